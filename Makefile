@@ -23,7 +23,7 @@ install: ## Install remit into GOBIN, or ~/go/bin
 	go install $(BUILD) ./cmd/remit
 
 dist: build ## Pack an archive and an MCP bundle for this platform into dist/
-	go run ./internal/dist bin/remit$(EXE) '$(DIST)'
+	go run ./internal/cmd/dist bin/remit$(EXE) '$(DIST)'
 
 # Nothing built here is kept, so the C is not optimised.
 cross: export CGO_CFLAGS := -O0
@@ -32,7 +32,7 @@ cross: ## Vet for Windows and macOS; needs MinGW-w64 and zig
 	GOOS=darwin GOARCH=arm64 CC='$(ZIG) cc -target aarch64-macos' go vet ./...
 
 demo: build ## Tell the whole story on a scratch copy of a sample project
-	@go run ./internal/demo bin/remit
+	@go run ./internal/cmd/demo bin/remit testdata/shop.txtar
 
 test: ## Needs only Go, a C compiler and git
 	go test -timeout 20m ./...

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/blametest"
-	"remit/internal/remittest"
+	"remit/internal/testing/blametest"
+	"remit/internal/testing/remittest"
 )
 
 // BenchmarkBlameAccuracy is the simulation of `make test`, on other seeds and larger.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 // BenchmarkCommand measures what execute_command adds to a bare `sh -c`, through

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 // dashSignIn serves a repository, and returns a function that times a request of

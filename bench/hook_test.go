@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 // BenchmarkHook times the hook before a 7 KB write, from the start of its

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 // BenchmarkManyFiles compares a repository of 100,000 files with one of 1,000,

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/outside"
-	"remit/internal/remittest"
+	"remit/internal/testing/outside"
+	"remit/internal/testing/remittest"
 	"remit/internal/workspace"
 	"remit/trace"
 )

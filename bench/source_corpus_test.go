@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/outside"
+	"remit/internal/testing/outside"
 )
 
 // sourceCopy copies the files of a tree that keep accepts, to root/under.

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/outside"
-	"remit/internal/remittest"
+	"remit/internal/testing/outside"
+	"remit/internal/testing/remittest"
 )
 
 // sourceRepo commits a folder with a contract of one layer rule and one cycle rule.

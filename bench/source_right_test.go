@@ -15,9 +15,9 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/outside"
 	"remit/internal/source"
 	"remit/internal/source/lang"
+	"remit/internal/testing/outside"
 )
 
 type sourcePair struct{ from, to string }

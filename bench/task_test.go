@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 // BenchmarkTask measures a whole task, from task_create until task_status says

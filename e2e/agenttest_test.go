@@ -6,7 +6,7 @@ import (
 	"net"
 	"testing"
 
-	"remit/internal/agenttest"
+	"remit/internal/testing/agenttest"
 )
 
 func TestIsolatedTestsHaveOnlyLoopback(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
-	"remit/internal/outside"
-	"remit/internal/remittest"
+	"remit/internal/testing/outside"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

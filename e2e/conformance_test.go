@@ -20,9 +20,9 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"remit/internal/agenttest"
-	"remit/internal/outside"
-	"remit/internal/remittest"
+	"remit/internal/testing/agenttest"
+	"remit/internal/testing/outside"
+	"remit/internal/testing/remittest"
 )
 
 // conformancePlan is testdata/conformance.yaml.

@@ -18,7 +18,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 // dashTab is a tab of real Chromium. Any exception in the page fails the test.

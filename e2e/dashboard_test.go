@@ -13,8 +13,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"remit/internal/fault"
-	"remit/internal/remittest"
 	"remit/internal/task"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

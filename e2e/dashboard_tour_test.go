@@ -9,7 +9,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"remit/internal/fault"
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 // dashShop is a morning's work in two repositories.

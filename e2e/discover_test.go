@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"remit/internal/oracle"
-	"remit/internal/outside"
-	"remit/internal/remittest"
+	"remit/internal/testing/outside"
+	"remit/internal/testing/remittest"
 )
 
 func TestDiscoverOnRealCode(t *testing.T) {

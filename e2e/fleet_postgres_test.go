@@ -14,8 +14,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"remit/internal/outside"
-	"remit/internal/remittest"
+	"remit/internal/testing/outside"
+	"remit/internal/testing/remittest"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"remit/internal/fault"
-	"remit/internal/remittest"
 	"remit/internal/task"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/agenttest"
-	"remit/internal/remittest"
+	"remit/internal/testing/agenttest"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

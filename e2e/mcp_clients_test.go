@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/agenttest"
-	"remit/internal/outside"
-	"remit/internal/remittest"
+	"remit/internal/testing/agenttest"
+	"remit/internal/testing/outside"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"remit/internal/outside"
-	"remit/internal/testrun"
+	"remit/internal/proof/testrun"
+	"remit/internal/testing/outside"
 )
 
 // proofTools puts a runner within reach of the project in dir, and returns the

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"remit/internal/fault"
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 func proofGo(t *testing.T, _ string) []string {

@@ -13,8 +13,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/internal/fault"
-	"remit/internal/outside"
-	"remit/internal/remittest"
+	"remit/internal/testing/outside"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

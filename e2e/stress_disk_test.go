@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"remit/internal/fault"
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/agenttest"
-	"remit/internal/remittest"
 	"remit/internal/task"
+	"remit/internal/testing/agenttest"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/remittest"
 	"remit/internal/task"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"remit/internal/fault"
-	"remit/internal/journal"
 	"remit/internal/workspace"
+	"remit/internal/workspace/journal"
 	"remit/trace"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"remit/internal/fault"
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 	"remit/trace"
 )
 

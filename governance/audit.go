@@ -3,8 +3,8 @@ package governance
 import (
 	"context"
 
-	"remit/internal/audit"
 	"remit/internal/fault"
+	"remit/internal/provenance/audit"
 	"remit/trace"
 )
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"remit/internal/blame"
 	"remit/internal/fault"
-	"remit/internal/receipt"
-	"remit/internal/textdiff"
+	"remit/internal/proof/receipt"
+	"remit/internal/provenance/blame"
+	"remit/internal/text/textdiff"
 	"remit/trace"
 )
 

@@ -1,9 +1,9 @@
 package governance
 
 import (
-	"remit/internal/intent"
-	"remit/internal/journal"
+	"remit/internal/spec/intent"
 	"remit/internal/workspace"
+	"remit/internal/workspace/journal"
 )
 
 // Content is what a path holds; nil is a file that does not exist.

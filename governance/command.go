@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/config"
+	"remit/internal/command/sandbox"
+	"remit/internal/command/shell"
+	"remit/internal/command/transact"
 	"remit/internal/fault"
-	"remit/internal/mask"
-	"remit/internal/sandbox"
-	"remit/internal/shell"
-	"remit/internal/transact"
+	"remit/internal/spec/config"
+	"remit/internal/text/mask"
 )
 
 // maxCommandBytes is below what Linux takes as one argument.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"remit/internal/command/transact"
 	"remit/internal/fault"
-	"remit/internal/transact"
 	"remit/internal/workspace"
 )
 

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"remit/internal/command/transact"
 	"remit/internal/fault"
-	"remit/internal/transact"
 	"remit/trace"
 )
 

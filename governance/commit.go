@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"remit/internal/fault"
-	"remit/internal/journal"
+	"remit/internal/workspace/journal"
 	"remit/trace"
 )
 

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
+	"remit/internal/command/sandbox"
+	"remit/internal/command/shell"
+	"remit/internal/command/transact"
 	"remit/internal/fault"
-	"remit/internal/sandbox"
-	"remit/internal/shell"
-	"remit/internal/state"
-	"remit/internal/transact"
+	"remit/internal/workspace/state"
 	"remit/trace"
 )
 

@@ -3,9 +3,9 @@ package governance
 import (
 	"time"
 
-	"remit/internal/state"
-	"remit/internal/transact"
+	"remit/internal/command/transact"
 	"remit/internal/workspace"
+	"remit/internal/workspace/state"
 	"remit/trace"
 )
 

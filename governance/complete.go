@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/contract"
 	"remit/internal/fault"
-	"remit/internal/intent"
 	"remit/internal/oracle"
-	"remit/internal/receipt"
-	"remit/internal/workflow"
+	"remit/internal/proof/receipt"
+	"remit/internal/spec/contract"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/workflow"
 	"remit/internal/workspace"
 	"remit/trace"
 )

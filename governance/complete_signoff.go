@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/bought"
 	"remit/internal/fault"
-	"remit/internal/receipt"
-	"remit/internal/words"
-	"remit/internal/workflow"
+	"remit/internal/proof/bought"
+	"remit/internal/proof/receipt"
+	"remit/internal/spec/workflow"
+	"remit/internal/text/words"
 )
 
 // signOff gets a person's word, in one request, on all that no check can decide.

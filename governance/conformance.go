@@ -7,12 +7,12 @@ import (
 	"slices"
 	"sync"
 
-	"remit/internal/discover"
 	"remit/internal/fault"
 	"remit/internal/oracle"
+	"remit/internal/oracle/discover"
 	"remit/internal/source"
 	"remit/internal/source/lang"
-	"remit/internal/words"
+	"remit/internal/text/words"
 	"remit/trace"
 )
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/briefing"
-	"remit/internal/intent"
-	"remit/internal/words"
-	"remit/internal/workflow"
+	"remit/governance/internal/guidance/briefing"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/workflow"
+	"remit/internal/text/words"
 	"remit/trace"
 )
 

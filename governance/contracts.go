@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/contract"
-	"remit/internal/discover"
-	"remit/internal/intent"
-	"remit/internal/mask"
+	"remit/internal/command/sandbox"
+	"remit/internal/command/transact"
 	"remit/internal/oracle"
-	"remit/internal/sandbox"
-	"remit/internal/transact"
+	"remit/internal/oracle/discover"
+	"remit/internal/spec/contract"
+	"remit/internal/spec/intent"
+	"remit/internal/text/mask"
 	"remit/internal/workspace"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/config"
-	"remit/internal/contract"
-	"remit/internal/discover"
-	"remit/internal/intent"
+	"remit/internal/oracle/discover"
+	"remit/internal/spec/config"
+	"remit/internal/spec/contract"
+	"remit/internal/spec/intent"
 	"remit/internal/workspace"
 	"remit/trace"
 )

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"remit/internal/state"
+	"remit/internal/workspace/state"
 )
 
 // DashboardAddress is where `remit dashboard` listens unless it is told otherwise.

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/atomicfile"
-	"remit/internal/config"
-	"remit/internal/discover"
 	"remit/internal/fault"
-	"remit/internal/textdiff"
+	"remit/internal/oracle/discover"
+	"remit/internal/spec/config"
+	"remit/internal/spec/yamlfile"
+	"remit/internal/text/textdiff"
 	"remit/internal/workspace"
-	"remit/internal/yamlfile"
+	"remit/internal/workspace/atomicfile"
 	"remit/schemas"
 )
 

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/bought"
-	"remit/internal/intent"
-	"remit/internal/receipt"
-	"remit/internal/snapshot"
-	"remit/internal/transact"
-	"remit/internal/workflow"
+	"remit/internal/command/transact"
+	"remit/internal/git/snapshot"
+	"remit/internal/proof/bought"
+	"remit/internal/proof/receipt"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/workflow"
 )
 
 // Check is the result of one check.

@@ -10,13 +10,13 @@ import (
 	"sync"
 	"time"
 
-	"remit/internal/config"
-	"remit/internal/mask"
-	"remit/internal/receipt"
-	"remit/internal/sandbox"
-	"remit/internal/testrun"
-	"remit/internal/transact"
-	"remit/internal/workflow"
+	"remit/internal/command/sandbox"
+	"remit/internal/command/transact"
+	"remit/internal/proof/receipt"
+	"remit/internal/proof/testrun"
+	"remit/internal/spec/config"
+	"remit/internal/spec/workflow"
+	"remit/internal/text/mask"
 )
 
 const (

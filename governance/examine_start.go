@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/bought"
 	"remit/internal/git"
-	"remit/internal/state"
-	"remit/internal/testrun"
+	"remit/internal/proof/bought"
+	"remit/internal/proof/testrun"
+	"remit/internal/workspace/state"
 )
 
 // startTests is what the commands that run tests do in an intent's starting state.

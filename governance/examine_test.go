@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/bought"
+	"remit/internal/proof/bought"
 	"remit/internal/workspace"
 )
 

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"remit/internal/bought"
-	"remit/internal/snapshot"
-	"remit/internal/workflow"
+	"remit/internal/git/snapshot"
+	"remit/internal/proof/bought"
+	"remit/internal/spec/workflow"
 	"remit/internal/workspace"
 )
 

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/command/sandbox"
+	"remit/internal/command/shell"
+	"remit/internal/command/transact"
 	"remit/internal/fault"
-	"remit/internal/sandbox"
-	"remit/internal/shell"
-	"remit/internal/transact"
 	"remit/trace"
 )
 

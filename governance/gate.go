@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/config"
 	"remit/internal/fault"
-	"remit/internal/intent"
+	"remit/internal/spec/config"
+	"remit/internal/spec/intent"
 )
 
 // Verdict is the gate's answer: refuse, ask a person, or else allow.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"remit/internal/fault"
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 )
 
 func TestDecide(t *testing.T) {

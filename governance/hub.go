@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"remit/internal/fault"
+	"remit/internal/spec/yamlfile"
 	"remit/internal/workspace"
-	"remit/internal/yamlfile"
 )
 
 // Hub is the set of repositories that one process serves.

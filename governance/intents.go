@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/atomicfile"
 	"remit/internal/fault"
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/yamlfile"
 	"remit/internal/workspace"
-	"remit/internal/yamlfile"
+	"remit/internal/workspace/atomicfile"
 	"remit/trace"
 )
 

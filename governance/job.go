@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"remit/internal/fault"
-	"remit/internal/state"
+	"remit/internal/workspace/state"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"remit/internal/textdiff"
+	"remit/internal/text/textdiff"
 )
 
 // Decide returns the gate's verdict on a change. It records nothing, and asks nobody.

@@ -13,12 +13,12 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"remit/internal/atomicfile"
-	"remit/internal/intent"
-	"remit/internal/lesson"
-	"remit/internal/mask"
-	"remit/internal/snapshot"
-	"remit/internal/workflow"
+	"remit/internal/git/snapshot"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/lesson"
+	"remit/internal/spec/workflow"
+	"remit/internal/text/mask"
+	"remit/internal/workspace/atomicfile"
 	"remit/trace"
 )
 

@@ -1,6 +1,6 @@
 package governance
 
-import "remit/internal/intent"
+import "remit/internal/spec/intent"
 
 // Listing is the declared intents at a glance.
 type Listing struct {

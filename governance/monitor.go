@@ -9,11 +9,11 @@ import (
 	"strings"
 	"sync"
 
+	ladder "remit/governance/internal/guidance/monitor"
 	"remit/internal/fault"
-	"remit/internal/intent"
-	ladder "remit/internal/monitor"
 	"remit/internal/source"
-	"remit/internal/state"
+	"remit/internal/spec/intent"
+	"remit/internal/workspace/state"
 	"remit/trace"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"remit/internal/fault"
-	"remit/internal/mask"
+	"remit/internal/text/mask"
 	"remit/trace"
 )
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/mask"
 	"remit/internal/notify"
+	"remit/internal/text/mask"
 )
 
 // NoticeKind is what a notice is about. Its values are those of notify.on.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"remit/internal/config"
 	"remit/internal/fault"
-	"remit/internal/intent"
-	"remit/internal/testcode"
-	"remit/internal/workflow"
+	"remit/internal/proof/testcode"
+	"remit/internal/spec/config"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/workflow"
 )
 
 // Phase is where an intent stands in its workflow.

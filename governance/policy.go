@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/config"
 	"remit/internal/fault"
-	"remit/internal/intent"
-	"remit/internal/yamlfile"
+	"remit/internal/spec/config"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/yamlfile"
 )
 
 // policyFiles are the files that a Policy is made from, in the order of its sources.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
-	"remit/internal/snapshot"
-	"remit/internal/state"
+	"remit/internal/git/snapshot"
+	"remit/internal/workspace/state"
 )
 
 // progress is how far the work under an intent has come in this checkout.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"remit/internal/fault"
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 )
 
 // Propose asks a person for a new intent, and returns it once they have agreed.

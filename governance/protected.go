@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"remit/internal/clients"
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 	"remit/internal/workspace"
 )
 

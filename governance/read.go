@@ -12,7 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"remit/internal/fault"
-	"remit/internal/textdiff"
+	"remit/internal/text/textdiff"
 	"remit/internal/workspace"
 )
 

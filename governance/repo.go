@@ -16,8 +16,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"remit/internal/journal"
 	"remit/internal/workspace"
+	"remit/internal/workspace/journal"
 	"remit/trace"
 )
 

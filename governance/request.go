@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"remit/internal/fault"
-	"remit/internal/intent"
-	"remit/internal/state"
+	"remit/internal/spec/intent"
+	"remit/internal/workspace/state"
 	"remit/trace"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"remit/internal/fault"
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 	"remit/trace"
 )
 

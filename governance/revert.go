@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"remit/internal/fault"
-	"remit/internal/journal"
-	"remit/internal/textdiff"
+	"remit/internal/text/textdiff"
+	"remit/internal/workspace/journal"
 	"remit/trace"
 )
 

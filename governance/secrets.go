@@ -6,10 +6,10 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
-	"remit/internal/config"
 	"remit/internal/fault"
-	"remit/internal/intent"
-	"remit/internal/yamlfile"
+	"remit/internal/spec/config"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/yamlfile"
 )
 
 var defaultSecrets = []string{

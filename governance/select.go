@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"remit/internal/intent"
-	"remit/internal/state"
+	"remit/internal/spec/intent"
+	"remit/internal/workspace/state"
 	"remit/trace"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"remit/internal/fault"
-	"remit/internal/state"
+	"remit/internal/workspace/state"
 )
 
 // Pin is the authority that a server was started with, and cannot leave.

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"remit/internal/atomicfile"
-	"remit/internal/config"
-	"remit/internal/intent"
-	"remit/internal/lesson"
+	"remit/internal/spec/config"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/lesson"
 	"remit/internal/workspace"
+	"remit/internal/workspace/atomicfile"
 	"remit/schemas"
 )
 

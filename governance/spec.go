@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"remit/internal/state"
+	"remit/internal/workspace/state"
 )
 
 // approvedText is a workflow's document, as a person approved it.

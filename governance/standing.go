@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"remit/internal/fault"
-	"remit/internal/intent"
-	"remit/internal/receipt"
-	"remit/internal/snapshot"
+	"remit/internal/git/snapshot"
+	"remit/internal/proof/receipt"
+	"remit/internal/spec/intent"
 	"remit/trace"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"remit/internal/fault"
-	"remit/internal/snapshot"
-	"remit/internal/state"
+	"remit/internal/git/snapshot"
+	"remit/internal/workspace/state"
 )
 
 // startTimeLimit bounds the snapshot, for which an intent's first call waits.

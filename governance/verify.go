@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"remit/internal/fault"
-	"remit/internal/intent"
-	"remit/internal/receipt"
-	"remit/internal/snapshot"
-	"remit/internal/workflow"
+	"remit/internal/git/snapshot"
+	"remit/internal/proof/receipt"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/workflow"
 	"remit/trace"
 )
 

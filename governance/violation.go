@@ -10,10 +10,10 @@ import (
 	"slices"
 	"time"
 
-	"remit/internal/config"
+	"remit/internal/command/transact"
 	"remit/internal/fault"
-	"remit/internal/state"
-	"remit/internal/transact"
+	"remit/internal/spec/config"
+	"remit/internal/workspace/state"
 )
 
 // Breach is a standing violation: a change that the gate would have refused, and

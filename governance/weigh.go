@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/config"
-	"remit/internal/intent"
-	"remit/internal/shell"
-	"remit/internal/transact"
+	"remit/internal/command/shell"
+	"remit/internal/command/transact"
+	"remit/internal/spec/config"
+	"remit/internal/spec/intent"
 )
 
 // weigh takes all that a command did to the gate, and returns the reasons to ask.

@@ -3,7 +3,7 @@ package governance
 import (
 	"context"
 
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 	"remit/trace"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/governance"
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 )
 
 func init() {

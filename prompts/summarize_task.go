@@ -8,7 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/governance"
-	"remit/internal/delegate"
+	"remit/internal/task/delegate"
 )
 
 func init() {

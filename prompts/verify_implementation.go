@@ -6,8 +6,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/governance"
-	"remit/internal/config"
-	"remit/internal/intent"
+	"remit/internal/spec/config"
+	"remit/internal/spec/intent"
 )
 
 func init() {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"remit/governance"
-	"remit/internal/contract"
+	"remit/internal/spec/contract"
 )
 
 func init() {

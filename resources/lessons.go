@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"remit/governance"
-	"remit/internal/lesson"
+	"remit/internal/spec/lesson"
 )
 
 func init() {

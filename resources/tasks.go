@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"remit/governance"
-	"remit/internal/delegate"
+	"remit/internal/task/delegate"
 )
 
 func init() {

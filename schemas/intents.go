@@ -3,7 +3,7 @@ package schemas
 import (
 	"reflect"
 
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 )
 
 // intentsFile is the usual spelling of the intents file. Package intent reads

@@ -3,7 +3,7 @@ package schemas
 import (
 	"reflect"
 
-	"remit/internal/plan"
+	"remit/internal/spec/plan"
 )
 
 func planSchema() *schema {

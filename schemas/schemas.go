@@ -18,8 +18,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"gopkg.in/yaml.v3"
 
-	"remit/internal/config"
-	"remit/internal/contract"
+	"remit/internal/spec/config"
+	"remit/internal/spec/contract"
 )
 
 // Dir is where a repository keeps its copies.

@@ -11,10 +11,10 @@ import (
 	validator "github.com/santhosh-tekuri/jsonschema/v6"
 	"gopkg.in/yaml.v3"
 
-	"remit/internal/config"
-	"remit/internal/contract"
-	"remit/internal/intent"
-	"remit/internal/plan"
+	"remit/internal/spec/config"
+	"remit/internal/spec/contract"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/plan"
 )
 
 var update = flag.Bool("update", false, "write the schema files")

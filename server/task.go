@@ -10,7 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remit/internal/delegate"
+	"remit/internal/task/delegate"
 	"remit/internal/version"
 	"remit/tools"
 )

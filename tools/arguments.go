@@ -11,7 +11,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"remit/internal/fault"
-	"remit/internal/yamlfile"
+	"remit/internal/spec/yamlfile"
 )
 
 // decodeArguments fills an argument struct, or says which argument is wrong. An

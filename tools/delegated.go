@@ -7,8 +7,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remit/internal/delegate"
 	"remit/internal/task"
+	"remit/internal/task/delegate"
 )
 
 // AddDelegated gives a server the tools of a task's own agent, and no others.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"remit/governance"
-	"remit/internal/textdiff"
+	"remit/internal/text/textdiff"
 )
 
 func init() { register("files", editFile) }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 )
 
 func init() { register("intents", proposeIntent) }

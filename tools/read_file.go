@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"remit/internal/fault"
-	"remit/internal/textdiff"
+	"remit/internal/text/textdiff"
 )
 
 func init() { register("files", readFile) }

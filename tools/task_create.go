@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	"remit/internal/delegate"
 	"remit/internal/task"
+	"remit/internal/task/delegate"
 )
 
 func init() { register("tasks", taskCreate) }

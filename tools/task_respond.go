@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"remit/governance"
-	"remit/internal/delegate"
 	"remit/internal/fault"
 	"remit/internal/task"
+	"remit/internal/task/delegate"
 )
 
 func init() { register("tasks", taskRespond) }

@@ -8,8 +8,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/governance"
-	"remit/internal/delegate"
 	"remit/internal/task"
+	"remit/internal/task/delegate"
 )
 
 func init() { register("tasks", taskStatus) }

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"remit/governance"
-	"remit/internal/agent"
-	"remit/internal/delegate"
 	"remit/internal/fault"
 	"remit/internal/task"
+	"remit/internal/task/agent"
+	"remit/internal/task/delegate"
 )
 
 // delegated is the kind of a task that an agent does.

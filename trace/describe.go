@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/lineprint"
-	"remit/internal/textdiff"
+	"remit/internal/provenance/lineprint"
+	"remit/internal/text/textdiff"
 	"remit/internal/workspace"
 )
 

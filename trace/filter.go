@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 )
 
 // Filter picks records. Each field that is set must match.

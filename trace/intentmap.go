@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 )
 
 const (

@@ -14,12 +14,12 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/uuid"
 
-	"remit/internal/atomicfile"
 	"remit/internal/fault"
 	"remit/internal/git"
-	"remit/internal/state"
 	"remit/internal/version"
 	"remit/internal/workspace"
+	"remit/internal/workspace/atomicfile"
+	"remit/internal/workspace/state"
 )
 
 // The ledger's files, from the workspace root.

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"os"
 
-	"remit/internal/state"
+	"remit/internal/workspace/state"
 )
 
 // recover brings the head in line with a ledger that is not as it was left.

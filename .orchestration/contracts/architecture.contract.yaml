@@ -22,23 +22,23 @@ checks:
   - id: mcp-stays-at-the-edge
     description: The CLI, the hooks and the dashboard call the same functions as the tools, so those know nothing of MCP.
     type: imports
-    applies_to: {paths: [governance, trace, internal/contract, internal/oracle, internal/discover, internal/source]}
+    applies_to: {paths: [governance, trace, internal/spec/contract, internal/oracle, internal/oracle/discover, internal/source]}
     config: {forbid: [github.com/modelcontextprotocol, server, tools, resources, prompts], transitive: true}
     fix_hint: Return a plain value, and let the tool render it.
 
   - id: oracle-stands-alone
     description: The oracle judges code, whoever asks and under whatever intent.
     type: imports
-    applies_to: {paths: [internal/contract, internal/oracle, internal/discover, internal/report, internal/source, internal/syntax]}
-    config: {forbid: [governance, trace, internal/intent, internal/sandbox], transitive: true}
+    applies_to: {paths: [internal/spec/contract, internal/oracle, internal/oracle/discover, internal/oracle/report, internal/source, internal/source/syntax]}
+    config: {forbid: [governance, trace, internal/spec/intent, internal/command/sandbox], transitive: true}
     fix_hint: Have the caller pass in a value or a function.
 
   - id: one-tree-sitter
     description: The tree-sitter binding is old, so one small package stands between it and the rest.
     type: imports
-    applies_to: {exclude_paths: [internal/syntax]}
+    applies_to: {exclude_paths: [internal/source/syntax]}
     config: {forbid: [github.com/smacker/go-tree-sitter]}
-    fix_hint: Use internal/syntax.
+    fix_hint: Use internal/source/syntax.
 
   - id: packages-have-a-job
     description: A package is named for what it does.

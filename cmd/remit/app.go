@@ -9,7 +9,7 @@ import (
 
 	"remit/governance"
 	"remit/internal/fault"
-	"remit/internal/term"
+	"remit/internal/text/term"
 	"remit/internal/version"
 	"remit/internal/workspace"
 )

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/governance"
-	"remit/internal/audit"
 	"remit/internal/fault"
-	"remit/internal/term"
+	"remit/internal/provenance/audit"
+	"remit/internal/text/term"
 )
 
 func init() { register(review, auditCommand) }

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/audit"
-	"remit/internal/intent"
-	"remit/internal/remittest"
+	"remit/internal/provenance/audit"
+	"remit/internal/spec/intent"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"remit/governance"
 	"remit/internal/fault"
-	"remit/internal/term"
+	"remit/internal/text/term"
 )
 
 func init() { register(review, blameCommand) }

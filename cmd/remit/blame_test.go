@@ -8,7 +8,7 @@ import (
 
 	"remit/governance"
 	"remit/internal/fault"
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"remit/internal/loginshell"
+	"remit/internal/command/loginshell"
 )
 
 func init() { register(agents, serveBundleCommand) }

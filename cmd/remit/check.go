@@ -9,12 +9,12 @@ import (
 
 	"remit/governance"
 	"remit/internal/fault"
-	"remit/internal/mask"
 	"remit/internal/oracle"
-	"remit/internal/report"
-	"remit/internal/term"
+	"remit/internal/oracle/report"
+	"remit/internal/text/mask"
+	"remit/internal/text/term"
+	"remit/internal/text/words"
 	"remit/internal/version"
-	"remit/internal/words"
 )
 
 func init() { register(everyday, checkCommand) }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/contract"
-	"remit/internal/remittest"
+	"remit/internal/spec/contract"
+	"remit/internal/testing/remittest"
 )
 
 func TestContractsOfAgentForgeRun(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"remit/internal/fault"
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 	"remit/internal/workspace"
 	"remit/trace"
 )

@@ -11,7 +11,7 @@ import (
 	"remit/governance"
 	"remit/internal/dashboard"
 	"remit/internal/fault"
-	"remit/internal/term"
+	"remit/internal/text/term"
 	"remit/server"
 )
 

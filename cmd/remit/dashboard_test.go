@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"remit/internal/fault"
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"remit/internal/delegate"
+	"remit/internal/task/delegate"
 )
 
 // offerDatabase gives --database to the commands that have to do with tasks. The

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/governance"
-	"remit/internal/discover"
-	"remit/internal/term"
+	"remit/internal/oracle/discover"
+	"remit/internal/text/term"
 )
 
 func init() { register(setup, discoverCommand) }

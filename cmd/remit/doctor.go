@@ -8,7 +8,7 @@ import (
 
 	"remit/governance"
 	"remit/internal/fault"
-	"remit/internal/term"
+	"remit/internal/text/term"
 )
 
 func init() { register(setup, doctorCommand) }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"remit/governance"
-	"remit/internal/words"
+	"remit/internal/text/words"
 )
 
 func init() { examinations = append(examinations, examineContracts) }

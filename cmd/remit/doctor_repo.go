@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"remit/governance"
-	"remit/internal/config"
-	"remit/internal/intent"
+	"remit/internal/spec/config"
+	"remit/internal/spec/intent"
 	"remit/trace"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"remit/governance"
-	"remit/internal/agent"
-	"remit/internal/delegate"
+	"remit/internal/task/agent"
+	"remit/internal/task/delegate"
 )
 
 func init() { examinations = append(examinations, examineAgents) }

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"remit/governance"
-	"remit/internal/config"
-	"remit/internal/shell"
+	"remit/internal/command/shell"
+	"remit/internal/spec/config"
 )
 
 func init() { examinations = append(examinations, examineVerify) }

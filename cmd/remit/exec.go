@@ -11,10 +11,10 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"remit/governance"
+	"remit/internal/command/shell"
+	"remit/internal/command/transact"
 	"remit/internal/fault"
-	"remit/internal/shell"
-	"remit/internal/term"
-	"remit/internal/transact"
+	"remit/internal/text/term"
 )
 
 func init() {

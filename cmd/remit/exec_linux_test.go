@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 func execRepo(t *testing.T, config string) *remittest.Repo {

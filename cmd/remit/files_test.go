@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"remit/internal/fault"
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

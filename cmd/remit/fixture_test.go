@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 const shopIntents = `active_intents:

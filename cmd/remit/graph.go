@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/governance"
-	"remit/internal/diagram"
 	"remit/internal/fault"
+	"remit/internal/oracle/diagram"
 	"remit/internal/source"
 	"remit/internal/source/lang"
-	"remit/internal/term"
+	"remit/internal/text/term"
 )
 
 func init() { register(review, graphCommand) }

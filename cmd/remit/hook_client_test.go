@@ -10,7 +10,7 @@ import (
 
 	"remit/internal/clients"
 	"remit/internal/fault"
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 func hookFiles(config string) remittest.Files {

@@ -8,8 +8,8 @@ import (
 
 	"remit/internal/clients"
 	"remit/internal/fault"
-	"remit/internal/remittest"
 	"remit/internal/task"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"remit/governance"
-	"remit/internal/config"
+	"remit/internal/spec/config"
 )
 
 // discoverAtInit saves the proposed contracts, and the project's commands as verify.

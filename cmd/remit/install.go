@@ -13,7 +13,7 @@ import (
 
 	"remit/governance"
 	"remit/internal/clients"
-	"remit/internal/term"
+	"remit/internal/text/term"
 	"remit/internal/workspace"
 )
 

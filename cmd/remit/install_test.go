@@ -7,7 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 // TestInstalledEntriesStartTheServer starts each entry as its client would.

@@ -8,9 +8,9 @@ import (
 
 	"remit/governance"
 	"remit/internal/fault"
-	"remit/internal/intent"
-	"remit/internal/term"
-	"remit/internal/yamlfile"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/yamlfile"
+	"remit/internal/text/term"
 )
 
 func init() {

@@ -7,8 +7,8 @@ import (
 
 	"remit/governance"
 	"remit/internal/fault"
-	"remit/internal/intent"
-	"remit/internal/term"
+	"remit/internal/spec/intent"
+	"remit/internal/text/term"
 )
 
 func init() { register("intent", intentAbandonCommand) }

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/governance"
-	"remit/internal/term"
+	"remit/internal/text/term"
 )
 
 func init() {

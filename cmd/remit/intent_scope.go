@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"remit/governance"
-	"remit/internal/intent"
-	"remit/internal/term"
+	"remit/internal/spec/intent"
+	"remit/internal/text/term"
 )
 
 // fromRoot rewrites the globs that were given as absolute paths in the repository,

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/governance"
-	"remit/internal/intent"
-	"remit/internal/receipt"
-	"remit/internal/term"
-	"remit/internal/words"
+	"remit/internal/proof/receipt"
+	"remit/internal/spec/intent"
+	"remit/internal/text/term"
+	"remit/internal/text/words"
 	"remit/trace"
 )
 

@@ -19,8 +19,8 @@ import (
 	"github.com/lmittmann/tint"
 
 	"remit/internal/fault"
-	"remit/internal/mask"
-	"remit/internal/term"
+	"remit/internal/text/mask"
+	"remit/internal/text/term"
 )
 
 func main() {

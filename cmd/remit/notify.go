@@ -9,8 +9,8 @@ import (
 	"remit/governance"
 	"remit/internal/fault"
 	"remit/internal/notify"
-	"remit/internal/state"
-	"remit/internal/term"
+	"remit/internal/text/term"
+	"remit/internal/workspace/state"
 )
 
 func init() {

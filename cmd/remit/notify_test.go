@@ -16,7 +16,7 @@ import (
 
 	"remit/internal/fault"
 	"remit/internal/notify"
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 func TestNotificationOutlivesItsProcessAndHoldsNoSecret(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"remit/internal/fault"
-	"remit/internal/receipt"
-	"remit/internal/remittest"
+	"remit/internal/proof/receipt"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

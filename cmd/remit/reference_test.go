@@ -16,7 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 	"remit/tools"
 )
 

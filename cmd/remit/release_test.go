@@ -13,12 +13,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/internal/fault"
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 
 // firstRelease holds what the first release promised and stored. It never changes.
-const firstRelease = "testdata/release-1/"
+const firstRelease = "../../testdata/release-1/"
 
 func readFrozen(t *testing.T, name string) string {
 	t.Helper()

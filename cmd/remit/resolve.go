@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/governance"
-	"remit/internal/term"
+	"remit/internal/text/term"
 )
 
 func init() {

@@ -10,8 +10,8 @@ import (
 
 	"remit/governance"
 	"remit/internal/fault"
-	"remit/internal/supervise"
-	"remit/internal/term"
+	"remit/internal/task/supervise"
+	"remit/internal/text/term"
 )
 
 func init() { register(agents, runCommand) }

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/plan"
-	"remit/internal/remittest"
-	"remit/internal/supervise"
+	"remit/internal/spec/plan"
+	"remit/internal/task/supervise"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/governance"
-	"remit/internal/term"
+	"remit/internal/text/term"
 	"remit/schemas"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 // TestScripts runs the stories in testdata/script against the built binary.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"remit/internal/delegate"
 	"remit/internal/fault"
+	"remit/internal/task/delegate"
 	"remit/server"
 	"remit/tools"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/internal/fault"
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

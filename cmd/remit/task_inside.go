@@ -9,9 +9,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"remit/internal/delegate"
 	"remit/internal/fault"
 	"remit/internal/task"
+	"remit/internal/task/delegate"
 	"remit/internal/version"
 )
 

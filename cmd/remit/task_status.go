@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/governance"
-	"remit/internal/delegate"
 	"remit/internal/task"
-	"remit/internal/term"
+	"remit/internal/task/delegate"
+	"remit/internal/text/term"
 )
 
 func init() {

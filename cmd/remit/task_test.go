@@ -11,10 +11,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remit/internal/delegate"
 	"remit/internal/fault"
-	"remit/internal/remittest"
 	"remit/internal/task"
+	"remit/internal/task/delegate"
+	"remit/internal/testing/remittest"
 	"remit/trace"
 )
 

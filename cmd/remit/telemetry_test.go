@@ -17,7 +17,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"remit/internal/fault"
-	"remit/internal/remittest"
+	"remit/internal/testing/remittest"
 )
 
 func TestTelemetryIsValidOTLPAndHoldsNoText(t *testing.T) {

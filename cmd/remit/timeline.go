@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"remit/governance"
-	"remit/internal/term"
+	"remit/internal/text/term"
 	"remit/trace"
 )
 

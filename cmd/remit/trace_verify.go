@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/governance"
-	"remit/internal/term"
-	"remit/internal/words"
+	"remit/internal/text/term"
+	"remit/internal/text/words"
 	"remit/trace"
 )
 

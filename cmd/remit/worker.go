@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/governance"
-	"remit/internal/config"
-	"remit/internal/delegate"
 	"remit/internal/fault"
+	"remit/internal/spec/config"
+	"remit/internal/task/delegate"
 	"remit/server"
 )
 

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"remit/internal/fault"
-	"remit/internal/yamlfile"
+	"remit/internal/spec/yamlfile"
 )
 
 // name is what remit is called in every client's settings.

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"remit/internal/atomicfile"
 	"remit/internal/fault"
+	"remit/internal/workspace/atomicfile"
 )
 
 // Edit is what an installation or a removal does to one file.

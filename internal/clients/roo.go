@@ -9,7 +9,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"remit/internal/yamlfile"
+	"remit/internal/spec/yamlfile"
 )
 
 // The mode has no edit and no command group, so Roo Code offers the model no

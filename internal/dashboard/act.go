@@ -5,10 +5,10 @@ import (
 	"net/http"
 
 	"remit/governance"
-	"remit/internal/delegate"
 	"remit/internal/fault"
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 	"remit/internal/task"
+	"remit/internal/task/delegate"
 )
 
 // action is something that the person does to a request, a task, an intent or a path.

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"strings"
 
-	"remit/internal/detach"
+	"remit/internal/command/detach"
 )
 
 // opener returns the command that shows a file in the person's browser, or nil

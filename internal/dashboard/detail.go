@@ -4,8 +4,8 @@ import (
 	"net/http"
 
 	"remit/governance"
-	"remit/internal/delegate"
 	"remit/internal/task"
+	"remit/internal/task/delegate"
 	"remit/trace"
 )
 

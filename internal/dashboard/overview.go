@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"remit/governance"
-	"remit/internal/delegate"
 	"remit/internal/fault"
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 	"remit/internal/task"
+	"remit/internal/task/delegate"
 )
 
 // glance is one repository as every view knows it. Nothing in it reads the ledger or the

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"remit/governance"
-	"remit/internal/config"
 	"remit/internal/fault"
+	"remit/internal/spec/config"
 )
 
 // TicketLife is how long a sign-in link waits to be used.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"remit/governance"
-	"remit/internal/config"
+	"remit/internal/command/shell"
 	"remit/internal/fault"
-	"remit/internal/shell"
+	"remit/internal/spec/config"
 	"remit/internal/workspace"
 	"remit/trace"
 )

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"remit/internal/textdiff"
+	"remit/internal/text/textdiff"
 )
 
 // parsePatch reads the patch format of Codex's and Copilot's apply_patch tool.

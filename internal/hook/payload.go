@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"remit/internal/fault"
-	"remit/internal/textdiff"
+	"remit/internal/text/textdiff"
 	"remit/internal/workspace"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"remit/governance"
 	"remit/internal/clients"
-	"remit/internal/config"
 	"remit/internal/fault"
+	"remit/internal/spec/config"
 	"remit/internal/workspace"
 )
 

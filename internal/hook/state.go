@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"remit/governance"
-	"remit/internal/state"
+	"remit/internal/workspace/state"
 )
 
 // conversation is what remit remembers of one of a client's sessions.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"remit/governance"
-	"remit/internal/config"
+	"remit/internal/spec/config"
 )
 
 // start tells the agent how the repository is governed, and what is open.

@@ -8,7 +8,7 @@ import (
 
 	"remit/governance"
 	"remit/internal/fault"
-	"remit/internal/state"
+	"remit/internal/workspace/state"
 )
 
 // batch is the part of a tool call that falls in one workspace.

@@ -11,7 +11,7 @@ import (
 	"os"
 	"time"
 
-	"remit/internal/config"
+	"remit/internal/spec/config"
 )
 
 // Message is what is sent. It is also the data of a webhook's body.

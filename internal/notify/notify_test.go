@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/config"
+	"remit/internal/spec/config"
 )
 
 func TestSignatureEqualsOpenSSLs(t *testing.T) {

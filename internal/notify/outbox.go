@@ -13,8 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"remit/internal/detach"
-	"remit/internal/state"
+	"remit/internal/command/detach"
+	"remit/internal/workspace/state"
 )
 
 const (

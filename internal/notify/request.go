@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/config"
+	"remit/internal/spec/config"
 	"remit/internal/version"
 )
 

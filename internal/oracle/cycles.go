@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/contract"
 	"remit/internal/source"
+	"remit/internal/spec/contract"
 )
 
 // cycles finds each import that lies on a cycle. The cycles through a knot of

@@ -6,7 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 
-	"remit/internal/contract"
+	"remit/internal/spec/contract"
 )
 
 // outcome is what a finding says of the code.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/contract"
 	"remit/internal/source"
 	"remit/internal/source/lang"
+	"remit/internal/spec/contract"
 )
 
 func counts(filter contract.EdgeFilter, e source.Edge) bool {

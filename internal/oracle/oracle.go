@@ -18,11 +18,11 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"remit/internal/atomicfile"
-	"remit/internal/contract"
 	"remit/internal/fault"
 	"remit/internal/source"
+	"remit/internal/spec/contract"
 	"remit/internal/workspace"
+	"remit/internal/workspace/atomicfile"
 )
 
 // Oracle checks one working tree. It is safe for concurrent use.

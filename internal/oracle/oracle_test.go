@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"remit/internal/contract"
 	"remit/internal/fault"
 	"remit/internal/source"
+	"remit/internal/spec/contract"
 	"remit/internal/workspace"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"sync"
 
-	"remit/internal/contract"
 	"remit/internal/source"
 	"remit/internal/source/lang"
+	"remit/internal/spec/contract"
 	"remit/internal/workspace"
 )
 

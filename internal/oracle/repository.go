@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/contract"
 	"remit/internal/source"
+	"remit/internal/spec/contract"
 )
 
 // Runner runs a shell command in a folder, given from the root, until the

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/contract"
-	"remit/internal/words"
+	"remit/internal/spec/contract"
+	"remit/internal/text/words"
 )
 
 // Result is the verdict of one run.

@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"remit/internal/contract"
 	"remit/internal/source"
 	"remit/internal/source/lang"
-	"remit/internal/words"
+	"remit/internal/spec/contract"
+	"remit/internal/text/words"
 	"remit/internal/workspace"
 )
 

@@ -14,9 +14,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"remit/internal/contract"
 	"remit/internal/source"
 	"remit/internal/source/lang"
+	"remit/internal/spec/contract"
 )
 
 // sniffSize is how far into a file a NUL marks it as binary, as in git.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/contract"
 	"remit/internal/source"
 	"remit/internal/source/lang"
-	"remit/internal/syntax"
+	"remit/internal/source/syntax"
+	"remit/internal/spec/contract"
 )
 
 func checkMetric(f *subject, r *contract.Metric) {

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"remit/internal/contract"
 	"remit/internal/source"
+	"remit/internal/spec/contract"
 )
 
 // fileTimeLimit bounds all the searches by one pattern in one file, each of

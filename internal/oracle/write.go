@@ -8,8 +8,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"remit/internal/contract"
 	"remit/internal/source"
+	"remit/internal/spec/contract"
 )
 
 // fewFiles is how many files are cheaper to resolve one by one than through

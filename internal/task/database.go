@@ -19,7 +19,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
 
-	"remit/internal/state"
+	"remit/internal/workspace/state"
 )
 
 const (

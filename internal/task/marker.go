@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"remit/internal/state"
+	"remit/internal/workspace/state"
 )
 
 // Marker tells a hook that runs in a task's worktree what it is there for. The

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"remit/internal/fault"
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
 )
 
 func must[T any](value T, err error) T {

@@ -24,9 +24,9 @@ import (
 	"strings"
 	"time"
 
-	"remit/internal/agent"
 	"remit/internal/fault"
-	"remit/internal/intent"
+	"remit/internal/spec/intent"
+	"remit/internal/task/agent"
 )
 
 // Status is where a task stands, for those who wait on it.

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"remit/internal/source/lang"
-	"remit/internal/syntax"
+	"remit/internal/source/syntax"
 )
 
 // Reader describes a grammar.

@@ -8,7 +8,7 @@ import (
 	"remit/internal/source/lang"
 	"remit/internal/source/lex"
 	"remit/internal/source/parsed"
-	"remit/internal/syntax"
+	"remit/internal/source/syntax"
 )
 
 const query = `

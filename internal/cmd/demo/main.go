@@ -1,0 +1,215 @@
+// Demo plays an agent against the real remit server, over MCP, in a scratch
+// copy of a small project. It fails if any answer is not the one that it tells of.
+//
+// usage: demo PATH-TO-REMIT SAMPLE.txtar
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"remit/internal/fault"
+	"remit/internal/text/term"
+)
+
+const id = "INT-fix-the-discount"
+
+type args map[string]any
+
+func edit(path, old, replacement string) args {
+	return args{"path": path, "edits": []args{{"old_text": old, "new_text": replacement}}, "model": "scripted"}
+}
+
+func (d *demo) tell() {
+	d.chapter("A person declares an intent")
+	d.run("init")
+	d.show("intent", "add", "Fix the discount", "--scope", "price/**")
+	d.git("add", "-A")
+	d.git("commit", "-qm", "Start")
+	d.connect()
+
+	d.chapter("Refused: the agent strays")
+	d.call("select_active_intent", args{"intent_id": id}, "", "price/**")
+	d.call("edit_file", edit("pay/pay.go", "100_000", "999_999"), fault.ScopeViolation, "pay/pay.go")
+	d.call("execute_command", args{"command": "echo '// oops' >> pay/pay.go"}, fault.ScopeViolation, "pay/pay.go")
+
+	d.chapter(`Refused: "done" too early, and then by skipping the test`)
+	d.call("complete_intent", nil, "", `"passed":false`)
+	const test, skipped = "(t *testing.T) {\n", "(t *testing.T) {\n\tt.Skip()\n"
+	d.call("edit_file", edit("price/price_test.go", test, skipped), "", "trace_id")
+	d.call("complete_intent", nil, "", `"passed":false`)
+	d.call("edit_file", edit("price/price_test.go", skipped, test), "", "trace_id")
+
+	d.chapter("Fixed, and proven")
+	d.call("edit_file", edit("price/price.go", "cents - percent", "cents - cents*percent/100"), "", "trace_id")
+	d.call("complete_intent", nil, "", `"passed":true`)
+
+	d.chapter("Traced")
+	d.show("trace", "tail", "-n", "30")
+	d.show("blame", "price/price.go")
+	d.show("trace", "log", "--path", "price/price.go", "--event", "write_end", "--json")
+	d.show("trace", "verify")
+}
+
+func main() {
+	if len(os.Args) != 3 {
+		log.Fatal("usage: demo PATH-TO-REMIT SAMPLE.txtar")
+	}
+	if err := play(os.Args[1], os.Args[2]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// demo keeps the first error, and does nothing after it.
+type demo struct {
+	out        *term.Printer
+	remit, dir string
+	agent      *mcp.ClientSession
+	err        error
+}
+
+func play(remit, sample string) error {
+	shop, err := txtar.ParseFile(sample)
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp("", "remit-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	d := &demo{out: term.New(os.Stdout), dir: filepath.Join(scratch, "shop")}
+	d.remit, err = filepath.Abs(remit)
+	d.err = errors.Join(err, txtar.Write(shop, d.dir))
+	d.git("init", "-q")
+	if d.tell(); d.agent != nil {
+		d.agent.Close()
+	}
+	return d.err
+}
+
+func (d *demo) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(context.Background(), program, args...)
+	cmd.Dir, cmd.Stderr = d.dir, os.Stderr
+	return cmd
+}
+
+func (d *demo) chapter(title string) {
+	if d.err == nil {
+		d.out.Printf("\n%s", d.out.Paint(term.Bold, "## "+title))
+	}
+}
+
+func (d *demo) git(args ...string) {
+	if d.err == nil {
+		settings := []string{"-c", "user.name=Demo", "-c", "user.email=demo@example.com", "-c", "commit.gpgsign=false"}
+		d.err = d.command("git", append(settings, args...)...).Run()
+	}
+}
+
+func (d *demo) run(args ...string) {
+	if d.err == nil {
+		d.err = d.command(d.remit, args...).Run()
+	}
+}
+
+// show runs a command as the person would.
+func (d *demo) show(args ...string) {
+	if d.err != nil {
+		return
+	}
+	typed := "$ remit"
+	for _, arg := range args {
+		if strings.ContainsAny(arg, " *") {
+			arg = "'" + arg + "'"
+		}
+		typed += " " + arg
+	}
+	d.out.Printf("\n%s", d.out.Paint(term.Cyan, typed))
+	cmd := d.command(d.remit, args...)
+	cmd.Stdout = os.Stdout
+	d.err = cmd.Run()
+}
+
+func (d *demo) connect() {
+	if d.err == nil {
+		client := mcp.NewClient(&mcp.Implementation{Name: "demo"}, nil)
+		d.agent, d.err = client.Connect(context.Background(), &mcp.CommandTransport{Command: d.command(d.remit, "serve")}, nil)
+	}
+}
+
+// answer is the parts of the tools' results that the story shows.
+type answer struct {
+	Error  *fault.Error
+	Diff   string
+	Intent struct {
+		Scope []string `json:"owned_scope"`
+	}
+	Checks []struct {
+		Name, Summary string
+		Passed        bool
+		Failures      []struct {
+			File, Message string
+			Line          int
+		}
+	}
+}
+
+// call calls a tool as the agent would. The answer must have the code, if any,
+// and hold the text.
+func (d *demo) call(tool string, arguments args, code fault.Code, holds string) {
+	if d.err != nil {
+		return
+	}
+	subject := ""
+	for _, key := range []string{"intent_id", "path", "command"} {
+		if value, ok := arguments[key].(string); ok {
+			subject = " " + value
+		}
+	}
+	d.out.Printf("\n%s", d.out.Paint(term.Cyan, "agent> "+tool+subject))
+	res, err := d.agent.CallTool(context.Background(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
+	if d.err = err; err != nil {
+		return
+	}
+	var a answer
+	structured, err := json.Marshal(res.StructuredContent)
+	if d.err = errors.Join(err, json.Unmarshal(structured, &a)); d.err != nil {
+		return
+	}
+	if res.IsError != (code != "") || res.IsError && a.Error.Code != code || !strings.Contains(string(structured), holds) {
+		d.err = fmt.Errorf("%s gave an answer that the story did not expect: %s", tool, structured)
+		return
+	}
+	d.print(a)
+}
+
+func (d *demo) print(a answer) {
+	if a.Error != nil {
+		d.out.Printf("    %s %s", d.out.Paint(term.Red, string(a.Error.Code)), a.Error.Message)
+	}
+	if a.Intent.Scope != nil {
+		d.out.Printf("    may change %s", strings.Join(a.Intent.Scope, " "))
+	}
+	d.out.Diff(a.Diff)
+	for _, check := range a.Checks {
+		mark := d.out.Paint(term.Green, "pass")
+		if !check.Passed {
+			mark = d.out.Paint(term.Red, "FAIL")
+		}
+		d.out.Printf("    %s %-10s %s", mark, check.Name, check.Summary)
+		for _, failure := range check.Failures {
+			d.out.Printf("         %s:%d: %s", failure.File, failure.Line, failure.Message)
+		}
+	}
+}

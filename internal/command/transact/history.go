@@ -1,0 +1,84 @@
+package transact
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"remit/internal/command/sandbox"
+	"remit/internal/git"
+	"remit/internal/git/history"
+	"remit/internal/workspace"
+)
+
+func (t *Tx) sortHistory(ctx context.Context, stashes bool) error {
+	repo := t.site.Workspace.Git
+	index := filepath.Join(repo.Dir, "index")
+	moved := slices.ContainsFunc(t.records, func(c sandbox.Change) bool { return c.Path != index })
+	if !moved && !stashes {
+		return nil
+	}
+	before, err := readState(ctx, repo)
+	if err != nil {
+		return err
+	}
+	var refs bytes.Buffer
+	listing, err := t.view.Run(ctx, sandbox.Command{Args: append([]string{"git"}, history.ListRefs()...), Env: repo.Command(ctx).Env, Stdout: &refs})
+	if err != nil {
+		return err
+	} else if listing.ExitCode > 1 {
+		return fmt.Errorf("the command left git's refs damaged, so nothing was changed: %s", listing.Output)
+	}
+	after, err := history.Read(repo, refs.Bytes(), t.readFile)
+	if err != nil {
+		return err
+	}
+	extra := ""
+	if len(t.objects) > 0 {
+		extra = t.view.Upper(filepath.Join(repo.CommonDir, "objects"))
+	}
+	return t.site.sortHistory(ctx, &t.Outcome, extra, history.Move{
+		Before: before, After: after, Stashes: stashes,
+		// The view shows what others have moved too, and so does the state before.
+		Theirs: func(string) bool { return false },
+	})
+}
+
+func readState(ctx context.Context, repo *git.Repo) (history.State, error) {
+	refs, err := repo.Run(ctx, history.ListRefs()...)
+	if err != nil && !exitedWith(err, 1) {
+		return history.State{}, err
+	}
+	return history.Read(repo, refs, os.ReadFile)
+}
+
+// sortHistory moves what came from existing commits out of an outcome's Files,
+// and adds what only new commits hold.
+func (s Site) sortHistory(ctx context.Context, o *Outcome, extraObjects string, m history.Move) error {
+	objects := history.Open(ctx, s.Workspace.Git, extraObjects)
+	defer objects.Close()
+	m.Files = o.Files
+	m.Present = func(path string) (*workspace.Content, error) {
+		c, err := s.Present(path)
+		if c == nil || !c.Mode.IsDir() {
+			return c, err
+		}
+		if inner := git.At(s.Workspace.Path(path)); inner != nil {
+			return history.Submodule(inner.Head().Revision), nil
+		}
+		return nil, nil
+	}
+	verdict, err := objects.Compare(m)
+	o.Unseen, o.Files = append(o.Unseen, verdict.Committed...), nil
+	for _, f := range m.Files {
+		if verdict.Brought[f.Path] {
+			o.Brought = append(o.Brought, f)
+		} else {
+			o.Files = append(o.Files, f)
+		}
+	}
+	return err
+}

@@ -1,0 +1,36 @@
+package transact
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+
+	"remit/internal/command/sandbox"
+	"remit/internal/git"
+)
+
+// keepIndex holds on to the index as it is when the command starts. Git never
+// writes into an index, but replaces it, so the open file stays as it was.
+func (t *Tx) keepIndex() {
+	if repo := t.site.Workspace.Git; repo != nil {
+		t.index, _ = os.Open(filepath.Join(repo.Dir, "index"))
+	}
+}
+
+// onlyRefreshed reports whether c is the index, and whoever rewrote it meanwhile
+// staged nothing. Editors and prompts that run `git status` do that all the time.
+func (t *Tx) onlyRefreshed(ctx context.Context, c sandbox.Change) bool {
+	if t.index == nil || c.Path != t.index.Name() {
+		return false
+	}
+	repo := t.site.Workspace.Git
+	old := repo.Command(ctx, "ls-files", "-z", "--stage", "-v")
+	old.Env, old.ExtraFiles = append(old.Env, "GIT_INDEX_FILE=/dev/fd/3"), []*os.File{t.index}
+	before, err := git.Output(old)
+	if err != nil {
+		return false
+	}
+	now, err := repo.Run(ctx, "ls-files", "-z", "--stage", "-v")
+	return err == nil && bytes.Equal(before, now)
+}

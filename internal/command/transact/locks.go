@@ -1,0 +1,65 @@
+package transact
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"remit/internal/command/sandbox"
+	"remit/internal/fault"
+)
+
+// lockPatience is how long another git command may hold a lock that is needed.
+const lockPatience = 2 * time.Second
+
+// locks are the lock files that this process has made.
+type locks map[string]bool
+
+// release removes those in a folder, or with "" all.
+func (l locks) release(dir string) {
+	for lock := range l {
+		if strings.HasPrefix(lock, dir+"/") {
+			_ = os.Remove(lock)
+			delete(l, lock)
+		}
+	}
+}
+
+// lockGit takes git's own lock on each record, as git would: by creating
+// NAME.lock.
+func (s Site) lockGit(records []sandbox.Change) (locks, error) {
+	wanted := map[string]bool{}
+	for _, c := range records {
+		// A log is covered by its ref's lock. In a new folder nobody holds one.
+		name, _ := s.gitName(c.Path)
+		if parent, err := os.Lstat(filepath.Dir(c.Path)); err == nil && parent.IsDir() && !strings.Contains(name, "/logs/") && !c.IsDir() &&
+			!strings.Contains(name, "/rebase-") && !strings.Contains(name, "/sequencer/") {
+			wanted[c.Path+".lock"] = true
+		}
+	}
+	held := locks{}
+	deadline := time.Now().Add(lockPatience)
+	for _, lock := range slices.Sorted(maps.Keys(wanted)) {
+		f, err := os.OpenFile(lock, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
+		for errors.Is(err, fs.ErrExist) && time.Now().Before(deadline) {
+			time.Sleep(10 * time.Millisecond)
+			f, err = os.OpenFile(lock, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
+		}
+		if err != nil {
+			held.release("")
+			if name, _ := s.gitName(lock); errors.Is(err, fs.ErrExist) {
+				err = fault.New(fault.StaleFile, "Stale File: another git command holds %s", name).
+					With("paths", []string{name}).Then("Nothing was changed. Run the command again when that one has finished.")
+			}
+			return nil, err
+		}
+		f.Close()
+		held[lock] = true
+	}
+	return held, nil
+}

@@ -1,0 +1,74 @@
+package transact
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"remit/internal/command/sandbox"
+	"remit/internal/fault"
+)
+
+// refuseStale returns the refusal if someone else has changed what the command did.
+func (t *Tx) refuseStale(ctx context.Context) error {
+	paths, err := t.stale(ctx)
+	if err != nil || len(paths) == 0 {
+		return err
+	}
+	const named, listed = 5, 50
+	names := strings.Join(paths[:min(len(paths), named)], ", ")
+	if len(paths) > named {
+		names += fmt.Sprintf(" and %d more", len(paths)-named)
+	}
+	return fault.New(fault.StaleFile, "Stale File: someone else changed %s while the command ran", names).
+		With("paths", paths[:min(len(paths), listed)]).Then("Nothing was changed. Look at what they did, then run the command again.")
+}
+
+// stale lists what someone else has changed since the command started.
+func (t *Tx) stale(ctx context.Context) ([]string, error) {
+	var paths []string
+	absent := map[string]bool{}
+	repo := t.site.Workspace.Git
+	for _, c := range t.changes {
+		name := t.name(c)
+		if c.IsDir() || c.Touched || t.output[name] && !t.precious[name] {
+			continue
+		}
+		if t.changedMeanwhile(c) {
+			paths = append(paths, name)
+		} else if c.Old == nil && repo != nil && t.view.ChangedMeanwhile(filepath.Dir(c.Path)) {
+			absent[name] = true // a file that was deleted meanwhile has left a mark only on its folder
+		}
+	}
+	if len(absent) > 0 {
+		tracked, err := t.site.tracked(ctx, absent)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, slices.DeleteFunc(tracked, func(name string) bool { return !absent[name] })...)
+	}
+	for _, c := range t.records {
+		name, _ := t.site.gitName(c.Path)
+		// A ref without a file may have been moved, and then packed.
+		packed := c.Old == nil && strings.HasPrefix(name, ".git/refs/") && t.view.ChangedMeanwhile(filepath.Join(repo.CommonDir, "packed-refs"))
+		if !c.IsDir() && (packed || t.changedMeanwhile(c)) && filepath.Base(name) != "FETCH_HEAD" && !t.onlyRefreshed(ctx, c) {
+			paths = append(paths, name)
+		}
+	}
+	if len(t.records) > 0 && t.view.ChangedMeanwhile(filepath.Join(repo.Dir, "HEAD")) {
+		paths = append(paths, ".git/HEAD")
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths), nil
+}
+
+func (t *Tx) changedMeanwhile(c sandbox.Change) bool {
+	now, err := os.Lstat(c.Path)
+	if err != nil {
+		return c.Old != nil && c.New != nil
+	}
+	return c.Stale || !now.IsDir() && t.view.ChangedMeanwhile(c.Path)
+}

@@ -1,0 +1,180 @@
+package transact
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"remit/internal/command/sandbox"
+	"remit/internal/workspace"
+)
+
+// Tx is a command that has run in the sandbox, and of which nothing has landed.
+type Tx struct {
+	sandbox.Result
+	Outcome
+
+	site     Site
+	view     *sandbox.View
+	changes  []sandbox.Change // those in the working tree, in the order of landing
+	output   map[string]bool
+	precious map[string]bool // Precious, as a set
+	ignores  ignoreQuery
+	objects  []sandbox.Change
+	records  []sandbox.Change
+	index    *os.File // see keepIndex
+	made     made
+}
+
+// Begin runs a command in the sandbox. The caller must close the result. An
+// error that wraps [ErrAudit] means that the command has not been run.
+func (s Site) Begin(ctx context.Context, c sandbox.Command) (*Tx, error) {
+	t := &Tx{site: s, precious: map[string]bool{}, ignores: ignoreQuery{repo: s.Workspace.Git}}
+	if c.Dir == "" {
+		c.Dir = s.Workspace.Root
+	}
+	c.Env = environ(c)
+	t.keepIndex()
+	err := s.sandboxed(func() (err error) {
+		if t.view, err = sandbox.Open(s.box()); err != nil {
+			return err
+		}
+		var starting sync.WaitGroup
+		defer starting.Wait()
+		if s.ExpectChanges && s.Workspace.Git != nil {
+			starting.Go(func() { _ = t.ignores.start(ctx, t.view.Scratch()) }) // asking tries again
+		}
+		t.Result, err = t.view.Run(ctx, c)
+		return err
+	})
+	// What a command leaves when it is cut off is half done, and never lands.
+	if err == nil && !t.TimedOut {
+		err = t.sort(ctx, mentionsStash(c.Args))
+	}
+	if err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func mentionsStash(args []string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "stash") })
+}
+
+// Close throws away what has not landed. A view that cannot be removed now is
+// swept up by a later command.
+func (t *Tx) Close() {
+	t.ignores.close()
+	if t.index != nil {
+		t.index.Close()
+	}
+	if t.view != nil {
+		_ = t.view.Close()
+	}
+}
+
+// name is a change's path from the root, with a slash at the end for a folder.
+func (t *Tx) name(c sandbox.Change) string {
+	rel, _ := filepath.Rel(t.site.Workspace.Root, c.Path)
+	if c.IsDir() {
+		return rel + "/"
+	}
+	return rel
+}
+
+func (t *Tx) sort(ctx context.Context, stashes bool) error {
+	all, err := t.view.Changes()
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, c := range all {
+		name, inGit := t.site.gitName(c.Path)
+		if !inGit {
+			t.changes, names = append(t.changes, c), append(names, t.name(c))
+			continue
+		}
+		switch t.site.roleOf(name, c) {
+		case object:
+			t.objects = append(t.objects, c)
+		case record:
+			t.records = append(t.records, c)
+		case forbidden:
+			t.Git = append(t.Git, File{Path: name})
+		}
+	}
+	t.output, err = t.site.outputBy(ctx, &t.ignores, names, t.site.presentRules, func(dir string) []byte {
+		data, _ := t.readFile(t.site.Workspace.Path(dir + "/.gitignore"))
+		return data
+	})
+	if err != nil {
+		return err
+	}
+	if len(t.output) > 0 {
+		t.made = t.site.made()
+	}
+	for i, c := range t.changes {
+		if err := t.sortChange(names[i], c); err != nil {
+			return workspace.Explain(names[i], err)
+		}
+	}
+	// Git is not run over a directory whose settings the command has changed.
+	if len(t.Git) > 0 || t.site.Workspace.Git == nil {
+		return nil
+	}
+	return t.sortHistory(ctx, stashes && len(t.Files) > 0)
+}
+
+func (t *Tx) sortChange(name string, c sandbox.Change) (err error) {
+	f := File{Path: strings.TrimSuffix(name, "/")}
+	switch {
+	case c.Touched:
+		return nil
+	case t.output[name]:
+		if c.Old != nil && t.made.precious(name, stampOf(c.Old)) {
+			t.Precious, t.precious[name] = append(t.Precious, name), true
+		}
+		return nil
+	case c.IsDir() && (c.Old == nil || c.New == nil) && !t.site.guarded(name):
+		return nil // it comes and goes with its files, and git sees no empty one
+	}
+	if f.Before, err = readContent(c.Path, c.Old); err != nil {
+		return err
+	}
+	if f.After, err = readContent(c.Source, c.New); err != nil {
+		return err
+	}
+	if !c.IsDir() {
+		t.Files = append(t.Files, f)
+	} else if c.Old != nil && c.New != nil || !t.holdsFiles(c) {
+		t.Unseen = append(t.Unseen, f)
+	}
+	return nil
+}
+
+// holdsFiles reports whether a folder's files speak for it.
+func (t *Tx) holdsFiles(folder sandbox.Change) bool {
+	return slices.ContainsFunc(t.changes, func(c sandbox.Change) bool {
+		return !c.IsDir() && strings.HasPrefix(c.Path, folder.Path+"/")
+	})
+}
+
+// readFile reads a regular file as the command left it.
+func (t *Tx) readFile(path string) ([]byte, error) {
+	for _, c := range t.records {
+		if c.Path == path && c.New == nil {
+			return nil, fs.ErrNotExist
+		}
+	}
+	if info, err := os.Lstat(t.view.Upper(path)); err == nil {
+		if path = t.view.Upper(path); !info.Mode().IsRegular() {
+			return nil, fs.ErrNotExist
+		}
+	}
+	return os.ReadFile(path)
+}

@@ -1,0 +1,143 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"remit/internal/git"
+	"remit/internal/text/textdiff"
+	"remit/internal/workspace"
+)
+
+// Merge works out what a task's changes make of the user's present files. It
+// writes nothing. A file that already holds the result is left out, and one
+// where the user's own edits are in the way is listed as a conflict.
+func Merge(ctx context.Context, w *workspace.Workspace, changes []Change) (merged []Change, conflicts []string, err error) {
+	for _, c := range changes {
+		present, err := w.Read(c.Path)
+		if errors.Is(err, workspace.ErrFolder) {
+			// A folder that the task emptied makes way for its file.
+			if c.Before != nil || !slices.ContainsFunc(changes, func(o Change) bool { return strings.HasPrefix(o.Path, c.Path+"/") }) {
+				conflicts = append(conflicts, c.Path)
+				continue
+			}
+		} else if err != nil {
+			return nil, nil, err
+		}
+		after, ok, err := mergeFile(ctx, w.Git, c, present)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case !ok:
+			conflicts = append(conflicts, c.Path)
+		case !after.Same(present) || after != nil && after.Mode != present.Mode:
+			merged = append(merged, Change{Path: c.Path, Before: present, After: after})
+		}
+	}
+	return merged, conflicts, nil
+}
+
+func mergeFile(ctx context.Context, repo *git.Repo, c Change, present *workspace.Content) (after *workspace.Content, ok bool, err error) {
+	switch {
+	case present.Same(c.Before), present.Same(c.After):
+		return withMode(c.After, c, present), true, nil
+	case present == nil || present.IsLink() || c.Before == nil || c.Before.IsLink():
+		return nil, false, nil
+	case c.Before.Same(c.After): // the task changed only its mode
+		return withMode(present, c, present), true, nil
+	}
+	// The rest is done on contents as git stores them, where line ends agree.
+	ours, err := store(ctx, repo, present.Data, "--path="+c.Path)
+	if err != nil {
+		return nil, false, err
+	}
+	if c.After == nil || c.After.IsLink() {
+		return c.After, ours == c.before.object, nil
+	}
+	var sides [3][]byte
+	for i, object := range []string{ours, c.before.object, c.after.object} {
+		if sides[i], err = git.Output(command(ctx, repo, "cat-file", "blob", object)); err != nil {
+			return nil, false, err
+		}
+	}
+	data, ok, err := mergeText(ctx, repo, sides)
+	if !ok {
+		return nil, false, err
+	}
+	after = &workspace.Content{Data: data}
+	switch { // back into the form that the user has
+	case bytes.Equal(sides[0], present.Data):
+	case bytes.Equal(withCRLF(sides[0]), present.Data):
+		after.Data = withCRLF(data)
+	default:
+		object, err := store(ctx, repo, data, "--no-filters")
+		if err != nil {
+			return nil, false, err
+		}
+		if after, err = (entry{c.after.mode, object}).content(ctx, repo, c.Path); err != nil {
+			return nil, false, err
+		}
+	}
+	return withMode(after, c, present), true, nil
+}
+
+func withCRLF(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n")) }
+
+// withMode keeps the permissions that the user's file has, but for the
+// executable bit if the task changed that.
+func withMode(content *workspace.Content, c Change, present *workspace.Content) *workspace.Content {
+	if content == nil || content.IsLink() {
+		return content
+	}
+	mode := content.Mode
+	switch executable := c.after.mode == modeExecutable; {
+	case present == nil || present.IsLink():
+		if !executable {
+			mode = 0 // the default for a new file
+		}
+	case executable == (c.before.mode == modeExecutable):
+		mode = present.Mode
+	case executable:
+		mode = present.Mode | present.Mode&0o444>>2
+	default:
+		mode = present.Mode &^ fs.FileMode(0o111)
+	}
+	return &workspace.Content{Data: content.Data, Mode: mode}
+}
+
+func store(ctx context.Context, repo *git.Repo, data []byte, filters string) (string, error) {
+	cmd := command(ctx, repo, "hash-object", "-w", "--stdin", filters)
+	cmd.Stdin = bytes.NewReader(data)
+	return text(cmd)
+}
+
+// mergeText merges ours, base and theirs, in that order.
+func mergeText(ctx context.Context, repo *git.Repo, sides [3][]byte) ([]byte, bool, error) {
+	if slices.ContainsFunc(sides[:], textdiff.Binary) {
+		return sides[2], bytes.Equal(sides[0], sides[1]), nil
+	}
+	dir, err := os.MkdirTemp("", "remit-merge-")
+	if err != nil {
+		return nil, false, err
+	}
+	defer os.RemoveAll(dir)
+	args := []string{"merge-file", "--stdout", "--quiet"}
+	for i, name := range []string{"ours", "base", "theirs"} {
+		path := filepath.Join(dir, name)
+		if err := os.WriteFile(path, sides[i], 0o600); err != nil {
+			return nil, false, err
+		}
+		args = append(args, path)
+	}
+	data, err := git.Output(command(ctx, repo, args...))
+	if conflicts := exitCode(err); conflicts > 0 && conflicts < 128 {
+		return nil, false, nil
+	}
+	return data, err == nil, err
+}

@@ -1,0 +1,106 @@
+// Package bought catches a pass that was bought: checks that succeed because
+// they were weakened. It compares two states of a repository, and reports only
+// what became weaker, so that adding, moving and reformatting tests is free.
+package bought
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"remit/internal/proof/testcode"
+)
+
+// Kind is a way of weakening the checks.
+type Kind string
+
+// The kinds of finding. They are stored in receipts.
+const (
+	Removed     Kind = "test_removed"
+	Skipped     Kind = "test_skipped"
+	Emptied     Kind = "test_emptied"
+	Changed     Kind = "assertion_changed"
+	FewerRun    Kind = "fewer_tests_run"
+	Reconfigure Kind = "checks_changed"
+	Suppressed  Kind = "suppression_added"
+)
+
+// Finding is one thing that became weaker.
+type Finding struct {
+	Kind   Kind   `json:"kind"`
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	What   string `json:"what"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+}
+
+// String describes the finding to the person who must judge it.
+func (f Finding) String() string {
+	text := f.What
+	if f.Line > 0 {
+		text = fmt.Sprintf("%s:%d: %s", f.File, f.Line, text)
+	} else if f.File != "" {
+		text = f.File + ": " + text
+	}
+	if f.Before != "" {
+		text += "\n  - " + f.Before
+	}
+	if f.After != "" {
+		text += "\n  + " + f.After
+	}
+	return text
+}
+
+// Files returns a file's content in one state of a repository, or nil.
+type Files func(path string) []byte
+
+// Change is the difference between two states.
+type Change struct {
+	Paths         []string // the files that differ
+	Before, After Files
+	Commands      []string // the shell commands that verify the work
+}
+
+// Result is what a comparison found.
+type Result struct {
+	Findings []Finding
+	// heirs has the tests that no longer go by the same name, each with those that
+	// took over its claims. One that lost a claim has a finding instead.
+	heirs map[string][]string
+}
+
+// Compare returns what the change weakened.
+func Compare(ctx context.Context, c Change) (Result, error) {
+	var before, after []source
+	for _, path := range c.Paths {
+		for _, side := range []struct {
+			files Files
+			into  *[]source
+		}{{c.Before, &before}, {c.After, &after}} {
+			data := side.files(path)
+			if data == nil || isFixture(path) || isProse(path) || slices.Contains(data[:min(len(data), 8000)], 0) {
+				continue
+			}
+			if !holdsTests(path) && !suppression().Match(data) {
+				continue
+			}
+			file, err := testcode.Read(ctx, path, data)
+			if err != nil {
+				return Result{}, fmt.Errorf("reading %s for weakened checks: %w", path, err)
+			}
+			*side.into = append(*side.into, source{path, file})
+		}
+	}
+	result := compareTests(before, after)
+	result.Findings = slices.Concat(result.Findings, newSuppressions(before, after), changedFixtures(c), changedRecipes(c))
+	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	result.Findings = slices.Compact(result.Findings)
+	return result, nil
+}
+
+type source struct {
+	path string
+	*testcode.File
+}

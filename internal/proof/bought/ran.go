@@ -1,0 +1,85 @@
+package bought
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"remit/internal/proof/testrun"
+	"remit/internal/text/lazy"
+)
+
+const maxNamed = 10
+
+// Ran compares the names of the tests that the runner really ran, before and
+// after. That catches whatever hides a test without touching it.
+func (r Result) Ran(before, after []string) []Finding {
+	return fewer(r.missing(before, after), "%d of the %d tests that ran at the start no longer run", len(before))
+}
+
+// RanOf is [Result.Ran] for a start whose tests could not be run, so that its
+// source must say which there were. Where it cannot, that is the finding.
+func (r Result) RanOf(start Roll, after []string) []Finding {
+	const unrun = "the tests of the starting state could not be run"
+	if len(start.Names) == 0 && start.Nameless {
+		return []Finding{{Kind: FewerRun, What: unrun + ", so nothing shows that they all still do"}}
+	}
+	return fewer(r.missing(start.Names, after), unrun+", and %d of the %d in its source do not run now", len(start.Names))
+}
+
+func (r Result) missing(before, after []string) (missing []string) {
+	have := map[string]int{}
+	for _, name := range after {
+		have[declared(name)]++
+	}
+	ran := maps.Clone(have)
+	runs := func(name string) bool { return ran[declared(name)]+ran[testrun.Unnamed] > 0 }
+	for _, name := range before {
+		test := declared(name)
+		heirs, gone := r.heirs[test]
+		if name == testrun.Hook || gone && have[test] <= 0 && (len(heirs) == 0 || slices.ContainsFunc(heirs, runs)) {
+			continue
+		}
+		if have[test] <= 0 && have[testrun.Unnamed] > 0 { // some runners name a test only while it fails
+			test = testrun.Unnamed
+		}
+		if have[test]--; have[test] < 0 {
+			missing = append(missing, name)
+		}
+	}
+	return missing
+}
+
+func fewer(missing []string, format string, of int) []Finding {
+	if len(missing) == 0 {
+		return nil
+	}
+	names := strings.Join(missing[:min(len(missing), maxNamed)], ", ")
+	if len(missing) > maxNamed {
+		names += ", …"
+	}
+	return []Finding{{Kind: FewerRun, What: fmt.Sprintf(format, len(missing), of), Before: names}}
+}
+
+var (
+	goSubtest = lazy.Regexp(`^((?:Test|Fuzz|Example)\w*)/`)
+	arguments = lazy.Regexp(`^([\w.]+)[\[(]`)
+)
+
+// declared returns the name that a test has in its source: without the groups
+// around it, the subtests below it, or its arguments.
+func declared(name string) string {
+	if i := strings.LastIndex(name, " › "); i >= 0 {
+		name = name[i+len(" › "):]
+	}
+	if m := goSubtest().FindStringSubmatch(name); m != nil {
+		name = m[1]
+	} else if m := arguments().FindStringSubmatch(name); m != nil {
+		name = m[1]
+	}
+	if !strings.Contains(name, " ") {
+		name = name[strings.LastIndex(name, ".")+1:] // .NET puts the class first
+	}
+	return name
+}

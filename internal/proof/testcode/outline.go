@@ -1,0 +1,244 @@
+package testcode
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"remit/internal/text/lazy"
+)
+
+// span is a range of bytes.
+type span struct{ start, end int }
+
+func (s span) holds(inner span) bool { return s.start <= inner.start && inner.end <= s.end }
+
+type tokenKind int
+
+const (
+	other tokenKind = iota
+	name
+	literal
+)
+
+// word is a token, spelled the same whatever a formatter did to it.
+type word struct {
+	span
+	text string
+	kind tokenKind
+}
+
+// outline is what a language's reader finds in a file. From here on, all
+// languages are alike.
+type outline struct {
+	src      []byte
+	words    []word
+	comments []span
+	funcs    []function
+	tests    []function
+	checks   []check
+	calls    []call
+	guards   []guard
+	exits    []exit
+	defs     []def
+	lists    []list
+	tables   []table
+	focused  []span
+
+	// These are filled in by settle.
+	lineEnds  []int
+	variables map[string]bool
+	described []Guard // the guards, as claims carry them
+}
+
+type function struct {
+	span
+	name string
+	body span
+}
+
+// check is an assertion. Its parts leave out the message that it would print.
+type check struct {
+	span
+	parts []span
+	label string
+	shown span // what a person should see, if not the span itself
+}
+
+type call struct {
+	span
+	names []string // of a.b().c(): a, b and c
+}
+
+// guard is a condition or a mark, and the code over which it has a say.
+type guard struct {
+	head, over span
+	label      string
+	skip       bool
+}
+
+// exit is a return or a skip, which ends the function around it.
+type exit struct {
+	span
+	skip bool
+}
+
+type defKind int
+
+const (
+	assigned defKind = iota
+	iterated         // a loop's variable
+	altered          // x.y = 1, x += 1
+	invoked          // x.add(1), which may alter x
+)
+
+// def gives a variable a value.
+type def struct {
+	name  string
+	value span
+	kind  defKind
+}
+
+type list struct {
+	span
+	rows []span
+}
+
+// table holds the arguments with which the tests in a span are run.
+type table struct{ value, over span }
+
+func (o *outline) whole() span { return span{0, len(o.src)} }
+
+func (o *outline) wordsIn(s span) []word {
+	at := func(offset int) int {
+		i, _ := slices.BinarySearchFunc(o.words, offset, func(w word, offset int) int { return cmp.Compare(w.start, offset) })
+		return i
+	}
+	return o.words[at(s.start):at(max(s.start, s.end))]
+}
+
+const maxSource = 200
+
+func (o *outline) text(s span) Text {
+	source := strings.Join(strings.Fields(string(o.src[s.start:min(s.end, s.start+4*maxSource)])), " ")
+	if len(source) > maxSource {
+		source = strings.ToValidUTF8(source[:maxSource], "") + "…"
+	}
+	line, _ := slices.BinarySearch(o.lineEnds, s.start)
+	return Text{line + 1, source}
+}
+
+// innermost returns the index of the smallest function around a span, or -1.
+func innermost(funcs []function, s span) int {
+	found := -1
+	for i, f := range funcs {
+		if f.holds(s) && f.span != s && (found < 0 || funcs[found].holds(f.span)) {
+			found = i
+		}
+	}
+	return found
+}
+
+// scope returns the function around a span, or the file.
+func (o *outline) scope(s span) span {
+	if i := innermost(o.funcs, s); i >= 0 {
+		return o.funcs[i].span
+	}
+	return o.whole()
+}
+
+func (o *outline) asserts(s span) bool {
+	return slices.ContainsFunc(o.checks, func(c check) bool { return s.holds(c.span) })
+}
+
+var asserting = lazy.Regexp(`^_?(?i:assert|expect|should|verify|check|must)([A-Z_]|$)|^\w+Assert$|^(fail|raises|warns|(not)?([dD]eep)?([sS]trict)?[eE]qual|ok|throws|rejects|doesNot[A-Z]\w+)$`)
+
+// settle turns calls into checks, and exits into guards.
+func (o *outline) settle() {
+	for i, c := range o.src {
+		if c == '\n' {
+			o.lineEnds = append(o.lineEnds, i)
+		}
+	}
+	o.variables = map[string]bool{}
+	for _, d := range o.defs {
+		o.variables[d.name] = o.variables[d.name] || d.kind != invoked
+	}
+	promote := func(is func(call) bool) {
+		o.calls = slices.DeleteFunc(o.calls, func(c call) bool {
+			if is(c) {
+				o.checks = append(o.checks, check{span: c.span, parts: []span{c.span}})
+			}
+			return is(c)
+		})
+	}
+	promote(func(c call) bool { return slices.ContainsFunc(c.names, asserting().MatchString) })
+	helpers := map[string]bool{}
+	for _, f := range o.funcs {
+		helpers[f.name] = helpers[f.name] || f.name != "" && o.asserts(f.body)
+	}
+	promote(func(c call) bool { return len(c.names) > 0 && helpers[c.names[len(c.names)-1]] })
+	slices.SortStableFunc(o.checks, func(a, b check) int { return cmp.Compare(a.start, b.start) })
+	slices.SortStableFunc(o.defs, func(a, b def) int { return cmp.Compare(a.value.end, b.value.end) })
+	o.defs = slices.DeleteFunc(o.defs, func(d def) bool { return d.kind == invoked && o.asserts(d.value) })
+
+	branches := len(o.guards)
+	for _, e := range o.exits {
+		g := guard{head: e.span, over: span{e.end, o.scope(e.span).end}, label: "exit", skip: e.skip}
+		failed := false
+		for _, around := range o.guards[:branches] {
+			if around.over.holds(e.span) {
+				g.label += " " + o.shape(around.head)
+				failed = around.label == "if" && o.asserts(span{around.over.start, e.start}) && !e.skip
+			}
+		}
+		if e.skip { // a skip ends the test even from its last line
+			g.over = o.scope(e.span)
+		}
+		if !failed { // leaving after a failure hides nothing
+			o.guards = append(o.guards, g)
+		}
+	}
+	for _, d := range o.defs {
+		if (d.name == "expect" || d.name == "assert") && d.kind != invoked && !o.imports(d) {
+			o.guards = append(o.guards, guard{head: d.value, over: o.whole(), label: "redefined"})
+		}
+	}
+	for _, g := range o.guards {
+		o.described = append(o.described, Guard{o.text(g.head), g.label + " " + o.shape(g.head), g.skip})
+	}
+}
+
+func (o *outline) imports(d def) bool {
+	return slices.ContainsFunc(o.wordsIn(d.value), func(w word) bool { return w.text == "require" || w.text == "import" })
+}
+
+// shape spells a span with its variables' names left out.
+func (o *outline) shape(s span) string {
+	var out strings.Builder
+	for _, w := range o.wordsIn(s) {
+		if w.kind == name && o.variables[w.text] {
+			w.text = "$"
+		}
+		out.WriteString(w.text + " ")
+	}
+	return out.String()
+}
+
+func (o *outline) guardsOver(s span) []Guard {
+	var guards []Guard
+	for i, g := range o.guards {
+		if g.over.holds(s) {
+			guards = append(guards, o.described[i])
+		}
+	}
+	return guards
+}
+
+// quoted spells a string the same between any quotes.
+func quoted(content string) string {
+	if strings.ContainsAny(content, "\\\r") {
+		content = strings.NewReplacer(`\\`, `\\`, `\'`, `'`, `\"`, `"`, "\r\n", "\n").Replace(content)
+	}
+	return `"` + content
+}

@@ -1,0 +1,205 @@
+package testcode
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"remit/internal/source/syntax"
+	"remit/internal/text/lazy"
+)
+
+// treeReader outlines the languages that tree-sitter parses. Their grammars
+// name like things alike, or at least never name unlike things the same.
+type treeReader struct {
+	*outline
+	grammar syntax.Grammar
+}
+
+func outlineTree(ctx context.Context, grammar syntax.Grammar, src []byte) (*outline, error) {
+	tree, err := syntax.Parse(ctx, grammar, src)
+	if err != nil {
+		return nil, err
+	}
+	defer tree.Close()
+	r := treeReader{&outline{src: src}, grammar}
+	r.walk(tree.Root(), nil)
+	return r.outline, nil
+}
+
+func at(n syntax.Node) span {
+	start, end := n.Span()
+	return span{start, end}
+}
+
+func is(n syntax.Node, types ...string) bool { return slices.Contains(types, n.Type()) }
+
+// up returns an ancestor: 1 is the parent.
+func up(stack []syntax.Node, levels int) syntax.Node {
+	if levels > len(stack) {
+		return syntax.Node{}
+	}
+	return stack[len(stack)-levels]
+}
+
+// first returns the first of some fields that a node has.
+func first(n syntax.Node, fields ...string) syntax.Node {
+	for _, field := range fields {
+		if child := n.Field(field); child.Exists() {
+			return child
+		}
+	}
+	return syntax.Node{}
+}
+
+func operands(n syntax.Node) []syntax.Node {
+	return slices.DeleteFunc(n.Children(), func(c syntax.Node) bool { return is(c, "comment") })
+}
+
+func (r *treeReader) walk(n syntax.Node, stack []syntax.Node) {
+	if is(n, "comment", "preproc_pragma") {
+		r.comments = append(r.comments, at(n))
+		return
+	}
+	children := n.AllChildren()
+	if len(children) == 0 || is(n, "string", "string_literal", "verbatim_string_literal", "template_string", "boolean_literal") {
+		r.word(n, stack)
+		return
+	}
+	r.structure(n, stack)
+	switch r.grammar {
+	case syntax.Python:
+		r.python(n, stack)
+	case syntax.CSharp:
+		r.csharp(n)
+	default:
+		r.script(n)
+	}
+	stack = append(stack, n)
+	for _, child := range children {
+		r.walk(child, stack)
+	}
+}
+
+// structure notes functions, branches, variables, lists and calls.
+func (r *treeReader) structure(n syntax.Node, stack []syntax.Node) {
+	parent := up(stack, 1)
+	switch n.Type() {
+	case "function_declaration", "generator_function_declaration", "function_definition", "method_definition", "method_declaration", "constructor_declaration", "local_function_statement",
+		"arrow_function", "function_expression", "function", "lambda", "lambda_expression":
+		body := n.Field("body")
+		if !body.Exists() {
+			return
+		}
+		f := function{at(n), n.Field("name").Text(), at(body)}
+		if is(parent, "variable_declarator") {
+			f.name = parent.Field("name").Text()
+		}
+		r.funcs = append(r.funcs, f)
+		if !is(parent, "arguments", "argument", "argument_list") && slices.ContainsFunc(r.tests, func(t function) bool { return t.body.holds(f.span) }) {
+			r.guards = append(r.guards, guard{head: span{f.start, f.body.start}, over: f.body, label: "closure"})
+		}
+	case "if_statement", "elif_clause", "while_statement":
+		head, then := at(n.Field("condition")), at(first(n, "consequence", "body"))
+		r.guards = append(r.guards, guard{head: head, over: then, label: "if"}, guard{head: head, over: span{then.end, at(n).end}, label: "else"})
+	case "binary_expression", "boolean_operator", "ternary_expression", "conditional_expression":
+		if head := first(n, "left", "condition"); is(parent, "expression_statement") && head.Exists() {
+			r.guards = append(r.guards, guard{head: at(head), over: at(n), label: "and"})
+		}
+	case "try_statement":
+		for _, c := range n.Children() {
+			if is(c, "catch_clause", "except_clause") {
+				r.guards = append(r.guards, guard{head: at(c.AllChildren()[0]), over: at(n.Field("body")), label: "try"})
+			}
+		}
+	case "for_statement", "for_in_statement", "foreach_statement":
+		r.define(n.Field("left"), n.Field("right"), iterated)
+		keyword := at(n.AllChildren()[0])
+		if !n.Field("right").Exists() {
+			keyword.end = at(n.Field("body")).start
+		}
+		r.guards = append(r.guards, guard{head: keyword, over: at(n.Field("body")), label: "loop"})
+	case "variable_declarator":
+		if parts := operands(n); len(parts) > 1 && !is(parts[len(parts)-1], "type_annotation") {
+			r.define(parts[0], parts[len(parts)-1], assigned)
+		}
+	case "assignment", "assignment_expression":
+		r.define(n.Field("left"), n.Field("right"), assigned)
+	case "augmented_assignment", "augmented_assignment_expression":
+		r.define(n.Field("left"), n.Field("right"), altered)
+	case "array", "list", "tuple", "expression_list", "initializer_expression", "collection_expression":
+		l := list{span: at(n)}
+		for _, row := range operands(n) {
+			l.rows = append(l.rows, at(row))
+		}
+		r.lists = append(r.lists, l)
+	case "return_statement", "continue_statement", "break_statement":
+		r.exits = append(r.exits, exit{span: at(n)})
+	case "throw_statement", "raise_statement":
+		r.checks = append(r.checks, check{span: at(n), label: "fail"})
+	case "call", "call_expression", "invocation_expression":
+		r.call(n, stack)
+	}
+}
+
+func (r *treeReader) define(target, value syntax.Node, kind defKind) {
+	switch {
+	case !target.Exists() || !value.Exists():
+	case is(target, "identifier", "shorthand_property_identifier_pattern"):
+		r.defs = append(r.defs, def{target.Text(), at(value), kind})
+	case len(chain(target)) > 0:
+		r.defs = append(r.defs, def{chain(target)[0], at(value), altered})
+	default: // a pattern
+		for _, part := range target.Children() {
+			r.define(part, value, kind)
+		}
+	}
+}
+
+// chain returns the names in an expression such as a.b(x).c.
+func chain(n syntax.Node) []string {
+	switch n.Type() {
+	case "identifier", "property_identifier", "this":
+		return []string{n.Text()}
+	case "generic_name":
+		return chain(n.Child("identifier"))
+	case "member_expression", "attribute", "member_access_expression":
+		return append(chain(first(n, "object", "expression")), chain(first(n, "property", "attribute", "name"))...)
+	case "call", "call_expression", "invocation_expression", "subscript", "subscript_expression", "element_access_expression":
+		return chain(first(n, "function", "object", "value", "expression"))
+	}
+	return nil
+}
+
+var skipCall = lazy.Regexp(`^(\w+\.(skip|todo|xfail|importorskip|skipTest)|Assert\.(Skip\w*|Ignore|Inconclusive|Pass)|Skip\.\w+|Assume\.That|pending|(process|sys|os|pytest)\._?exit)$`)
+
+// call notes the outermost call of a chain.
+func (r *treeReader) call(n syntax.Node, stack []syntax.Node) {
+	whole, level := n, 1
+	for ; is(up(stack, level), "member_expression", "attribute", "member_access_expression", "await_expression", "await"); level++ {
+		whole = up(stack, level)
+	}
+	parent, names := up(stack, level), chain(n)
+	if len(names) == 0 || parent.Field("function") == whole {
+		return
+	}
+	switch {
+	case skipCall().MatchString(strings.Join(names, ".")) && !scriptTest().MatchString(names[0]):
+		r.exits = append(r.exits, exit{at(n), true})
+	case is(parent, "with_item", "as_pattern"):
+		if i := slices.IndexFunc(stack, func(s syntax.Node) bool { return is(s, "with_statement") && !at(s.Field("body")).holds(at(n)) }); i >= 0 {
+			r.calls = append(r.calls, call{at(stack[i]), names})
+			if names[len(names)-1] == "suppress" {
+				r.guards = append(r.guards, guard{head: at(n), over: at(stack[i]), label: "try"})
+			}
+		}
+	case !is(parent, "arguments", "argument", "argument_list"):
+		if len(names) > 1 && (names[0] == "t" && !slices.Contains([]string{"test", "diagnostic", "mock", "before", "after", "end", "plan"}, names[1])) {
+			names = append(names, "assert") // tape and AVA
+		}
+		r.calls = append(r.calls, call{at(whole), names})
+		if len(names) > 1 && is(parent, "expression_statement") {
+			r.defs = append(r.defs, def{names[0], at(n), invoked})
+		}
+	}
+}

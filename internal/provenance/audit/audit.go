@@ -1,0 +1,209 @@
+// Package audit asks of a range of commits whether anything went round the gate.
+// It reads only git's objects, so it gives the same answer in any clone.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"remit/internal/git"
+	"remit/internal/provenance/blame"
+	"remit/internal/spec/intent"
+	"remit/trace"
+)
+
+// Options say what to audit. With neither Range nor Staged, it is all that the
+// working tree has gained since it left the default branch.
+type Options struct {
+	Range        string
+	Staged       bool
+	RequireTrace bool
+
+	// Protected reports whether a path is part of the policy.
+	Protected func(path string) bool
+	// Standing are the violations that this checkout knows of.
+	Standing []Problem
+}
+
+// Report is the outcome of an audit.
+type Report struct {
+	Passed   bool       `json:"passed"`
+	Range    string     `json:"range"`
+	Base     string     `json:"base"` // the id of a commit, or of a tree
+	Head     string     `json:"head"`
+	Intents  []*Work    `json:"intents"`
+	Untraced []Untraced `json:"untraced"`
+	Problems []Problem  `json:"problems"`
+	Notices  []Notice   `json:"notices"`
+}
+
+// Count is a number of changed lines.
+type Count struct {
+	Added   int `json:"added"`
+	Removed int `json:"removed"`
+}
+
+// Work is what changed under one intent.
+type Work struct {
+	ID     string        `json:"intent_id"` // empty for what observe mode recorded without one
+	Name   string        `json:"name,omitempty"`
+	Status intent.Status `json:"status,omitempty"`
+	Count
+	Files   []File   `json:"files"`
+	Receipt *Receipt `json:"receipt,omitempty"` // if it was completed within the range
+}
+
+// File is one file's share of a [Work].
+type File struct {
+	Path string `json:"path"`
+	Count
+}
+
+// Receipt is the proof that an intent's completion rests on.
+type Receipt struct {
+	ID       string   `json:"id"`
+	Current  bool     `json:"current"` // it names the end of the range, and not just a commit in it
+	Checks   []string `json:"checks"`  // each one's command, or its name
+	Weakened int      `json:"weakened,omitempty"`
+	SignedBy string   `json:"signed_off_by,omitempty"`
+}
+
+// Untraced is the changes to one file that have no record. With no lines, it is
+// the file as a whole: a binary one, a link, a name or a mode.
+type Untraced struct {
+	Path string `json:"path"`
+	Count
+	Ranges []Lines `json:"ranges"` // of the added lines
+}
+
+// Lines is a run of lines, counted from 1 and inclusive.
+type Lines struct {
+	StartLine int `json:"start_line"`
+	EndLine   int `json:"end_line"`
+}
+
+// The kinds of problem.
+const (
+	RecordAltered = "record_altered"
+	RecordRemoved = "record_removed"
+	OutOfScope    = "out_of_scope"
+	Violation     = "standing_violation"
+	NoReceipt     = "no_receipt"
+	NoRecord      = "untraced"
+)
+
+// protectedUntraced is the message for a change that could not have had a record.
+const protectedUntraced = "is protected, and changed without a record"
+
+// Problem is a reason why the audit fails. Its message quotes nothing that an
+// agent wrote: the other fields do.
+type Problem struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+	Path    string `json:"path,omitempty"`
+	Intent  string `json:"intent_id,omitempty"`
+	Record  string `json:"record,omitempty"`
+	Command string `json:"command,omitempty"`
+}
+
+// Notice is something that a reviewer should look at, and that fails nothing.
+type Notice struct {
+	Kind    string   `json:"kind"` // scope, criteria, intent, contract, config or range
+	Message string   `json:"message"`
+	Subject string   `json:"subject"` // a path, or an intent
+	Details []string `json:"details,omitempty"`
+}
+
+type auditor struct {
+	*store
+	span
+	*Report
+	options Options
+
+	book            *blame.Book
+	before, after   *intent.Set
+	noIntentsBefore bool            // the range brings the intents file itself
+	fresh           []*trace.Record // the records that the range adds, oldest first
+	isFresh         map[string]bool // by hash
+	unaccounted     map[string]bool // the paths with changes that have no record
+}
+
+// Run audits a repository.
+func Run(ctx context.Context, repo *git.Repo, o Options) (*Report, error) {
+	s, err := openStore(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	a := &auditor{store: s, options: o, isFresh: map[string]bool{}, unaccounted: map[string]bool{}}
+	if a.span, err = s.resolve(ctx, o); err != nil {
+		return nil, err
+	}
+	a.Report = &Report{Range: a.label, Base: a.base, Head: a.head, Intents: []*Work{}, Untraced: []Untraced{}, Problems: []Problem{}, Notices: []Notice{}}
+	if err := a.run(ctx); err != nil {
+		return nil, err
+	}
+	for _, w := range a.Intents {
+		if in := cmp.Or(a.after.Find(w.ID), a.before.Find(w.ID)); in != nil {
+			w.Name, w.Status = in.Name, in.Status
+		}
+	}
+	slices.SortFunc(a.Intents, func(x, y *Work) int { return cmp.Compare(x.ID, y.ID) })
+	a.Passed = len(a.Problems) == 0
+	return a.Report, nil
+}
+
+func (a *auditor) run(ctx context.Context) error {
+	if a.caveat != "" {
+		a.notice("range", "may show more than the branch did", a.label, a.caveat)
+	}
+	raw, err := a.git(ctx, "diff-tree", "-r", "-z", "--raw", "--find-renames", a.base, a.head)
+	if err != nil {
+		return err
+	}
+	changed := differences(raw)
+	head, err := a.tree(ctx, a.head)
+	if err != nil {
+		return err
+	}
+	if err := a.checkRecords(ctx, head, len(changed) == 0 && !a.options.Staged); err != nil {
+		return err
+	}
+	if err := a.checkPolicy(changed); err != nil {
+		return err
+	}
+	if err := a.countLines(ctx, head, changed); err != nil {
+		return err
+	}
+	a.checkScopes()
+	a.checkViolations(ctx)
+	if a.options.RequireTrace {
+		for _, u := range a.Untraced {
+			p := Problem{Kind: NoRecord, Path: u.Path, Message: "changed without a record"}
+			if a.options.Protected(u.Path) {
+				p.Message = protectedUntraced
+			}
+			a.fail(p)
+		}
+	}
+	return a.checkReceipts(ctx)
+}
+
+func (a *auditor) fail(p Problem) {
+	if !slices.Contains(a.Problems, p) {
+		a.Problems = append(a.Problems, p)
+	}
+}
+
+func (a *auditor) notice(kind, message, subject string, details ...string) {
+	a.Notices = append(a.Notices, Notice{kind, message, subject, details})
+}
+
+func (a *auditor) work(id string) *Work {
+	i := slices.IndexFunc(a.Intents, func(w *Work) bool { return w.ID == id })
+	if i < 0 {
+		i, a.Intents = len(a.Intents), append(a.Intents, &Work{ID: id, Files: []File{}})
+	}
+	return a.Intents[i]
+}

@@ -1,0 +1,217 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"remit/internal/provenance/blame"
+	"remit/internal/provenance/lineprint"
+	"remit/internal/text/textdiff"
+	"remit/internal/workspace"
+)
+
+// edited is one changed file.
+type edited struct {
+	difference
+	old, now             []byte
+	text                 *blame.Text
+	hunks                []textdiff.Hunk
+	oldPrints, nowPrints []lineprint.Print
+}
+
+// countLines gives every changed line to an intent, or to no one.
+func (a *auditor) countLines(ctx context.Context, head *tree, changed []difference) (err error) {
+	var files []*edited
+	var texts []*blame.Text
+	displaced := map[lineprint.Print]bool{}
+	for _, d := range changed {
+		if workspace.IsOwn(d.path) {
+			a.unaccounted[d.path], a.unaccounted[d.from] = true, true
+			continue
+		}
+		f := &edited{difference: d}
+		if f.old, f.now, err = a.contents(d); err != nil {
+			return err
+		}
+		if f.text = blame.NewText(d.path, nil); !d.opaque && !textdiff.Binary(f.old) && !textdiff.Binary(f.now) {
+			f.text, f.hunks = blame.NewText(d.path, f.now), textdiff.Compare(textdiff.Lines(f.old), textdiff.Lines(f.now))
+			f.oldPrints, f.nowPrints = lineprint.OfText(f.old), lineprint.OfText(f.now)
+		}
+		for _, h := range f.hunks {
+			for _, print := range f.oldPrints[h.Old:h.OldEnd] {
+				displaced[print] = print.Wordy()
+			}
+		}
+		files, texts = append(files, f), append(texts, f.text)
+	}
+	if a.book, err = blame.Open(ctx, head, texts...); err != nil {
+		return err
+	}
+	for _, f := range files {
+		if err := cmp.Or(ctx.Err(), a.countFile(f, displaced)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *auditor) countFile(f *edited, displaced map[lineprint.Print]bool) error {
+	history, err := a.book.History(f.path)
+	if err != nil {
+		return err
+	}
+	whole, err := a.accountsFor(f, history)
+	if err != nil {
+		return err
+	}
+	added, err := a.addedBy(f, displaced)
+	if err != nil {
+		return err
+	}
+	removed, err := a.removedBy(f, history)
+	if err != nil {
+		return err
+	}
+	untraced := Untraced{Path: f.path, Ranges: []Lines{}}
+	for _, h := range f.hunks {
+		for i := h.New; i < h.NewEnd; i++ {
+			if by := cmp.Or(added[i], whole); by != nil {
+				a.credit(by, f.path, Count{Added: 1})
+			} else {
+				untraced.add(i + 1)
+			}
+		}
+		for _, print := range f.oldPrints[h.Old:h.OldEnd] {
+			if by := cmp.Or(removed.take(print), whole); by != nil {
+				a.credit(by, f.path, Count{Removed: 1})
+			} else {
+				untraced.Removed++
+			}
+		}
+	}
+	if f.hunks == nil && whole != nil {
+		a.credit(whole, f.path, Count{})
+	} else if f.hunks == nil || untraced.Count != (Count{}) {
+		a.Untraced = append(a.Untraced, untraced)
+		a.unaccounted[f.path], a.unaccounted[f.from] = true, true
+	}
+	return nil
+}
+
+// accountsFor returns the newest change if the records lead, hash by hash, from
+// the base to the file as it is. Then no line of it needs to be recognised.
+func (a *auditor) accountsFor(f *edited, history []*blame.Change) (*blame.Change, error) {
+	is := func(data []byte, hash string) bool {
+		return data == nil && hash == "" || data != nil && blame.HasHash(data, hash)
+	}
+	newest := slices.IndexFunc(history, func(c *blame.Change) bool { return c.Path == f.path && is(f.now, c.AfterHash) })
+	if newest < 0 || f.submodule {
+		return nil, nil
+	}
+	last := history[newest]
+	if f.hunks == nil && (f.opaque || textdiff.Binary(f.now)) && a.isFresh[last.Hash] { // replaced as a whole, whatever it was
+		return last, nil
+	}
+	hash := last.AfterHash
+	for _, c := range history[newest:] {
+		if c.AfterHash != hash { // another branch's, or one that was discarded
+			continue
+		}
+		old, from := f.old, cmp.Or(c.From, c.Path)
+		if from != f.from {
+			var err error
+			if old, err = a.blob(a.base + ":" + from); err != nil {
+				return nil, err
+			}
+		}
+		if hash = c.BeforeHash; is(old, hash) {
+			return last, nil
+		}
+	}
+	return nil, nil
+}
+
+// addedBy returns, for each of a file's lines, the change that brings it into the range.
+func (a *auditor) addedBy(f *edited, displaced map[lineprint.Print]bool) ([]*blame.Change, error) {
+	if f.hunks == nil || f.now == nil {
+		return nil, nil
+	}
+	lines, err := a.book.Blame(f.text)
+	if err != nil {
+		return nil, err
+	}
+	by, inHunk := make([]*blame.Change, len(lines)), make([]bool, len(lines))
+	for _, h := range f.hunks {
+		copy(inHunk[h.New:], slices.Repeat([]bool{true}, h.NewEnd-h.New))
+	}
+	// Of several like lines, this diff may mark another one than the record's did.
+	spare := claims{}
+	for i, line := range lines {
+		if line.Touched != nil && a.isFresh[line.Touched.Hash] && !inHunk[i] {
+			spare[f.nowPrints[i]] = append(spare[f.nowPrints[i]], line.Touched)
+		}
+	}
+	for i, line := range lines {
+		switch {
+		case !inHunk[i]:
+		// A record may have been committed ahead of its lines. But one from before the
+		// range does not explain why a line that was already there has moved.
+		case line.Touched != nil && (a.isFresh[line.Touched.Hash] || !displaced[f.nowPrints[i]]):
+			by[i] = line.Touched
+		default:
+			by[i] = spare.take(f.nowPrints[i])
+		}
+	}
+	return by, nil
+}
+
+// removedBy returns the removals that the base has not yet seen.
+func (a *auditor) removedBy(f *edited, history []*blame.Change) (claims, error) {
+	if f.from != f.path && !slices.ContainsFunc(history, func(c *blame.Change) bool { return c.From == f.from }) {
+		earlier, err := a.book.History(f.from)
+		if err != nil {
+			return nil, err
+		}
+		history = append(history, earlier...)
+	}
+	pending := slices.IndexFunc(history, func(c *blame.Change) bool { return c.BeforeHash != "" && blame.HasHash(f.old, c.BeforeHash) })
+	removed := claims{}
+	for i, c := range history {
+		if i <= pending || a.isFresh[c.Hash] {
+			for _, print := range c.RemovedLines() {
+				removed[print] = append(removed[print], c)
+			}
+		}
+	}
+	return removed, nil
+}
+
+// claims are the changes that can each answer for one line.
+type claims map[lineprint.Print][]*blame.Change
+
+func (c claims) take(print lineprint.Print) (by *blame.Change) {
+	if len(c[print]) > 0 {
+		by, c[print] = c[print][0], c[print][1:]
+	}
+	return by
+}
+
+func (a *auditor) credit(by *blame.Change, path string, n Count) {
+	w := a.work(by.IntentID)
+	if len(w.Files) == 0 || w.Files[len(w.Files)-1].Path != path {
+		w.Files = append(w.Files, File{Path: path})
+	}
+	for _, sum := range []*Count{&w.Count, &w.Files[len(w.Files)-1].Count} {
+		sum.Added, sum.Removed = sum.Added+n.Added, sum.Removed+n.Removed
+	}
+}
+
+func (u *Untraced) add(line int) {
+	u.Added++
+	if last := len(u.Ranges) - 1; last >= 0 && u.Ranges[last].EndLine == line-1 {
+		u.Ranges[last].EndLine = line
+	} else {
+		u.Ranges = append(u.Ranges, Lines{line, line})
+	}
+}

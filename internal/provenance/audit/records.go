@@ -1,0 +1,179 @@
+package audit
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"remit/internal/spec/intent"
+	"remit/trace"
+)
+
+// checkRecords holds the files under trace/ that the range touched, or all of
+// them, against their hashes and against every earlier version. It also finds
+// the records that the range adds.
+func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error {
+	base, err := a.tree(ctx, a.base)
+	if err != nil {
+		return err
+	}
+	earlier := map[string]string{} // the names, by blob, of versions that have been replaced
+	for name, id := range base.segments {
+		earlier[id] = name
+	}
+	if len(a.tips) > 0 {
+		args := []string{"log", "--format=", "-z", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature", "--full-history", "--diff-filter=DMT"}
+		log, err := a.git(ctx, slices.Concat(args, a.revisions(), []string{"--", trace.SharedDir})...)
+		if err != nil {
+			return err
+		}
+		for _, d := range differences(log) {
+			if name, ok := segmentName(d.path); ok && !d.submodule {
+				earlier[d.before] = name
+			}
+		}
+	}
+	maps.DeleteFunc(earlier, func(id, name string) bool { return head.segments[name] == id })
+
+	present, ids := map[string]*trace.Record{}, map[string]bool{}
+	for _, name := range head.names {
+		id, path := head.segments[name], trace.SharedDir+"/"+name
+		if id == base.segments[name] && !all {
+			continue
+		}
+		data, err := a.blob(id)
+		if err != nil {
+			return err
+		}
+		for _, p := range trace.VerifyShared(path, data) {
+			if ids[p.Record] = true; p.Kind == "removed" {
+				a.fail(Problem{Kind: RecordRemoved, Path: path, Record: p.Record, Message: "lacks the record before this one"})
+			} else {
+				a.fail(alteredRecord(path, p.Record))
+			}
+		}
+		if id != base.segments[name] {
+			for _, record := range intact(data) {
+				present[record.Hash], ids[record.ID], a.isFresh[record.Hash] = record, true, true
+			}
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(earlier)) {
+		data, err := a.blob(id)
+		if err != nil {
+			return err
+		}
+		path := trace.SharedDir + "/" + earlier[id]
+		for _, record := range intact(data) {
+			if base.segments[earlier[id]] == id {
+				delete(a.isFresh, record.Hash)
+			}
+			if present[record.Hash] == nil && ids[record.ID] {
+				a.fail(alteredRecord(path, record.ID))
+			} else if present[record.Hash] == nil {
+				a.fail(Problem{Kind: RecordRemoved, Path: path, Record: record.ID, Intent: record.IntentID, Message: "lost a committed record, which was removed"})
+			}
+		}
+	}
+	for _, hash := range slices.Sorted(maps.Keys(a.isFresh)) {
+		a.fresh = append(a.fresh, present[hash])
+	}
+	slices.SortStableFunc(a.fresh, func(x, y *trace.Record) int { return x.Timestamp.Compare(y.Timestamp) })
+	return nil
+}
+
+func alteredRecord(path, id string) Problem {
+	return Problem{Kind: RecordAltered, Path: path, Record: id, Message: "has a record that was altered"}
+}
+
+// intact returns the records that are as remit wrote them, without their bulk.
+func intact(segment []byte) (records []*trace.Record) {
+	for entry := range trace.Scan(bytes.NewReader(segment)) { // reading memory cannot fail
+		if entry.Intact() {
+			record := entry.Record()
+			record.Metadata.Files = nil
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+// checkScopes holds each new change to the scope that its record says the intent
+// had, and points out where nothing committed ever declared that scope.
+func (a *auditor) checkScopes() {
+	undeclared := map[string][]string{}
+	reported := map[[2]string]bool{}
+	for _, record := range a.fresh {
+		if record.Event != trace.WriteEnd || record.ToolName == trace.RevertTool {
+			continue
+		}
+		declared := func(set *intent.Set, path string) bool {
+			in := set.Find(record.IntentID)
+			return in != nil && in.Scope().Owns(path)
+		}
+		for _, f := range record.Files {
+			key := [2]string{record.IntentID, f.Path}
+			switch {
+			case reported[key]:
+			case !intent.Scope(record.Metadata.Scope).Owns(f.Path):
+				p := Problem{Kind: OutOfScope, Path: f.Path, Intent: record.IntentID, Record: record.ID, Message: "was changed outside the scope that its intent had"}
+				if record.IntentID == "" {
+					p.Message = "was changed under no intent, so outside every scope"
+				}
+				reported[key] = true
+				a.fail(p)
+			case !declared(a.before, f.Path) && !declared(a.after, f.Path) && !slices.Contains(undeclared[record.IntentID], f.Path):
+				undeclared[record.IntentID] = append(undeclared[record.IntentID], f.Path)
+			}
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(undeclared)) {
+		a.notice("scope", "changed files under a scope that neither end of the range declares", id, undeclared[id]...)
+	}
+}
+
+// checkViolations fails on a violation that no person has resolved, unless what
+// it changed is no part of the range. One that was resolved is pointed out.
+func (a *auditor) checkViolations(ctx context.Context) {
+	standing := map[string]Problem{}
+	for _, record := range a.fresh {
+		var payload struct {
+			Action, Command, By, Response string
+			Paths                         []string
+		}
+		_ = json.Unmarshal(record.Payload, &payload) // one of another shape names no path
+		for _, path := range payload.Paths {
+			if record.Event == trace.Denied && payload.Action == "violation" && a.unaccounted[path] {
+				standing[path] = Problem{Path: path, Intent: record.IntentID, Record: record.ID, Command: payload.Command}
+			} else if record.Event == trace.Approval && payload.Action == "resolved" {
+				delete(standing, path)
+				a.noteAccepted(path, payload.By, payload.Response)
+			}
+		}
+	}
+	if slices.Contains(a.tips, a.commit(ctx, "HEAD")) || len(a.tips) == 0 {
+		for _, p := range a.options.Standing {
+			if _, known := standing[p.Path]; !known {
+				standing[p.Path] = p
+			}
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(standing)) {
+		p := standing[path]
+		p.Kind, p.Message = Violation, "has a standing violation: a command changed it without leave, and no person has resolved that"
+		a.fail(p)
+	}
+}
+
+func (a *auditor) noteAccepted(path, by, reason string) {
+	if !a.unaccounted[path] {
+		return
+	}
+	details := []string{"by " + by}
+	if reason != "" {
+		details = append(details, "reason: "+reason)
+	}
+	a.notice("scope", "was changed without leave, and a person accepted that", path, details...)
+}

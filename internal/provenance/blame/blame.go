@@ -1,0 +1,179 @@
+// Package blame says which record wrote each line of a file, from the files
+// under trace/ alone. It never looks at git's history, so a rebase, a squash or
+// a shallow clone changes nothing.
+//
+// A record holds each change as a patch of fingerprints. A file's patches are
+// undone one by one, newest first (unwind.go), each being found by its lines and
+// their neighbours (place.go, grow.go). What no patch takes out is a person's.
+// If other files have lost lines that this one has, all are undone together.
+package blame
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+
+	"remit/internal/provenance/lineprint"
+	"remit/internal/text/textdiff"
+	"remit/internal/workspace"
+)
+
+// maxOrigins bounds the other files that are searched for one file's lines.
+const maxOrigins = 64
+
+// Text is a file to be blamed.
+type Text struct {
+	Path   string
+	data   []byte
+	prints []lineprint.Print
+}
+
+// NewText prepares a file's content. A binary one has no lines.
+func NewText(path string, data []byte) *Text {
+	t := &Text{Path: path, data: data}
+	if !textdiff.Binary(data) {
+		t.prints = lineprint.OfText(data)
+	}
+	return t
+}
+
+// Line is where one line came from. Both are nil for a line with no record.
+type Line struct {
+	Wrote   *Change // nil also for a person's line that an agent only moved or reformatted
+	Touched *Change // the last to write, move or reformat it
+}
+
+// Blame returns the origin of each of a text's lines.
+func (b *Book) Blame(text *Text) ([]Line, error) {
+	history, err := b.History(text.Path)
+	if err != nil {
+		return nil, err
+	}
+	own := &source{prints: text.prints, changes: history}
+	d := unwind(own)
+	others, err := b.sources(d, history)
+	if err != nil {
+		return nil, err
+	} else if len(others) > 0 {
+		d = unwind(append([]*source{own}, others...)...)
+	}
+	d.linkMoves()
+	cells := d.lines
+	lines := make([]Line, len(cells))
+	for i, c := range cells {
+		lines[i] = Line{c.author(), c.touched}
+	}
+	pairBrackets(lines, text.prints)
+	blameByRanges(lines, text.data, history)
+	return lines, nil
+}
+
+// sources returns the other files that have lost lines which the text has.
+func (b *Book) sources(d *document, history []*Change) ([]*source, error) {
+	undone := map[*Change]bool{}
+	for _, c := range history {
+		undone[c] = true
+	}
+	var sources []*source
+	for _, o := range b.origins(d) {
+		data, err := b.tree.Text(o.path)
+		if err != nil {
+			return nil, err
+		}
+		there := NewText(o.path, data).prints
+		if !o.lostAny(there) {
+			continue
+		}
+		changes, err := b.History(o.path)
+		if err != nil {
+			return nil, err
+		}
+		if changes = slices.DeleteFunc(changes, func(c *Change) bool { return undone[c] }); len(changes) == 0 {
+			continue
+		}
+		for _, c := range changes {
+			undone[c] = true
+		}
+		if sources = append(sources, &source{there, changes, data == nil}); len(sources) == maxOrigins {
+			break
+		}
+	}
+	return sources, nil
+}
+
+// An origin is another file whose records name some of the text's lines.
+type origin struct {
+	path   string
+	weight float64
+	prints map[lineprint.Print]bool
+}
+
+// origins returns the files that the text's lines may have come from, the
+// likeliest first. A line that the text's own records explain leads elsewhere
+// only if it was removed there, since an agent may then have moved it.
+func (b *Book) origins(d *document) []*origin {
+	moved := map[lineprint.Print]bool{}
+	for _, removed := range d.removals {
+		for _, c := range removed {
+			moved[c.print] = moved[c.print] || c.wrote == nil
+		}
+	}
+	byPath := map[string]*origin{}
+	seen := map[lineprint.Print]bool{}
+	for _, c := range d.lines {
+		leads := b.leads[c.print]
+		if len(leads) == 0 || seen[c.print] {
+			continue
+		}
+		follow := c.wrote == nil || c.was != nil || moved[c.print]
+		for l := range leads {
+			follow = follow || l.op == lineprint.Removed
+		}
+		if seen[c.print] = follow; !follow {
+			continue
+		}
+		for l := range leads {
+			if byPath[l.path] == nil {
+				byPath[l.path] = &origin{path: l.path, prints: map[lineprint.Print]bool{}}
+			}
+			byPath[l.path].prints[c.print] = true
+			byPath[l.path].weight += weight(c.print) / float64(len(leads))
+		}
+	}
+	return slices.SortedFunc(maps.Values(byPath), func(a, b *origin) int {
+		return cmp.Or(cmp.Compare(b.weight, a.weight), cmp.Compare(a.path, b.path))
+	})
+}
+
+// lostAny reports whether the origin, as it is now, lacks any line that led to it.
+func (o *origin) lostAny(there []lineprint.Print) bool {
+	for _, print := range there {
+		delete(o.prints, print)
+	}
+	return len(o.prints) > 0
+}
+
+// blameByRanges serves a secrets file, whose records have line numbers and no
+// fingerprints. Those hold only while the file is as the record left it.
+func blameByRanges(lines []Line, data []byte, history []*Change) {
+	i := slices.IndexFunc(history, func(c *Change) bool { return c.Added+c.Removed > 0 })
+	if i < 0 || len(history[i].patches) > 0 || !HasHash(data, history[i].AfterHash) {
+		return
+	}
+	for _, r := range history[i].Conversation.Ranges {
+		for n := max(1, r.StartLine); n <= min(r.EndLine, len(lines)); n++ {
+			lines[n-1] = Line{(&cell{wrote: history[i]}).author(), history[i]}
+		}
+	}
+}
+
+// HasHash reports whether content has a recorded hash, with either kind of line
+// end, since git may have converted them.
+func HasHash(data []byte, hash string) bool {
+	if workspace.Hash(data) == hash {
+		return true
+	}
+	lf := bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	return !textdiff.Binary(data) && (workspace.Hash(lf) == hash || workspace.Hash(bytes.ReplaceAll(lf, []byte("\n"), []byte("\r\n"))) == hash)
+}

@@ -1,0 +1,66 @@
+package blame
+
+import (
+	"slices"
+
+	"remit/internal/provenance/lineprint"
+)
+
+// pairBrackets settles the lines that only close a bracket. Where two stand
+// together, neither a diff nor a fingerprint can tell which was added, but the
+// lines that opened them can.
+func pairBrackets(lines []Line, prints []lineprint.Print) {
+	var open, group []int
+	opener := map[int]int{}
+	settle := func() {
+		reassign(lines, prints, group, opener)
+		group = group[:0]
+	}
+	for i, p := range prints {
+		if p != lineprint.Blank && len(group) > 0 && prints[group[0]] != p {
+			settle()
+		}
+		for range p.Depth() {
+			open = append(open, i)
+		}
+		if closed := -p.Depth(); closed > len(open) {
+			open = open[:0]
+		} else if closed > 0 {
+			if opener[i], open = open[len(open)-closed], open[:len(open)-closed]; !p.Wordy() {
+				group = append(group, i)
+			}
+		}
+	}
+	settle()
+}
+
+// reassign deals out the authors of some like closing lines to match their openers.
+func reassign(lines []Line, prints []lineprint.Print, group []int, opener map[int]int) {
+	misfit := func(i int) bool { return lines[i].Wrote != lines[opener[i]].Wrote }
+	for _, i := range group {
+		k := slices.IndexFunc(group, func(k int) bool { return misfit(k) && lines[k].Wrote == lines[opener[i]].Wrote })
+		if misfit(i) && k >= 0 {
+			lines[i], lines[group[k]] = lines[group[k]], lines[i]
+		}
+	}
+	for _, i := range group {
+		// A change that wrote nothing in a block did not close it: the diff that was
+		// recorded took this line for a like one nearby.
+		if by := lines[i].Wrote; misfit(i) && by != nil && by.slipped() && !wroteAny(by, lines[opener[i]:i], prints[opener[i]:i]) {
+			lines[i].Wrote = lines[opener[i]].Wrote
+		}
+	}
+}
+
+// slipped reports whether the change's diff could have mistaken one line for
+// another, which one that only supplies a missing bracket cannot.
+func (c *Change) slipped() bool { return c.Added > 1 }
+
+func wroteAny(by *Change, lines []Line, prints []lineprint.Print) bool {
+	for i, line := range lines {
+		if line.Wrote == by && prints[i].Wordy() {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,149 @@
+package blame
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"remit/internal/proof/receipt"
+	"remit/internal/provenance/lineprint"
+	"remit/internal/workspace/state"
+	"remit/trace"
+)
+
+// format is the newest format of records whose fingerprints this package reads.
+const format = 1
+
+// Change is what one record did to one file.
+type Change struct {
+	*trace.Record
+	trace.FileDetail
+	Conversation trace.Conversation
+	Segment      string // the file under trace/ that holds the record
+
+	offset  int64
+	patches []lineprint.Patch
+}
+
+func compareChanges(a, b *Change) int {
+	return cmp.Or(a.Timestamp.Compare(b.Timestamp), cmp.Compare(a.Segment, b.Segment), cmp.Compare(a.offset, b.offset))
+}
+
+func newestFirst(a, b *Change) int { return compareChanges(b, a) }
+
+// reverts reports whether the change only put earlier lines back.
+func (c *Change) reverts() bool { return c.ToolName == trace.RevertTool }
+
+// sameWork reports whether another change may be the other half of a move.
+func (c *Change) sameWork(other *Change) bool {
+	return c.IntentID == other.IntentID && (c.Conversation.URL == other.Conversation.URL || c.reverts())
+}
+
+// RemovedLines returns the prints of the lines that the change removed or respelled.
+func (c *Change) RemovedLines() []lineprint.Print {
+	var prints []lineprint.Print
+	for _, patch := range c.patches {
+		for _, line := range patch.Lines {
+			if line.Op == lineprint.Removed || line.Op == lineprint.Respelled {
+				prints = append(prints, line.Print)
+			}
+		}
+	}
+	return prints
+}
+
+// changesTo returns what the records did to a path, newest first.
+func (b *Book) changesTo(path string) ([]*Change, error) {
+	if changes, read := b.changes[path]; read {
+		return changes, nil
+	}
+	var changes []*Change
+	seen := map[string]bool{} // after `git clean`, a record may be published twice
+	for _, at := range b.byPath[path] {
+		record, err := b.record(at)
+		if err != nil {
+			return nil, err
+		} else if record == nil || seen[record.Hash] {
+			continue
+		}
+		seen[record.Hash] = true
+		i := slices.IndexFunc(record.Metadata.Files, func(d trace.FileDetail) bool { return d.Path == path })
+		if i < 0 || i >= len(record.Files) || len(record.Files[i].Conversations) == 0 {
+			continue
+		}
+		c := &Change{Record: record, FileDetail: record.Metadata.Files[i], Conversation: record.Files[i].Conversations[0], Segment: b.names[at.segment], offset: at.offset}
+		for _, text := range c.Fingerprints {
+			if patch := (lineprint.Patch{}); patch.Parse([]byte(text)) {
+				c.patches = append(c.patches, patch)
+			}
+		}
+		changes = append(changes, c)
+	}
+	slices.SortFunc(changes, newestFirst)
+	b.changes[path] = changes
+	return changes, nil
+}
+
+// History returns what the records did to a file, under earlier names too, newest first.
+func (b *Book) History(path string) ([]*Change, error) {
+	var history []*Change
+	for renamed := (*Change)(nil); path != ""; {
+		changes, err := b.changesTo(path)
+		if err != nil {
+			return nil, err
+		}
+		until := renamed
+		path = ""
+		for _, c := range changes {
+			if until != nil && compareChanges(c, until) >= 0 {
+				continue
+			}
+			if history = append(history, c); c.From != "" {
+				path, renamed = c.From, c
+				break
+			}
+		}
+	}
+	return history, nil
+}
+
+// Receipts returns an intent's receipts, oldest first.
+func (b *Book) Receipts(intent string) ([]*receipt.Receipt, error) {
+	var receipts []*receipt.Receipt
+	for _, at := range b.verifications[intent] {
+		record, err := b.record(at)
+		if err != nil {
+			return nil, err
+		} else if record == nil {
+			continue
+		}
+		rec, err := receipt.From(record)
+		if err != nil {
+			return nil, err
+		} else if rec != nil {
+			receipts = append(receipts, rec)
+		}
+	}
+	slices.SortStableFunc(receipts, func(a, b *receipt.Receipt) int { return a.Time.Compare(b.Time) })
+	return receipts, nil
+}
+
+// record reads a record. One that has been altered vouches for nothing, and is nil.
+func (b *Book) record(at location) (*trace.Record, error) {
+	if record, read := b.records[at]; read {
+		return record, nil
+	}
+	raw, err := b.bytesAt(at)
+	if err != nil {
+		return nil, err
+	}
+	var record *trace.Record
+	if !(trace.Entry{Raw: raw}).Intact() || json.Unmarshal(raw, &record) != nil {
+		record = nil
+		b.Altered++
+	} else if record.Metadata.Format > format {
+		return nil, state.Newer(trace.SharedDir+"/"+b.names[at.segment], record.Metadata.Format)
+	}
+	b.records[at] = record
+	return record, nil
+}

@@ -1,0 +1,156 @@
+package blame
+
+import (
+	"slices"
+
+	"remit/internal/provenance/lineprint"
+)
+
+// How far from a line that has been found its neighbours are looked for.
+const (
+	maxMissing  = 24 // wanted lines that may have been deleted
+	maxInserted = 80 // other lines that may have come between
+)
+
+// grow finds the lines that say too little by themselves, from their place next
+// to those already found. Forward comes first: a closing bracket belongs with
+// the lines above it.
+func (p *placement) grow() {
+	for _, leap := range []bool{false, true} {
+		for j := 1; j < len(p.want); j++ {
+			for p.found(j-1) && !p.found(j) && p.extend(j, p.placed[j-1].atEnd, forward, leap) {
+			}
+		}
+		for j := len(p.want) - 1; j > 0; j-- {
+			for p.found(j) && !p.found(j-1) && p.extend(j, p.placed[j].at, backward, leap) {
+			}
+		}
+	}
+}
+
+// extend takes the best run that lies next to a position, or with leap near it,
+// and reports whether there was one.
+func (p *placement) extend(j, i, direction int, leap bool) bool {
+	pairs := p.walk(j, i, direction)
+	if len(pairs) == 0 && (leap || direction == forward && !p.want[j].Wordy()) {
+		pairs = p.nearest(j, i, direction, leap)
+	}
+	p.take(pairs...)
+	return len(pairs) > 0
+}
+
+// level is what some lines do to the nesting of brackets.
+type level struct{ lines, depth, lowest int }
+
+func (l *level) pass(p lineprint.Print, direction int) {
+	if p != lineprint.Blank {
+		l.lines, l.depth = l.lines+1, l.depth+direction*p.Depth()
+		l.lowest = min(l.lowest, l.depth)
+	}
+}
+
+// nearest returns the best run beyond some lines that were inserted or, with
+// leap, deleted or rewritten. A slight one must be at the same depth of nesting
+// as it was, so that a person's block does not lend the agent its bracket.
+func (p *placement) nearest(fromJ, fromI, direction int, leap bool) (best []pair) {
+	var bestScore float64
+	var missing level
+	for j := fromJ; p.open(ahead(j, direction)) && missing.lines <= maxMissing && (leap || missing.lines == 0); j += direction {
+		wanted := p.want[ahead(j, direction)]
+		var inserted level
+		for i := fromI; wanted != lineprint.Blank && p.free(ahead(i, direction)) && inserted.lines <= maxInserted; i += direction {
+			present := p.prints[ahead(i, direction)]
+			if present == boundary {
+				break
+			}
+			if present == wanted {
+				pairs := p.walk(j, i, direction)
+				var gain float64
+				for _, each := range pairs {
+					gain += weight(p.want[each.want])
+				}
+				nested := missing.depth == inserted.depth && missing.lowest == inserted.lowest
+				near := inserted.lines <= missing.lines+2 && slices.ContainsFunc(pairs, func(each pair) bool { return p.want[each.want].Wordy() })
+				score := gain - float64(max(inserted.lines-missing.lines, missing.lines-inserted.lines))/2 - float64(inserted.lines)/8
+				if (nested || leap && (near || gain >= convincing)) && (best == nil || score > bestScore) {
+					best, bestScore = pairs, score
+				}
+			}
+			inserted.pass(present, direction)
+		}
+		missing.pass(wanted, direction)
+	}
+	return best
+}
+
+// vouched reports whether a wanted line with no word in it still stands with
+// the lines that it came with: the one before it, or the one before that, or the
+// one that opened its bracket.
+func (p *placement) vouched(j int) bool {
+	missing, depth := 0, p.want[j].Depth()
+	for k := j - 1; k >= 0; k-- {
+		if p.want[k] == lineprint.Blank {
+			continue
+		}
+		opens := depth < 0 && depth+p.want[k].Depth() >= 0
+		switch depth += p.want[k].Depth(); {
+		case p.found(k) && (missing == 0 || opens || missing == 1 && (depth < 0 || p.want[j].Depth() >= 0)):
+			return true
+		case missing > 0 && depth >= 0:
+			return false
+		}
+		missing++
+	}
+	return missing == 0 || missing == 1 && slices.ContainsFunc(p.placed[j+1:], func(each pair) bool { return each != pair{} })
+}
+
+// dropCoincidences gives up matches in other files that are the lesser part of
+// what is missing at home: the block went somewhere else, or was deleted, and
+// these are idioms that it happened to hold.
+func (p *placement) dropCoincidences() {
+	for from := 0; from < len(p.want); from++ {
+		to := from
+		for to < len(p.want) && (!p.found(to) || p.away(p.placed[to].at)) {
+			to++
+		}
+		_, lost := p.weigh(from, to)
+		for first := from; first < to; first++ {
+			if !p.found(first) {
+				continue
+			}
+			end := p.blockEnd(first, to)
+			if matched, holes := p.weigh(first, end); 2*matched < holes || matched < min(lost, unmistakable) {
+				clear(p.placed[first:end])
+			}
+			first = end - 1
+		}
+		from = to
+	}
+}
+
+// blockEnd returns the end of the wanted lines that were found together with the first.
+func (p *placement) blockEnd(first, limit int) int {
+	last := first
+	for j := first + 1; j < limit && j-last <= maxMissing; j++ {
+		if !p.found(j) {
+			continue
+		}
+		previous, next := p.placed[last].at, p.placed[j].at
+		if next < previous || next-previous > maxInserted || p.cells[next].file != p.cells[previous].file {
+			break
+		}
+		last = j
+	}
+	return last + 1
+}
+
+func (p *placement) weigh(from, to int) (found, missing float64) {
+	for j := from; j < to; j++ {
+		if p.found(j) {
+			found += weight(p.want[j])
+		} else {
+			missing += weight(p.want[j])
+		}
+	}
+	return found, missing
+}

@@ -1,0 +1,73 @@
+package blame
+
+import (
+	"slices"
+
+	"remit/internal/provenance/lineprint"
+)
+
+// linkWrapped ties each line to the one in which its text began before.
+func linkWrapped(added, removed []*cell) {
+	offset := 0
+	for _, each := range added {
+		for len(removed) > 1 && offset >= removed[0].print.Len() {
+			offset, removed = offset-removed[0].print.Len(), removed[1:]
+		}
+		each.was, offset = removed[0], offset+each.print.Len()
+	}
+}
+
+// movedBlock is the least that counts as moved by an agent, and not written again.
+const movedBlock = 60
+
+// linkMoves ties the blocks that a change added to the same blocks that it, or
+// another change of the same work, removed.
+func (d *document) linkMoves() {
+	sources := map[lineprint.Print][][]*cell{}
+	for _, removed := range d.removals {
+		removed = withoutBlanks(removed)
+		for i, each := range removed {
+			if each.print.Wordy() && len(sources[each.print]) < maxSeeds {
+				sources[each.print] = append(sources[each.print], removed[i:])
+			}
+		}
+	}
+	used := map[*cell]bool{}
+	for _, added := range d.additions {
+		for added = withoutBlanks(added); len(added) > 0; {
+			var best []*cell
+			for _, source := range sources[added[0].print] {
+				if n := movedLines(added, source, used); n > len(best) {
+					best = source[:n]
+				}
+			}
+			for i, source := range best {
+				added[i].was, used[source] = source, true
+			}
+			added = added[max(1, len(best)):]
+		}
+	}
+}
+
+// movedLines returns how many lines at the start of added came from source.
+func movedLines(added, source []*cell, used map[*cell]bool) (n int) {
+	by := added[0].wrote
+	if !by.sameWork(source[0].removed) {
+		return 0
+	}
+	var sum float64
+	for ; n < min(len(added), len(source)) && added[n].print == source[n].print && added[n].was == nil && !used[source[n]]; n++ {
+		if older := source[n].wrote; older != nil && compareChanges(older, by) >= 0 {
+			break
+		}
+		sum += weight(added[n].print)
+	}
+	if sum < movedBlock && !by.reverts() {
+		return 0
+	}
+	return n
+}
+
+func withoutBlanks(cells []*cell) []*cell {
+	return slices.DeleteFunc(slices.Clone(cells), func(c *cell) bool { return c.print == lineprint.Blank })
+}

@@ -1,0 +1,280 @@
+package blame
+
+import (
+	"cmp"
+	"slices"
+
+	"remit/internal/provenance/lineprint"
+)
+
+// How much must match before lines are taken for those that a record names. The
+// unit is that of [weight], shared among the places where the line occurs.
+const (
+	convincing   = 40  // anywhere in the file that was changed
+	plausible    = 14  // there too, if nothing else has taken the lines' place
+	transferred  = 27  // in another file
+	unmistakable = 100 // there too, however much else is missing
+
+	maxRare    = 4   // places in which a line may occur and still be rare
+	maxSeeds   = 256 // pairings of one repeated line that are worth trying
+	maxWrapped = 48  // lines into which a formatter may break one
+)
+
+// weight is how much a line says about where it came from.
+func weight(p lineprint.Print) float64 {
+	switch {
+	case p.Wordy():
+		return float64(4 + min(p.Len(), 36))
+	case p == lineprint.Blank:
+		return 0
+	}
+	return 1
+}
+
+// A pair says that some wanted lines are some lines of the document: one and
+// one, unless they were wrapped anew.
+type pair struct{ want, wantEnd, at, atEnd int }
+
+// A run is pairs that follow each other on both sides.
+type run struct {
+	pairs  []pair
+	rank   float64
+	astray int // its distance from where the record says it was
+}
+
+// occurrences says how often a line is wanted, and where the document has it.
+type occurrences struct {
+	wanted int
+	at     []int
+}
+
+// placement finds where the lines that a patch left behind are now.
+type placement struct {
+	*document
+	want   []lineprint.Print
+	start  int // the index at which they were
+	occurs map[lineprint.Print]*occurrences
+	placed []pair // for each wanted line; the zero pair if it is gone
+	taken  map[int]bool
+}
+
+func (d *document) place(want []lineprint.Print, start int) *placement {
+	p := &placement{document: d, want: want, start: start, placed: make([]pair, len(want)), taken: make(map[int]bool, len(want))}
+	p.findOccurrences()
+	runs := p.runs()
+	for _, least := range []float64{convincing, plausible} {
+		before := len(p.taken)
+		for _, r := range runs {
+			if pairs := p.core(r.pairs); len(pairs) > 0 && p.credible(pairs, least) {
+				p.take(pairs...)
+			}
+		}
+		if len(p.taken) > before {
+			p.grow()
+		}
+	}
+	if len(p.taken) == 0 && len(runs) > 0 && p.mostOf(runs[0].pairs) {
+		p.take(runs[0].pairs...)
+		p.grow()
+	}
+	p.dropCoincidences()
+	return p
+}
+
+func (p *placement) findOccurrences() {
+	p.occurs = make(map[lineprint.Print]*occurrences, len(p.want))
+	var sieve sieve
+	for _, print := range p.want {
+		if p.occurs[print] == nil {
+			p.occurs[print] = &occurrences{}
+		}
+		if p.occurs[print].wanted++; print != lineprint.Blank {
+			sieve.add(print)
+		}
+	}
+	for i, print := range p.prints {
+		if sieve.has(print) && print != lineprint.Blank {
+			if o := p.occurs[print]; o != nil {
+				o.at = append(o.at, i)
+			}
+		}
+	}
+}
+
+// runs returns the stretches that match, the likeliest first.
+func (p *placement) runs() []run {
+	explained := make([]bool, len(p.want))
+	var runs []run
+	seen := map[[2]int]bool{}
+	try := func(j, i int) {
+		if seen[[2]int{j, i}] {
+			return
+		}
+		pairs := p.walk(j, i, backward)
+		slices.Reverse(pairs)
+		pairs = append(pairs, p.walk(j, i, forward)...)
+		for _, each := range pairs {
+			seen[[2]int{each.want, each.at}] = true
+		}
+		r := run{pairs: pairs, rank: p.evidence(pairs), astray: max(i-j-p.start, j+p.start-i)}
+		if p.away(i) { // what is still at home has been copied, and not moved
+			r.rank *= 0.6
+		}
+		for _, each := range pairs {
+			explained[each.want] = explained[each.want] || r.rank >= convincing
+		}
+		runs = append(runs, r)
+	}
+	// Rare lines go first, and spare the trial of each place where an idiom occurs.
+	for _, rare := range []bool{true, false} {
+		for j, print := range p.want {
+			switch o := p.occurs[print]; {
+			case len(o.at) == 0 || rare != (len(o.at) <= maxRare) || !rare && explained[j]:
+			case print.Wordy() && len(o.at)*o.wanted <= maxSeeds:
+				for _, i := range o.at {
+					try(j, i)
+				}
+			case p.start+j < len(p.prints) && p.prints[p.start+j] == print:
+				try(j, p.start+j)
+			}
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(a.astray, b.astray)) })
+	return runs
+}
+
+// The directions of a walk. Either starts between two lines.
+const (
+	forward  = 1
+	backward = -1
+)
+
+// ahead returns the index of the line that a walk from a position meets first.
+func ahead(position, direction int) int { return position + min(direction, 0) }
+
+func (p *placement) open(j int) bool { return j >= 0 && j < len(p.want) && !p.found(j) }
+func (p *placement) free(i int) bool { return i >= 0 && i < len(p.prints) && !p.taken[i] }
+
+func (p *placement) found(j int) bool { return p.placed[j] != pair{} }
+
+// walk pairs lines for as long as they match. Blank lines may come and go.
+func (p *placement) walk(j, i, direction int) []pair {
+	var pairs []pair
+	for p.open(ahead(j, direction)) && p.free(ahead(i, direction)) {
+		wanted, present := p.want[ahead(j, direction)], p.prints[ahead(i, direction)]
+		nextJ, nextI := j+direction, i+direction
+		switch {
+		case wanted == present:
+		case wanted == lineprint.Blank:
+			j = nextJ
+			continue
+		case present == lineprint.Blank:
+			i = nextI
+			continue
+		default:
+			var ok bool
+			if nextJ, nextI, ok = p.rewrapped(j, i, direction); !ok {
+				return pairs
+			}
+		}
+		pairs = append(pairs, pair{min(j, nextJ), max(j, nextJ), min(i, nextI), max(i, nextI)})
+		j, i = nextJ, nextI
+	}
+	return pairs
+}
+
+// rewrapped looks for the next place where both sides end a line after the same text.
+func (p *placement) rewrapped(fromJ, fromI, direction int) (j, i int, ok bool) {
+	j, i = fromJ, fromI
+	for excess, steps := 0, 0; steps == 0 || excess != 0; steps++ {
+		switch {
+		case steps > maxWrapped:
+			return 0, 0, false
+		case excess <= 0 && p.open(ahead(j, direction)):
+			excess, j = excess+p.want[ahead(j, direction)].Len(), j+direction
+		case excess > 0 && p.free(ahead(i, direction)):
+			excess, i = excess-p.prints[ahead(i, direction)].Len(), i+direction
+		default:
+			return 0, 0, false
+		}
+	}
+	return j, i, i != fromI && lineprint.SameText(p.want[min(j, fromJ):max(j, fromJ)], p.prints[min(i, fromI):max(i, fromI)])
+}
+
+func (p *placement) evidence(pairs []pair) (sum float64) {
+	for _, each := range pairs {
+		for _, print := range p.want[each.want:each.wantEnd] {
+			sum += weight(print) / float64(max(1, len(p.occurs[print].at)))
+		}
+	}
+	return sum
+}
+
+// core returns what no better run has taken, without the brackets and blank
+// lines at its ends: those may as well belong to a neighbour, and grow decides.
+func (p *placement) core(pairs []pair) []pair {
+	var left []pair
+	end := 0
+	for _, each := range pairs {
+		wordy := slices.ContainsFunc(p.want[each.want:each.wantEnd], lineprint.Print.Wordy)
+		if !p.found(each.want) && !p.found(each.wantEnd-1) && !p.taken[each.at] && !p.taken[each.atEnd-1] && (wordy || end > 0) {
+			if left = append(left, each); wordy {
+				end = len(left)
+			}
+		}
+	}
+	return left[:end]
+}
+
+func (p *placement) credible(pairs []pair, least float64) bool {
+	evidence := p.evidence(pairs)
+	if p.away(pairs[0].at) && evidence < transferred {
+		return false
+	}
+	return evidence >= convincing || evidence >= least && !p.replaced(pairs[0].want, pairs[len(pairs)-1].wantEnd)
+}
+
+// replaced reports whether the neighbours of some wanted lines have been found
+// with about as much between them as before, which is then a rewrite.
+func (p *placement) replaced(from, to int) bool {
+	if from == 0 || to == len(p.want) || !p.found(from-1) || !p.found(to) {
+		return false
+	}
+	between := p.placed[to].at - p.placed[from-1].atEnd
+	return between > 0 && between <= to-from+1
+}
+
+// mostOf reports whether a run is at least half of what is wanted, which is all
+// that a very short or very repetitive text can offer.
+func (p *placement) mostOf(pairs []pair) bool {
+	var all, matched float64
+	for _, print := range p.want {
+		all += weight(print)
+	}
+	for _, each := range pairs {
+		for _, print := range p.want[each.want:each.wantEnd] {
+			matched += weight(print)
+		}
+	}
+	if p.away(pairs[0].at) {
+		return matched == all && p.home.vanished
+	}
+	return 2*matched >= all
+}
+
+func (p *placement) take(pairs ...pair) {
+	for _, each := range pairs {
+		for j := each.want; j < each.wantEnd; j++ {
+			p.placed[j] = each
+		}
+		for i := each.at; i < each.atEnd; i++ {
+			p.taken[i] = true
+		}
+	}
+}
+
+// sieve rules out most prints faster than a map can.
+type sieve [64]uint64
+
+func (s *sieve) add(p lineprint.Print)      { s[p.Hash()>>6&63] |= 1 << (p.Hash() & 63) }
+func (s *sieve) has(p lineprint.Print) bool { return s[p.Hash()>>6&63]&(1<<(p.Hash()&63)) != 0 }

@@ -1,0 +1,240 @@
+package blame
+
+import (
+	"slices"
+
+	"remit/internal/provenance/lineprint"
+)
+
+// boundary stands between two files in one document. No line has this print.
+const boundary = lineprint.Print(1<<63 | 1<<4)
+
+// A cell is a line of a file, as it is now or as it once was.
+type cell struct {
+	print   lineprint.Print
+	file    *source // where it stands
+	wrote   *Change // the change that added it
+	touched *Change // the newest change that added or respelled it
+	removed *Change // the change that took it out
+	was     *cell   // the line that its writer only moved or wrapped anew
+}
+
+// author follows a line back through its moves.
+func (c *cell) author() *Change {
+	for c.was != nil {
+		c = c.was
+	}
+	if c.wrote != nil && c.wrote.reverts() {
+		return nil
+	}
+	return c.wrote
+}
+
+// A source is a file as it is now, and the changes that led to it.
+type source struct {
+	prints   []lineprint.Print
+	changes  []*Change
+	vanished bool
+}
+
+// A document is some files going back in time. Undoing a change takes out the lines
+// that it added and puts back those that it removed, so each older change meets
+// the text that it left, but for what people have done since.
+type document struct {
+	cells  []*cell
+	prints []lineprint.Print // of the cells
+	lines  []*cell           // those of the first file, as it is now
+	home   *source           // the file of the change that is being undone
+
+	additions, removals [][]*cell // stretches that one change added, or removed
+}
+
+func newCells(file *source, prints ...lineprint.Print) []*cell {
+	all, cells := make([]cell, len(prints)), make([]*cell, len(prints))
+	for i, print := range prints {
+		all[i].print, all[i].file, cells[i] = print, file, &all[i]
+	}
+	return cells
+}
+
+func printsOf(cells []*cell) []lineprint.Print {
+	prints := make([]lineprint.Print, len(cells))
+	for i, c := range cells {
+		prints[i] = c.print
+	}
+	return prints
+}
+
+func (d *document) replace(from, to int, cells []*cell) {
+	d.cells = slices.Replace(d.cells, from, to, cells...)
+	d.prints = slices.Replace(d.prints, from, to, printsOf(cells)...)
+}
+
+// away reports whether a line is outside the file whose change is being undone.
+func (d *document) away(i int) bool { return d.cells[i].file != d.home }
+
+// unwind lays files end to end, and undoes all their changes, newest first.
+func unwind(files ...*source) *document {
+	d := &document{}
+	var changes []*Change
+	homes := map[*Change]*source{}
+	for i, file := range files {
+		cells := newCells(file, file.prints...)
+		if i == 0 {
+			d.lines = cells
+		}
+		d.cells = append(append(d.cells, cells...), newCells(file, boundary)...)
+		for _, c := range file.changes {
+			changes, homes[c] = append(changes, c), file
+		}
+	}
+	d.prints = printsOf(d.cells)
+	slices.SortStableFunc(changes, newestFirst)
+	for _, c := range changes {
+		d.home = homes[c]
+		for _, patch := range slices.Backward(c.patches) { // so that each one's start still holds
+			d.undoPatch(c, patch)
+		}
+	}
+	return d
+}
+
+// top returns the index of the first line of the file whose change is being undone.
+func (d *document) top() int {
+	return slices.IndexFunc(d.cells, func(c *cell) bool { return c.file == d.home })
+}
+
+// An edit is the part of a patch between two unchanged lines.
+type edit struct {
+	from, to int // the lines that it added, among the wanted
+	removed  []lineprint.Print
+}
+
+func (d *document) undoPatch(c *Change, patch lineprint.Patch) {
+	var want []lineprint.Print
+	var respelled []int
+	var edits []edit
+	for _, line := range patch.Lines {
+		changed := line.Op == lineprint.Added || line.Op == lineprint.Removed
+		if changed && (edits == nil || edits[len(edits)-1].to != len(want)) {
+			edits = append(edits, edit{from: len(want), to: len(want)})
+		}
+		switch line.Op {
+		case lineprint.Removed:
+			last := &edits[len(edits)-1]
+			last.removed = append(last.removed, line.Print)
+			continue
+		case lineprint.Added:
+			edits[len(edits)-1].to++
+		case lineprint.Respelled:
+			respelled = append(respelled, len(want))
+		case lineprint.Kept:
+		}
+		want = append(want, line.Print)
+	}
+	p := d.place(want, d.top()+patch.Start-1)
+	for _, j := range respelled {
+		for _, each := range d.cells[p.placed[j].at:p.placed[j].atEnd] {
+			each.touch(c)
+		}
+	}
+	var splices []splice
+	for _, e := range edits {
+		splices = append(splices, p.reverse(c, e)...)
+	}
+	// From the end, so that the indexes hold; at one index, lines go before others come.
+	slices.SortStableFunc(splices, func(a, b splice) int {
+		if a.from != b.from {
+			return b.from - a.from
+		}
+		return b.to - a.to
+	})
+	for _, s := range splices {
+		d.replace(s.from, s.to, s.cells)
+	}
+}
+
+func (c *cell) touch(by *Change) {
+	if c.touched == nil {
+		c.touched = by
+	}
+}
+
+type splice struct {
+	from, to int
+	cells    []*cell
+}
+
+// reverse gives an edit's lines to its change, and returns how to undo it.
+func (p *placement) reverse(c *Change, e edit) (splices []splice) {
+	var added []*cell
+	for j := e.from; j < e.to; j++ {
+		at := p.placed[j]
+		if !p.found(j) || at.want != j || at.wantEnd > e.to || at.wantEnd == j+1 && !p.want[j].Wordy() && !p.vouched(j) {
+			continue
+		}
+		added = append(added, p.cells[at.at:at.atEnd]...)
+		if n := len(splices) - 1; n >= 0 && splices[n].to == at.at {
+			splices[n].to = at.atEnd
+		} else {
+			splices = append(splices, splice{from: at.at, to: at.atEnd})
+		}
+	}
+	for _, each := range added {
+		each.wrote = c
+		each.touch(c)
+	}
+	p.additions = append(p.additions, added)
+	if len(e.removed) == 0 {
+		return splices
+	}
+	at, located := p.gap(e, splices)
+	if len(added) == 0 && p.restored(e.removed, at, located) {
+		return splices
+	}
+	file := p.home
+	if located {
+		file = p.cells[at].file
+	}
+	removed := newCells(file, e.removed...)
+	for _, each := range removed {
+		each.removed = c
+	}
+	p.removals = append(p.removals, removed)
+	if lineprint.SameText(e.removed, printsOf(added)) {
+		linkWrapped(added, removed)
+	}
+	if !located {
+		removed = append(removed, newCells(file, boundary)...)
+	}
+	return append(splices, splice{at, at, removed})
+}
+
+// gap returns where an edit's removed lines were, or the end if nothing shows it.
+func (p *placement) gap(e edit, added []splice) (at int, located bool) {
+	if len(added) > 0 {
+		return added[0].from, true
+	}
+	for n := 0; n < len(p.want); n++ {
+		if j := e.from - 1 - n; j >= 0 && p.found(j) && p.placed[j].wantEnd <= e.from {
+			return p.placed[j].atEnd, true
+		} else if j := e.to + n; j < len(p.want) && p.found(j) && p.placed[j].want >= e.to {
+			return p.placed[j].at, true
+		}
+	}
+	return len(p.cells), false
+}
+
+// restored reports whether removed lines are back, as when a person has
+// discarded the change and kept its record.
+func (p *placement) restored(removed []lineprint.Print, at int, located bool) bool {
+	if !located {
+		at = slices.Index(p.prints, removed[0])
+	}
+	for _, from := range []int{at, at - len(removed)} {
+		if to := from + len(removed); from >= 0 && to <= len(p.prints) && slices.Equal(p.prints[from:to], removed) && !p.taken[from] && !p.taken[to-1] && !p.away(from) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,155 @@
+package intent
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"remit/internal/fault"
+	"remit/internal/spec/yamlfile"
+)
+
+const version = 1
+
+// Set is the content of an intents file.
+type Set struct {
+	Intents  []*Intent
+	Warnings []string
+
+	top     *yaml.Node
+	list    yamlfile.Pair // the first list of intents; without a key if it is the top
+	entries map[*Intent]entry
+}
+
+// entry is where an intent stands in the file.
+type entry struct {
+	node  *yaml.Node    // its mapping
+	line  int           // where it starts
+	scope yamlfile.Pair // the member that lists its scope
+}
+
+// Parse reads an intents file in any of the spellings that people use.
+func Parse(data []byte) (*Set, error) {
+	top, err := yamlfile.Parse(File, data)
+	if err == nil {
+		err = yamlfile.CheckVersion(File, top, version)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := &Set{top: top, entries: map[*Intent]entry{}}
+	switch {
+	case top == nil:
+	case top.Kind == yaml.SequenceNode:
+		err = s.readList(yamlfile.Pair{Value: top})
+	case top.Kind == yaml.MappingNode:
+		err = s.findLists(top, 1)
+	default:
+		err = fault.InFile(File, top.Line, "holds plain text; it should start with the line active_intents:")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if top != nil && s.list.Value == nil {
+		s.warn(top.Line, "no intents are declared; they belong in a list under active_intents")
+	}
+	s.markDuplicates()
+	return s, nil
+}
+
+// Find returns the intent with the id, or nil.
+func (s *Set) Find(id string) *Intent {
+	if i := slices.IndexFunc(s.Intents, func(in *Intent) bool { return in.ID == id }); i >= 0 {
+		return s.Intents[i]
+	}
+	return nil
+}
+
+func (s *Set) warn(line int, format string, args ...any) {
+	s.Warnings = append(s.Warnings, fmt.Sprintf("%s:%d: %s", File, line, fmt.Sprintf(format, args...)))
+}
+
+// findLists reads the lists of intents in a mapping, or up to depth levels below.
+func (s *Set) findLists(node *yaml.Node, depth int) error {
+	for _, pair := range yamlfile.Pairs(node) {
+		var err error
+		switch key := fold(pair.Key.Value); {
+		case key == "activeintents" || key == "intents":
+			err = s.readList(pair)
+		case looksLikeRule(key):
+			s.warn(pair.Key.Line, "%q is not enforced", pair.Key.Value)
+		case depth > 0:
+			err = s.findLists(pair.Value, depth-1)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Set) readList(list yamlfile.Pair) error {
+	if s.list.Value == nil {
+		s.list = list
+	}
+	switch node := list.Value; {
+	case node.Kind == yaml.SequenceNode:
+		for _, item := range node.Content {
+			if err := s.readEntry(yamlfile.Follow(item), "", item.Line); err != nil {
+				return err
+			}
+		}
+	case node.Kind == yaml.MappingNode: // intents by id
+		for _, pair := range yamlfile.Pairs(node) {
+			if err := s.readEntry(pair.Value, pair.Key.Value, pair.Key.Line); err != nil {
+				return err
+			}
+		}
+	case !yamlfile.IsNull(node):
+		return fault.InFile(File, node.Line, "%s must be a list of intents", list.Key.Value)
+	}
+	return nil
+}
+
+func (s *Set) readEntry(node *yaml.Node, id string, line int) error {
+	if node.Kind != yaml.MappingNode {
+		return fault.InFile(File, line, "each intent must be a list entry with keys, as in \"- id: INT-001\"")
+	}
+	r := reader{set: s, intent: &Intent{ID: id, OwnedScope: []string{}}, entry: entry{node: node, line: line}}
+	if err := r.read(); err != nil {
+		return err
+	}
+	s.Intents = append(s.Intents, r.intent)
+	s.entries[r.intent] = r.entry
+	return nil
+}
+
+func (s *Set) markDuplicates() {
+	first := map[string]*Intent{}
+	for _, in := range s.Intents {
+		if other := first[in.ID]; other != nil {
+			in.Duplicate, other.Duplicate = true, true
+			s.warn(s.entries[in].line, "%s is also declared on line %d, so neither is open", in.ID, s.entries[other].line)
+		} else {
+			first[in.ID] = in
+		}
+	}
+}
+
+// looksLikeRule reports whether someone who wrote this folded key would expect
+// remit to act on it.
+func looksLikeRule(key string) bool {
+	return slices.ContainsFunc([]string{
+		"allow", "deny", "denied", "forbid", "permi", "require", "max", "limit", "protect", "scope", "path", "file",
+		"tool", "approv", "block", "only", "exclu", "depend", "lock", "restrict", "polic", "rule", "expire", "enforce",
+	}, func(word string) bool { return strings.Contains(key, word) })
+}
+
+// WarningsAbout returns the warnings that name one intent.
+func (s *Set) WarningsAbout(in *Intent) []string {
+	return slices.DeleteFunc(slices.Clone(s.Warnings), func(warning string) bool {
+		return !strings.Contains(warning, ": "+in.ID+": ") && !strings.Contains(warning, ": "+in.ID+" ")
+	})
+}

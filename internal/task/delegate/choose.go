@@ -1,0 +1,110 @@
+package delegate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"remit/internal/fault"
+	"remit/internal/spec/config"
+	"remit/internal/task"
+	"remit/internal/task/agent"
+)
+
+// Auto is the agent's name that leaves the choice to remit.
+const Auto = "auto"
+
+// recently is how long an error counts against an agent.
+const recently = 15 * time.Minute
+
+// choice is an installed agent, and the reason to use it.
+type choice struct {
+	agent.Agent
+	why string
+}
+
+// AgentNames lists the agents that a repository can name: the built-in ones,
+// then those of its config.
+func AgentNames(c *config.Config) []string {
+	names := agent.Builtin()
+	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// choose returns the agent for a task, followed by those that may stand in for
+// it. A named agent has stand-ins only if the config lists some: the code would
+// go to a vendor that nobody chose.
+func choose(c *config.Config, root, name string, health map[string]task.Health, now time.Time) ([]choice, error) {
+	known := AgentNames(c)
+	if i := slices.IndexFunc(c.Tasks.Order, func(name string) bool { return !slices.Contains(known, name) }); i >= 0 {
+		return nil, fault.InFile(config.File, 0, "tasks.order names %q, which is none of %s", c.Tasks.Order[i], strings.Join(known, ", "))
+	}
+	var chosen []choice
+	order := c.Tasks.Order
+	switch {
+	case name != Auto && !slices.Contains(known, name):
+		return nil, fault.New(fault.Validation, "there is no agent named %.60q", name).With("agents", known).
+			Then("Use auto or one of %s, or add it under agents in %s.", strings.Join(known, ", "), config.File)
+	case name != Auto:
+		a, err := agent.Find(name, c.Agents[name].Command, root)
+		if err != nil {
+			return nil, err
+		}
+		chosen = []choice{{a, "it was asked for"}}
+	case len(order) == 0:
+		// Whoever configures an agent means to use it.
+		order = slices.Concat(known[len(agent.Builtin()):], agent.Builtin())
+	}
+	others, passedOver := rank(c, root, slices.DeleteFunc(slices.Clone(order), func(n string) bool { return n == name }), health, now)
+	if chosen = append(chosen, others...); len(chosen) == 0 {
+		return nil, fault.New(fault.Harness, "no agent is installed: %s", strings.Join(passedOver, ", ")).
+			Then("Install one on remit's PATH and log in to it, or add a command under agents in %s.", config.File)
+	}
+	return chosen, nil
+}
+
+// rank returns the installed agents, those with the fewest recent errors first,
+// and what speaks against the rest.
+func rank(c *config.Config, root string, order []string, health map[string]task.Health, now time.Time) (ranked []choice, against []string) {
+	errors := func(name string) int {
+		if now.Sub(health[name].At) > recently {
+			return 0
+		}
+		return health[name].Errors
+	}
+	for _, name := range order {
+		a, err := agent.Find(name, c.Agents[name].Command, root)
+		if err != nil {
+			against = append(against, name+" is not installed")
+			continue
+		}
+		why := "it is first in the order"
+		switch {
+		case errors(name) > 0:
+			why = "every agent has failed lately, and none less often"
+			against = append(against, fmt.Sprintf("%s has failed lately (%d in a row)", name, errors(name)))
+		case len(against) > 0:
+			why = "it is next in the order: " + strings.Join(against, ", ")
+		}
+		ranked = append(ranked, choice{a, why})
+	}
+	slices.SortStableFunc(ranked, func(a, b choice) int { return cmp.Compare(errors(a.Name), errors(b.Name)) })
+	return ranked, against
+}
+
+// rest returns how much longer an agent is to be left alone.
+func rest(h task.Health, now time.Time) time.Duration {
+	const errorsBeforeRest = 3
+	rests := [...]time.Duration{time.Second, 5 * time.Second, 30 * time.Second}
+	if h.Errors < errorsBeforeRest {
+		return 0
+	}
+	return max(0, h.At.Add(rests[min(h.Errors-errorsBeforeRest, len(rests)-1)]).Sub(now))
+}
