@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/testing/outside"
 	"remit/internal/testing/remittest"
+	"remit/internal/testing/thirdparty"
 	"remit/internal/workspace"
 	"remit/trace"
 )
@@ -109,7 +109,7 @@ func alternate(b *testing.B, name string, rounds int, ours, theirs func(i int) t
 // BenchmarkServe compares remit with the reference file server, which checks and
 // syncs nothing.
 func BenchmarkServe(b *testing.B) {
-	server := filepath.Join(outside.Npm(b, "@modelcontextprotocol/server-filesystem@2026.8.31"), "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js")
+	server := filepath.Join(thirdparty.Npm(b, "@modelcontextprotocol/server-filesystem@2026.8.31"), "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js")
 	r := remittest.NewRepo(b, remittest.Files{".orchestration/active_intents.yaml": serveIntents, "src/price.ts": sevenKB(0)})
 	plain := remittest.NewFolder(b, remittest.Files{"src/price.ts": sevenKB(0)})
 	start := func(command func() *exec.Cmd) func(int) time.Duration {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/testing/outside"
+	"remit/internal/testing/thirdparty"
 )
 
 // sourceCopy copies the files of a tree that keep accepts, to root/under.
@@ -59,25 +59,25 @@ func sourceRun(b *testing.B, dir string, env []string, argv ...string) []byte {
 // sourceNpm returns a folder in which name/ holds the sources of rxjs or effect.
 func sourceNpm(b *testing.B, name string) string {
 	root := b.TempDir()
-	from := filepath.Join(outside.Npm(b, "rxjs@7.8.2", "effect@4.2.1"), "node_modules", name, "src")
+	from := filepath.Join(thirdparty.Npm(b, "rxjs@7.8.2", "effect@4.2.1"), "node_modules", name, "src")
 	sourceCopy(b, from, root, name, func(name string) bool { return strings.HasSuffix(name, ".ts") })
 	return root
 }
 
 func sourceDepcruise(b *testing.B) string {
-	return filepath.Join(outside.Npm(b, "dependency-cruiser@17.4.3", "typescript@5.9.3"), "node_modules", ".bin", "depcruise")
+	return filepath.Join(thirdparty.Npm(b, "dependency-cruiser@17.4.3", "typescript@5.9.3"), "node_modules", ".bin", "depcruise")
 }
 
 // sourceDjango returns a folder that holds django/, and a Python that has grimp.
 func sourceDjango(b *testing.B) (root, python string) {
-	prefix := outside.Conda(b, "django=6.0.3", "python=3.12")
+	prefix := thirdparty.Conda(b, "django=6.0.3", "python=3.12")
 	found, _ := filepath.Glob(filepath.Join(prefix, "lib", "python3.*", "site-packages", "django"))
 	if len(found) == 0 {
 		b.Fatal("Django is not in", prefix)
 	}
 	root = b.TempDir()
 	sourceCopy(b, found[0], root, "django", func(name string) bool { return strings.HasSuffix(name, ".py") })
-	return root, filepath.Join(outside.Conda(b, "grimp=3.14"), "bin", "python")
+	return root, filepath.Join(thirdparty.Conda(b, "grimp=3.14"), "bin", "python")
 }
 
 func sourceGoroot(b *testing.B) string {
@@ -98,7 +98,7 @@ func sourceGoCmd(b *testing.B, tests bool) string {
 // last years in which it was written in C#.
 func sourceCSharp(b *testing.B) string {
 	const pkg = "react-native-windows@0.57.2"
-	dir := outside.Install(b, "npm pack "+pkg, func(string) *exec.Cmd {
+	dir := thirdparty.Install(b, "npm pack "+pkg, func(string) *exec.Cmd {
 		return exec.CommandContext(b.Context(), "sh", "-c", "tar xzf $(npm pack --silent "+pkg+")")
 	})
 	root := b.TempDir()

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"remit/internal/testing/outside"
 	"remit/internal/testing/remittest"
+	"remit/internal/testing/thirdparty"
 )
 
 // sourceRepo commits a folder with a contract of one layer rule and one cycle rule.
@@ -109,7 +109,7 @@ func BenchmarkSourceCold(b *testing.B) {
 		})
 	}
 	b.Run("cmd/go-arch-lint", func(b *testing.B) {
-		root, peer := sourceGoCmd(b, false), filepath.Join(outside.Go(b, "github.com/fe3dback/go-arch-lint@v1.13.0"), "go-arch-lint")
+		root, peer := sourceGoCmd(b, false), filepath.Join(thirdparty.Go(b, "github.com/fe3dback/go-arch-lint@v1.13.0"), "go-arch-lint")
 		var rest []string
 		entries, _ := os.ReadDir(root)
 		for _, e := range entries {

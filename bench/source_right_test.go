@@ -17,7 +17,7 @@ import (
 
 	"remit/internal/source"
 	"remit/internal/source/lang"
-	"remit/internal/testing/outside"
+	"remit/internal/testing/thirdparty"
 )
 
 type sourcePair struct{ from, to string }
@@ -259,7 +259,7 @@ func sourceExtends(declared []source.Declaration, line string) bool {
 // sourceRoslyn builds and runs testdata/source/Edges.cs against the compiler's
 // own libraries, so that it needs no package feed.
 func sourceRoslyn(b *testing.B, root string) []byte {
-	home, dir := filepath.Join(outside.Conda(b, "dotnet-sdk=10.0.401"), "lib", "dotnet"), b.TempDir()
+	home, dir := filepath.Join(thirdparty.Conda(b, "dotnet-sdk=10.0.401"), "lib", "dotnet"), b.TempDir()
 	dotnet, roslyn := filepath.Join(home, "dotnet"), filepath.Join(home, "sdk", "10.0.401", "Roslyn", "bincore")
 	sourceCopy(b, roslyn, dir, "", func(name string) bool {
 		return name == "Microsoft.CodeAnalysis.dll" || name == "Microsoft.CodeAnalysis.CSharp.dll"

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
-	"remit/internal/testing/outside"
 	"remit/internal/testing/remittest"
+	"remit/internal/testing/thirdparty"
 	"remit/trace"
 )
 
@@ -114,7 +114,7 @@ func TestCommandGoProject(t *testing.T) {
 func TestCommandNpmProject(t *testing.T) {
 	t.Parallel()
 	// The install here fills a cache, from which the one under test needs no network.
-	fetched := outside.Install(t, "deep-is 0.1.4, with its lock file and a cache", func(string) *exec.Cmd {
+	fetched := thirdparty.Install(t, "deep-is 0.1.4, with its lock file and a cache", func(string) *exec.Cmd {
 		return exec.CommandContext(t.Context(), "sh", "-ec", `npm pack --silent deep-is@0.1.4; tar xzf deep-is-0.1.4.tgz; cp -R package trial; cd trial
 			for how in install ci; do npm $how --ignore-scripts --no-audit --no-fund --no-omit-lockfile-registry-resolved --cache ../cache; done
 			cp package-lock.json ../package`)
@@ -136,7 +136,7 @@ func TestCommandNpmProject(t *testing.T) {
 
 func TestCommandPythonProject(t *testing.T) {
 	t.Parallel()
-	prefix := outside.Conda(t, "pytest=9.0.3", "python=3.12", "toolz=1.0.0")
+	prefix := thirdparty.Conda(t, "pytest=9.0.3", "python=3.12", "toolz=1.0.0")
 	p := newCommandProject(t, t.TempDir(), "toolz/utils.py", "__pycache__/\n", func(r *remittest.Repo) {
 		commandTools(r, prefix, "python")
 		r.Run("cp", "-R", prefix+"/lib/python3.12/site-packages/toolz", ".").OK()

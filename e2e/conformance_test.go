@@ -21,8 +21,8 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"remit/internal/testing/agenttest"
-	"remit/internal/testing/outside"
 	"remit/internal/testing/remittest"
+	"remit/internal/testing/thirdparty"
 )
 
 // conformancePlan is testdata/conformance.yaml.
@@ -39,7 +39,7 @@ func (p conformancePlan) excuses(name string) bool {
 // TestConformance runs every server scenario of the official suite. Each must
 // pass or be excused, so that a newer suite's additions are not overlooked.
 func TestConformance(t *testing.T) {
-	node, suite := mcpNode(t), outside.Npm(t, "@modelcontextprotocol/conformance@0.2.0-alpha.12")
+	node, suite := mcpNode(t), thirdparty.Npm(t, "@modelcontextprotocol/conformance@0.2.0-alpha.12")
 	remittest.Binary(t)
 	if !agenttest.Isolate(t) {
 		return

@@ -12,14 +12,14 @@ import (
 	"testing"
 
 	"remit/internal/oracle"
-	"remit/internal/testing/outside"
 	"remit/internal/testing/remittest"
+	"remit/internal/testing/thirdparty"
 )
 
 func TestDiscoverOnRealCode(t *testing.T) {
 	npm := func(name string) func(*testing.T) string {
 		return func(t *testing.T) string {
-			return filepath.Join(outside.Npm(t, "rxjs@7.8.2", "effect@4.2.1"), "node_modules", name, "src")
+			return filepath.Join(thirdparty.Npm(t, "rxjs@7.8.2", "effect@4.2.1"), "node_modules", name, "src")
 		}
 	}
 	type planted struct{ file, content, check string }
@@ -81,7 +81,7 @@ func TestDiscoverOnRealCode(t *testing.T) {
 }
 
 func discoverDjango(t *testing.T) string {
-	found, _ := filepath.Glob(filepath.Join(outside.Conda(t, "django=6.0.3", "python=3.12"), "lib", "python3.*", "site-packages", "django"))
+	found, _ := filepath.Glob(filepath.Join(thirdparty.Conda(t, "django=6.0.3", "python=3.12"), "lib", "python3.*", "site-packages", "django"))
 	if len(found) == 0 {
 		t.Fatal("Django was not installed")
 	}

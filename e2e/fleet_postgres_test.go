@@ -14,8 +14,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"remit/internal/testing/outside"
 	"remit/internal/testing/remittest"
+	"remit/internal/testing/thirdparty"
 )
 
 const (
@@ -37,7 +37,7 @@ func fleetStartPostgres(t *testing.T) *fleetPostgres {
 	if os.Getuid() == 0 {
 		t.Setenv("REMIT_TOOLS", "/var/cache/remit-tools")
 	}
-	prefix := outside.Conda(t, "postgresql=18.6")
+	prefix := thirdparty.Conda(t, "postgresql=18.6")
 	dir, err := os.MkdirTemp("", "remit-postgres-")
 	if err != nil {
 		t.Fatal(err)

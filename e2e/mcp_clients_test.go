@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"remit/internal/testing/agenttest"
-	"remit/internal/testing/outside"
 	"remit/internal/testing/remittest"
+	"remit/internal/testing/thirdparty"
 	"remit/trace"
 )
 
@@ -25,10 +25,10 @@ func mcpRepo(t *testing.T, node string) *remittest.Repo {
 }
 
 // mcpNode returns the folder of a Node that is new enough for the Inspector.
-func mcpNode(t *testing.T) string { return filepath.Join(outside.Conda(t, "nodejs=22"), "bin") }
+func mcpNode(t *testing.T) string { return filepath.Join(thirdparty.Conda(t, "nodejs=22"), "bin") }
 
 func TestTypeScriptSDK(t *testing.T) {
-	node, sdk := mcpNode(t), outside.Npm(t, "@modelcontextprotocol/sdk@1.32.3")
+	node, sdk := mcpNode(t), thirdparty.Npm(t, "@modelcontextprotocol/sdk@1.32.3")
 	remittest.Binary(t)
 	if !agenttest.Isolate(t) {
 		return
@@ -60,7 +60,7 @@ func TestTypeScriptSDK(t *testing.T) {
 }
 
 func TestInspectorCLI(t *testing.T) {
-	node, inspector := mcpNode(t), outside.Npm(t, "@modelcontextprotocol/inspector@2.12.0")
+	node, inspector := mcpNode(t), thirdparty.Npm(t, "@modelcontextprotocol/inspector@2.12.0")
 	remittest.Binary(t)
 	if !agenttest.Isolate(t) {
 		return

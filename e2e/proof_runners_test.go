@@ -12,7 +12,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"remit/internal/proof/testrun"
-	"remit/internal/testing/outside"
+	"remit/internal/testing/thirdparty"
 )
 
 // proofTools puts a runner within reach of the project in dir, and returns the
@@ -28,7 +28,7 @@ func proofPath(dir string) string {
 func proofNpm(packages ...string) proofTools {
 	return func(t *testing.T, dir string) []string {
 		// Links to each package, so that the runner's caches stay in the project.
-		from, to := filepath.Join(outside.Npm(t, packages...), "node_modules"), filepath.Join(dir, "node_modules")
+		from, to := filepath.Join(thirdparty.Npm(t, packages...), "node_modules"), filepath.Join(dir, "node_modules")
 		entries, err := os.ReadDir(from)
 		if err != nil {
 			t.Fatal(err)
@@ -48,11 +48,11 @@ func proofNpm(packages ...string) proofTools {
 var proofVitest = proofNpm("vitest@3.2.4", "vite@6.4.1")
 
 func proofPytest(t *testing.T, _ string) []string {
-	return []string{proofPath(filepath.Join(outside.Conda(t, "pytest=9.0.3", "python=3.12"), "bin"))}
+	return []string{proofPath(filepath.Join(thirdparty.Conda(t, "pytest=9.0.3", "python=3.12"), "bin"))}
 }
 
 func proofDotnet(t *testing.T, _ string) []string {
-	root := filepath.Join(outside.Conda(t, "dotnet-sdk=10.0.401"), "lib", "dotnet")
+	root := filepath.Join(thirdparty.Conda(t, "dotnet-sdk=10.0.401"), "lib", "dotnet")
 	return []string{
 		proofPath(root), "DOTNET_ROOT=" + root, "HOME=" + t.TempDir(), "DOTNET_NOLOGO=1", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
 		"DOTNET_CLI_TELEMETRY_OPTOUT=1", "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1", "DOTNET_GENERATE_ASPNET_CERTIFICATE=false",

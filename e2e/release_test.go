@@ -13,8 +13,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/internal/fault"
-	"remit/internal/testing/outside"
 	"remit/internal/testing/remittest"
+	"remit/internal/testing/thirdparty"
 	"remit/trace"
 )
 
@@ -83,7 +83,7 @@ func releaseFromCLI(t *testing.T, bin string) {
 }
 
 func releaseFromBundle(t *testing.T, bundle string) {
-	node, mcpb := mcpNode(t)+"/node", outside.Npm(t, "@anthropic-ai/mcpb@2.1.2")+"/node_modules/@anthropic-ai/mcpb/dist"
+	node, mcpb := mcpNode(t)+"/node", thirdparty.Npm(t, "@anthropic-ai/mcpb@2.1.2")+"/node_modules/@anthropic-ai/mcpb/dist"
 	r := releaseRepo(t)
 	unpacked, second := r.Home+"/Claude Extensions/remit", r.Home+"/my $other 'work'"
 	remit := unpacked + "/server/remit"
@@ -148,7 +148,7 @@ func releaseHolds(t *testing.T, text string, wants ...string) {
 }
 
 func TestReleaseWorkflows(t *testing.T) {
-	bin := outside.Conda(t, "actionlint=1.7.12", "shellcheck=0.11.0") + "/bin"
+	bin := thirdparty.Conda(t, "actionlint=1.7.12", "shellcheck=0.11.0") + "/bin"
 	r := remittest.NewFolder(t, nil).In(remittest.ModuleRoot())
 	r.Env = remittest.Env(t, r.Home, bin)
 	r.Run("sh", "-ec", "actionlint .github/workflows/*.yml; shellcheck .ci/*").OK()

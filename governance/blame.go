@@ -103,7 +103,7 @@ func (r *Repo) Blame(ctx context.Context, given string, first, last int) (*Blame
 	return result, nil
 }
 
-func (b *BlameRange) describe(path string, c *blame.Change, receipts []*receipt.Receipt) {
+func (b *BlameRange) describe(path string, c *blame.Edit, receipts []*receipt.Receipt) {
 	b.IntentID, b.TraceID, b.Time, b.Contributor = c.IntentID, c.ID, c.Timestamp, &c.Conversation.Contributor
 	b.Client, b.Agent = c.Metadata.Client, c.Metadata.Agent
 	if c.Path != path {

@@ -90,8 +90,8 @@ func (r *Repo) Enforcement(ctx context.Context) (how transact.Enforcement, why s
 	if err != nil {
 		return "", "", err
 	}
-	if err = r.Site(p).Probe(ctx); errors.Is(err, transact.ErrAudit) {
-		return transact.Audited, err.Error(), nil
+	if err = r.Site(p).Probe(ctx); errors.Is(err, transact.ErrNoSandbox) {
+		return transact.Unsandboxed, err.Error(), nil
 	}
 	return transact.Sandboxed, "", err
 }
@@ -228,7 +228,7 @@ func (w *Work) foresee(ctx context.Context, p *Policy, j *Judgement, writes []sh
 	if err != nil {
 		return err
 	}
-	c := &Change{Cause: w.Cause, Risks: j.preciousRisk(seen.Precious)}
+	c := &Change{Cause: w.Cause, Risks: j.preciousRisk(seen.IgnoredUserFiles)}
 	for _, file := range seen.Files {
 		// The agent may put back what it should not have changed.
 		if !slices.ContainsFunc(standing, func(b Breach) bool { return b.Path == file }) {

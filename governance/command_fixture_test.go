@@ -48,7 +48,7 @@ func commandHome(t *testing.T) {
 
 // inBothModes runs a test in the sandbox, where there is one, and in audit mode.
 func inBothModes(t *testing.T, name, config string, test func(*commandFixture)) {
-	for _, how := range []transact.Enforcement{transact.Sandboxed, transact.Audited} {
+	for _, how := range []transact.Enforcement{transact.Sandboxed, transact.Unsandboxed} {
 		t.Run(string(how)+"/"+name, func(t *testing.T) {
 			t.Parallel()
 			test(newCommandFixture(t, how, config))
@@ -58,7 +58,7 @@ func inBothModes(t *testing.T, name, config string, test func(*commandFixture)) 
 
 func newCommandFixture(t *testing.T, how transact.Enforcement, config string) *commandFixture {
 	t.Helper()
-	if how == transact.Audited {
+	if how == transact.Unsandboxed {
 		config += "\nsandbox: {mode: off}"
 	}
 	root := filepath.Join(t.TempDir(), "project")

@@ -52,10 +52,10 @@ func TestNoWayOutOfScope(t *testing.T) {
 			}
 			// In the sandbox a protected file is reason enough, and is named alone.
 			named := fault.From(err).Details["paths"].([]string)
-			if !slices.Contains(named, path) && (f.how == transact.Audited || !fault.Is(err, fault.ProtectedPath)) {
+			if !slices.Contains(named, path) && (f.how == transact.Unsandboxed || !fault.Is(err, fault.ProtectedPath)) {
 				f.Errorf("%s: the refusal names %q, want %s", script, named, path)
 			}
-			if f.how == transact.Audited {
+			if f.how == transact.Unsandboxed {
 				if !slices.Contains(strings.Fields(f.standing()), path) {
 					f.Errorf("%s: %q stand, want %s", script, f.standing(), path)
 				}
@@ -162,7 +162,7 @@ func TestCommandsInBothModes(t *testing.T) {
 		}
 		ctx, cancel := context.WithCancel(f.Context())
 		_, err := f.Execute(ctx, Command{Line: f.script("echo x > out/a; echo ready; sleep 600"), Stdout: onOutput(cancel)})
-		if f.how == transact.Sandboxed && (!errors.Is(err, context.Canceled) || f.person("cat out/a") != "one\n") || f.how == transact.Audited && f.standing() != "out/a" {
+		if f.how == transact.Sandboxed && (!errors.Is(err, context.Canceled) || f.person("cat out/a") != "one\n") || f.how == transact.Unsandboxed && f.standing() != "out/a" {
 			f.Errorf("got %v, and %q stand", err, f.standing())
 		}
 	})
@@ -246,7 +246,7 @@ func TestSandboxedCommands(t *testing.T) {
 func TestAuditedCommands(t *testing.T) {
 	commandHome(t)
 	t.Run("a violation stands until the file is restored", func(t *testing.T) {
-		f := newCommandFixture(t, transact.Audited, "autonomy: autonomous")
+		f := newCommandFixture(t, transact.Unsandboxed, "autonomy: autonomous")
 		refusal := f.refused(f.script("echo x > in/a; echo x > out/a; echo x > out/new"), fault.ScopeViolation)
 		if changed := refusal["changed"].([]string); !slices.Equal(changed, []string{"in/a"}) || f.person("cat out/a") != "x\n" {
 			t.Errorf("got %+v", refusal)
@@ -262,7 +262,7 @@ func TestAuditedCommands(t *testing.T) {
 		}
 	})
 	t.Run("a script cannot loosen the policy", func(t *testing.T) {
-		f := newCommandFixture(t, transact.Audited, "")
+		f := newCommandFixture(t, transact.Unsandboxed, "")
 		f.refused(f.script("echo 'mode: observe' >> .orchestration/config.yaml; echo x > out/a"), fault.ProtectedPath)
 		f.refused("touch in/b", fault.ProtectedPath)
 		if _, err := f.Write(t.Context(), Rewrite{Path: "in/b"}, nil); !fault.Is(err, fault.ProtectedPath) {
@@ -275,7 +275,7 @@ func TestAuditedCommands(t *testing.T) {
 		f.succeeds("touch in/b", "in/b")
 	})
 	t.Run("others' recorded writes are left out", func(t *testing.T) {
-		f := newCommandFixture(t, transact.Audited, "")
+		f := newCommandFixture(t, transact.Unsandboxed, "")
 		f.person(`sed -i 's|}]$|}, {id: INT-2, name: Other, owned_scope: [out, in]}]|' .orchestration/active_intents.yaml`)
 		got, err := f.meanwhile(":", func() {
 			for _, path := range []string{"out/a", "in/a"} {
@@ -296,13 +296,13 @@ func TestAuditedCommands(t *testing.T) {
 		f.refused(f.script("cp in/old .orchestration/active_intents.yaml"), fault.ProtectedPath)
 	})
 	t.Run("a write outside the workspace is refused beforehand", func(t *testing.T) {
-		f := newCommandFixture(t, transact.Audited, "autonomy: autonomous")
+		f := newCommandFixture(t, transact.Unsandboxed, "autonomy: autonomous")
 		f.refused("echo x > ../next", fault.OutsideWorkspace)
 		f.refused("rm -r out", fault.ScopeViolation)
 		f.person("test ! -e ../next -a -d out")
 	})
 	t.Run("an agent's own shell", func(t *testing.T) {
-		f := newCommandFixture(t, transact.Audited, "")
+		f := newCommandFixture(t, transact.Unsandboxed, "")
 		f.person("ln -s ../.. in/up")
 		judged := func(line string, want fault.Code) {
 			if _, err := f.JudgeCommand(t.Context(), Command{Line: line}); err == nil && want != "" || err != nil && !fault.Is(err, want) {
@@ -317,7 +317,7 @@ func TestAuditedCommands(t *testing.T) {
 		judged("ls", "")
 	})
 	t.Run("one process begins, and another ends", func(t *testing.T) {
-		f := newCommandFixture(t, transact.Audited, "")
+		f := newCommandFixture(t, transact.Unsandboxed, "")
 		if err := f.BeginAudit(t.Context(), "call", Command{Line: "make"}); err != nil {
 			t.Fatal(err)
 		}

@@ -40,7 +40,7 @@ func (r *Repo) commit(w *trace.Writer, p *Policy, c *Change, waived []*fault.Err
 	var record *trace.Record
 	var describing errgroup.Group
 	describing.Go(func() (err error) { // while the disk syncs
-		defer Rescue(&err)
+		defer RecoverPanic(&err)
 		record = r.describe(entry, pl)
 		return nil
 	})

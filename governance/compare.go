@@ -65,7 +65,7 @@ func (x *run) audited(ctx context.Context) error {
 	if stopped != nil && ctx.Err() == nil {
 		return stopped
 	}
-	x.ran(result, transact.Audited)
+	x.ran(result, transact.Unsandboxed)
 	if result.TimedOut {
 		stopped = x.timedOut("What it had changed by then stands.")
 	}
@@ -121,7 +121,7 @@ func (r *Repo) EndAudit(ctx context.Context, key string) (*Execution, error) {
 	if x.judgement, err = r.analyze(x.policy, &x.Command); err != nil {
 		x.judgement = &Judgement{Analysis: &shell.Analysis{Risk: shell.Mutating}}
 	}
-	x.ran(sandbox.Result{}, transact.Audited)
+	x.ran(sandbox.Result{}, transact.Unsandboxed)
 	err = x.compare(ctx, before)
 	if forgotten := r.baselines().Delete(key); err == nil {
 		err = forgotten
@@ -164,15 +164,15 @@ func (x *run) compare(ctx context.Context, before baseline) error {
 			found[len(found)-1].Committed = true
 		}
 	}
-	rules := broughtPolicy(p, o.Brought)
-	for _, f := range o.Brought {
+	rules := broughtPolicy(p, o.FromCommits)
+	for _, f := range o.FromCommits {
 		if slices.Contains(rules, f.Path) {
 			found = append(found, x.breach(f, fault.ProtectedPath))
 		}
 	}
-	x.result.FromGit = len(o.Brought)
-	if len(o.Precious) > 0 {
-		x.result.Warnings = append(x.result.Warnings, "Ignored files that no build makes have changed: "+listPaths(o.Precious))
+	x.result.FromGit = len(o.FromCommits)
+	if len(o.IgnoredUserFiles) > 0 {
+		x.result.Warnings = append(x.result.Warnings, "Ignored files that no build makes have changed: "+listPaths(o.IgnoredUserFiles))
 	}
 	// Violations first: they must stand even if the record cannot be written.
 	violation, err := x.report(ctx, found, allowed)

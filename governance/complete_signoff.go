@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"remit/internal/fault"
-	"remit/internal/proof/bought"
 	"remit/internal/proof/receipt"
+	"remit/internal/proof/weakening"
 	"remit/internal/spec/workflow"
 	"remit/internal/text/words"
 )
@@ -82,7 +82,7 @@ func (w *Work) signOff(ctx context.Context, x *examiner, ph *Phase, rec *receipt
 	}
 	rec.SignOff = &receipt.SignOff{By: grant.By, Approval: grant.ID, Criteria: prose}
 	for _, f := range x.Weakened {
-		rec.Weakened = append(rec.Weakened, bought.Finding{Kind: f.Kind, File: f.File, Line: f.Line, What: f.What})
+		rec.Weakened = append(rec.Weakened, weakening.Finding{Kind: f.Kind, File: f.File, Line: f.Line, What: f.What})
 	}
 	_, err = w.Repo.Note(ctx, grant.note(w.Cause))
 	return err

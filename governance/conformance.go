@@ -100,7 +100,7 @@ func (r *Repo) brought(ctx context.Context, files []FileChange) (*oracle.Result,
 	for _, f := range files {
 		before[f.Path], after[f.Path] = text(f.Before), text(f.After)
 	}
-	return r.Oracle().Brought(ctx, rules, before, after)
+	return r.Oracle().Introduced(ctx, rules, before, after)
 }
 
 // symbolsOf returns the names that a file declares.

@@ -173,7 +173,7 @@ func (r *Repo) confinedRunner(root string) oracle.Runner {
 			return 0, "", err
 		}
 		tx, err := site.Begin(ctx, sandbox.Command{Args: sandbox.Shell(command), Dir: site.Workspace.Path(dir)})
-		if errors.Is(err, transact.ErrAudit) {
+		if errors.Is(err, transact.ErrNoSandbox) {
 			return 0, "", errors.New("command checks need the sandbox, and there is none here; a person can run them with `remit check`")
 		} else if err != nil {
 			return 0, "", err

@@ -10,8 +10,8 @@ import (
 
 	"remit/internal/command/transact"
 	"remit/internal/git/snapshot"
-	"remit/internal/proof/bought"
 	"remit/internal/proof/receipt"
+	"remit/internal/proof/weakening"
 	"remit/internal/spec/intent"
 	"remit/internal/spec/workflow"
 )
@@ -21,8 +21,8 @@ type Check = receipt.Check
 
 // Examination is what the checks found in some content.
 type Examination struct {
-	Checks   []Check          `json:"checks"`
-	Weakened []bought.Finding `json:"weakened,omitempty"`
+	Checks   []Check             `json:"checks"`
+	Weakened []weakening.Finding `json:"weakened,omitempty"`
 	// Tested is false if no check had anything to say about the work itself.
 	Tested bool `json:"tested"`
 }

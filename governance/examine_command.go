@@ -92,7 +92,7 @@ func (run probed) check(name string, passed bool, summary string, found []testru
 		c.Passed, c.Summary = false, fmt.Sprintf("stopped after %v", checkTimeLimit)
 	case run.ExitCode == commandNotFound && !c.Passed:
 		c.Summary += "; a program that it needs is not installed, or not on PATH, and only a person can change the command"
-	case len(wrote) > 0 && run.Enforcement == transact.Audited:
+	case len(wrote) > 0 && run.Enforcement == transact.Unsandboxed:
 		c.Passed = false
 		c.Summary += fmt.Sprintf("; it changed %s, and there is no sandbox to hold that back: restore them, or have git ignore them", listPaths(wrote))
 	case len(wrote) > 0:

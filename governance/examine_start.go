@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"remit/internal/git"
-	"remit/internal/proof/bought"
 	"remit/internal/proof/testrun"
+	"remit/internal/proof/weakening"
 	"remit/internal/workspace/state"
 )
 
@@ -22,7 +22,7 @@ type startTests struct {
 	Failed []string `json:"failed"`
 	// Unrun is set if the test command did not get to every test. That may be the
 	// fault of the copy, which lacks what git ignores, so they may have run in truth.
-	Unrun *bought.Roll `json:"unrun,omitempty"`
+	Unrun *weakening.TestList `json:"unrun,omitempty"`
 }
 
 func (r *Repo) startTests() state.Table[startTests] {
@@ -67,7 +67,7 @@ func (x *examiner) testsAtStart(ctx context.Context, lines ...string) (startTest
 		start.Failed = append(start.Failed, namesOf(report.Tests, testrun.Fail)...)
 		// A criterion picks its tests, so the source cannot say which it should run.
 		if line == verify.Test && (run.TimedOut || report.Outcome != testrun.Passed && report.Outcome != testrun.Failed) {
-			roll, err := bought.CallRoll(ctx, os.DirFS(root))
+			roll, err := weakening.ListTests(ctx, os.DirFS(root))
 			if err != nil {
 				return startTests{}, err
 			}

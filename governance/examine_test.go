@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"remit/internal/proof/bought"
+	"remit/internal/proof/weakening"
 	"remit/internal/workspace"
 )
 
@@ -51,7 +51,7 @@ func TestExamineAnotherWorktree(t *testing.T) {
 		t.Fatalf("got %v, %v", e, err)
 	}
 	sh("echo yes >task/src/value; rm task/src/a.test.js; git -C task -c user.name=a -c user.email=a@example.com commit -qam work")
-	if e, err = r.Examine(t.Context(), "INT-a", root, r.Head().Revision, "HEAD"); err != nil || len(e.Failed()) != 0 || len(e.Weakened) != 1 || e.Weakened[0].Kind != bought.Removed {
+	if e, err = r.Examine(t.Context(), "INT-a", root, r.Head().Revision, "HEAD"); err != nil || len(e.Failed()) != 0 || len(e.Weakened) != 1 || e.Weakened[0].Kind != weakening.Removed {
 		t.Fatalf("got %+v, %v", e, err)
 	}
 	if _, err := os.Stat(r.Ledger.Path()); err == nil || sh("git -C repo status --short; git -C task status --short .orchestration") != "" {

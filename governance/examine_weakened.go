@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"remit/internal/git/snapshot"
-	"remit/internal/proof/bought"
+	"remit/internal/proof/weakening"
 	"remit/internal/spec/workflow"
 	"remit/internal/workspace"
 )
@@ -37,7 +37,7 @@ func (x *examiner) findWeakened(ctx context.Context, plan *workflow.Phase, red s
 			return err
 		}
 		for _, f := range since.Findings {
-			if !slices.ContainsFunc(x.Weakened, func(known bought.Finding) bool { return known.File == f.File && known.What == f.What }) {
+			if !slices.ContainsFunc(x.Weakened, func(known weakening.Finding) bool { return known.File == f.File && known.What == f.What }) {
 				x.Weakened = append(x.Weakened, f)
 			}
 		}
@@ -47,7 +47,7 @@ func (x *examiner) findWeakened(ctx context.Context, plan *workflow.Phase, red s
 
 // findFewerRun compares the tests that ran with those of the start: the test
 // command's or, where there is none, those of the other checks.
-func (x *examiner) findFewerRun(ctx context.Context, changes bought.Result) error {
+func (x *examiner) findFewerRun(ctx context.Context, changes weakening.Result) error {
 	lines := slices.Sorted(maps.Keys(x.ran))
 	if test := x.policy.Config.Verify.Test; slices.Contains(lines, test) {
 		lines = []string{test}
@@ -89,10 +89,10 @@ func (x *examiner) withOthers(ctx context.Context, point snapshot.Point) (snapsh
 	return x.store.WithOthers(ctx, point, written)
 }
 
-func (x *examiner) compare(ctx context.Context, from snapshot.Tree, commands []string) (bought.Result, error) {
+func (x *examiner) compare(ctx context.Context, from snapshot.Tree, commands []string) (weakening.Result, error) {
 	paths, before, after, err := x.between(ctx, from)
 	if err != nil {
-		return bought.Result{}, err
+		return weakening.Result{}, err
 	}
 	paths = slices.AppendSeq(paths, maps.Keys(x.ignored))
 	slices.Sort(paths)
@@ -103,7 +103,7 @@ func (x *examiner) compare(ctx context.Context, from snapshot.Tree, commands []s
 		}
 		return after.File(path)
 	}
-	result, err := bought.Compare(ctx, bought.Change{Paths: paths, Before: before.File, After: now, Commands: commands})
+	result, err := weakening.Compare(ctx, weakening.Input{Paths: paths, Before: before.File, After: now, Commands: commands})
 	return result, errors.Join(err, before.Err(), after.Err())
 }
 

@@ -59,7 +59,7 @@ func (w *Work) Execute(ctx context.Context, cmd Command) (*Execution, error) {
 		return nil, w.Repo.Refuse(ctx, w.Cause, err)
 	}
 	x := &run{Work: w, Command: cmd, policy: p, judgement: j}
-	if err = x.inSandbox(ctx); errors.Is(err, transact.ErrAudit) {
+	if err = x.inSandbox(ctx); errors.Is(err, transact.ErrNoSandbox) {
 		err = x.audited(ctx)
 	}
 	x.noteEnd(ctx, err)
@@ -156,7 +156,7 @@ func (x *run) timedOut(consequence string) error {
 func (x *run) inSandbox(ctx context.Context) error {
 	r, site := x.Repo, x.Repo.Site(x.policy)
 	refuse := func(err error) error {
-		if errors.Is(err, transact.ErrAudit) {
+		if errors.Is(err, transact.ErrNoSandbox) {
 			return err
 		}
 		return r.Refuse(ctx, x.Cause, err)
@@ -212,7 +212,7 @@ func (x *run) inSandbox(ctx context.Context) error {
 	if err != nil && !applying { // Apply records its own refusals
 		return refuse(err)
 	}
-	x.result.FromGit = len(tx.Brought)
+	x.result.FromGit = len(tx.FromCommits)
 	return err
 }
 

@@ -69,7 +69,7 @@ func Background[T any](ctx context.Context, r *Repo, cause Cause, title string, 
 	finished := make(chan struct{})
 	r.running.Go(func() {
 		defer close(finished)
-		defer Rescue(&failure)
+		defer RecoverPanic(&failure)
 		value, failure = run(work)
 	})
 	patience := time.NewTimer(Patience(ctx))
@@ -200,11 +200,20 @@ func Await[T any](ctx context.Context, wait time.Duration, look func() (T, bool,
 	}
 }
 
-// Rescue is deferred to turn a panic into an error, so that one bad call does not
+// RecoverPanic is deferred to turn a panic into an error, so that one bad call does not
 // end a server that others are using.
-func Rescue(err *error) {
+func RecoverPanic(err *error) {
 	if cause := recover(); cause != nil {
 		slog.Error("a call panicked", "cause", cause, "stack", string(debug.Stack()))
 		*err = fault.New(fault.Internal, "remit failed: %v", cause).Then("This is a bug in remit; its log has the details.")
+	}
+}
+
+// Rescue is the name that [RecoverPanic] had in the first release.
+//
+// Deprecated: Use [RecoverPanic].
+func Rescue(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fault.New(fault.Internal, "remit failed: %v", cause)
 	}
 }

@@ -15,8 +15,8 @@ import (
 // weigh takes all that a command did to the gate, and returns the reasons to ask.
 func (x *run) weigh(o transact.Outcome) ([]string, error) {
 	p := x.policy
-	c := &Change{Cause: x.Cause, Files: fileChanges(slices.Concat(o.Git, o.Files, x.Repo.unseen(o.Unseen))), Risks: x.judgement.preciousRisk(o.Precious)}
-	if len(o.Brought) > 0 && !x.judgement.History {
+	c := &Change{Cause: x.Cause, Files: fileChanges(slices.Concat(o.Git, o.Files, x.Repo.unseen(o.Unseen))), Risks: x.judgement.preciousRisk(o.IgnoredUserFiles)}
+	if len(o.FromCommits) > 0 && !x.judgement.History {
 		c.Risks = append(c.Risks, "it brings content from existing commits")
 	}
 	readOnly := x.judgement.Risk == shell.ReadOnly
@@ -30,7 +30,7 @@ func (x *run) weigh(o transact.Outcome) ([]string, error) {
 	if readOnly && p.Config.Autonomy == config.Supervised {
 		ask = append(ask, "it turned out to change files")
 	}
-	if paths := broughtPolicy(p, o.Brought); len(paths) > 0 {
+	if paths := broughtPolicy(p, o.FromCommits); len(paths) > 0 {
 		ask = append(ask, "it brings other rules for the agent: "+listPaths(paths))
 	}
 	return ask, nil
@@ -38,8 +38,8 @@ func (x *run) weigh(o transact.Outcome) ([]string, error) {
 
 // shown is what a person is shown of an outcome.
 func (x *run) shown(o transact.Outcome) []FileChange {
-	rules := broughtPolicy(x.policy, o.Brought)
-	brought := slices.DeleteFunc(slices.Clone(o.Brought), func(f transact.File) bool { return !slices.Contains(rules, f.Path) })
+	rules := broughtPolicy(x.policy, o.FromCommits)
+	brought := slices.DeleteFunc(slices.Clone(o.FromCommits), func(f transact.File) bool { return !slices.Contains(rules, f.Path) })
 	return fileChanges(slices.Concat(brought, o.Files, o.Unseen))
 }
 

@@ -60,8 +60,8 @@ type batch struct {
 	left    int
 }
 
-// farewell is how long calls may still run once the client has closed its end.
-const farewell = 3 * time.Second
+// drainTimeout is how long calls may still run once the client has closed its end.
+const drainTimeout = 3 * time.Second
 
 func (c *lineConn) Connect(context.Context) (mcp.Connection, error) { return c, nil }
 func (c *lineConn) SessionID() string                               { return "" }
@@ -92,7 +92,7 @@ func (c *lineConn) readAll(in *bufio.Reader) {
 			c.dispatch(line)
 		}
 	}
-	for deadline := time.Now().Add(farewell); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(drainTimeout); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		c.mu.Lock()
 		idle := len(c.owed) == 0
 		c.mu.Unlock()

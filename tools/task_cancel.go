@@ -24,7 +24,7 @@ func taskCancel() tool {
 		switch {
 		case err != nil:
 		case view.Kind == delegated:
-			return withDelegated(ctx, r, func(d *delegate.Desk) (task.Task, error) { return d.Cancel(ctx, in.TaskID, in.Reason) })
+			return withDelegated(ctx, r, func(d *delegate.Service) (task.Task, error) { return d.Cancel(ctx, in.TaskID, in.Reason) })
 		case view.Kind == "approval" || view.Kind == "question":
 			_, err = r.Withdraw(ctx, in.TaskID)
 		default:

@@ -32,7 +32,7 @@ func taskRespond() tool {
 			return view, err
 		}
 		if view.Kind == delegated {
-			return withDelegated(ctx, r, func(d *delegate.Desk) (task.Task, error) { return d.Respond(ctx, in.TaskID, in.Response) })
+			return withDelegated(ctx, r, func(d *delegate.Service) (task.Task, error) { return d.Respond(ctx, in.TaskID, in.Response) })
 		}
 		q, err := r.Request(in.TaskID)
 		switch {

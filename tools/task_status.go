@@ -56,7 +56,7 @@ func taskStatus() tool {
 // person here, since its worker has no client to ask.
 func (c *call) awaitDelegated(ctx context.Context, r *governance.Repo, id string, wait time.Duration) (taskView, *mcp.CallToolResult, error) {
 	for until, notify := time.Now().Add(wait), c.notifier(ctx); ; {
-		view, err := withDelegated(ctx, r, func(d *delegate.Desk) (task.Task, error) { return d.Await(ctx, id, time.Until(until), notify) })
+		view, err := withDelegated(ctx, r, func(d *delegate.Service) (task.Task, error) { return d.Await(ctx, id, time.Until(until), notify) })
 		if err != nil || view.ApprovalID == "" {
 			return view, nil, err
 		}

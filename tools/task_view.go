@@ -60,7 +60,7 @@ func delegatedView(t task.Task) taskView {
 }
 
 // withDelegated does something to a delegated task, and shows how it then stands.
-func withDelegated(ctx context.Context, r *governance.Repo, do func(*delegate.Desk) (task.Task, error)) (taskView, error) {
+func withDelegated(ctx context.Context, r *governance.Repo, do func(*delegate.Service) (task.Task, error)) (taskView, error) {
 	t, err := delegate.With(ctx, r, do)
 	return delegatedView(t), err
 }
@@ -100,7 +100,7 @@ func (c *call) findTask(ctx context.Context, id string) (*governance.Repo, taskV
 		if q, err := r.Request(id); !fault.Is(err, fault.NotFound) {
 			return r, requestView(q), err
 		}
-		if v, err := withDelegated(ctx, r, func(d *delegate.Desk) (task.Task, error) { return d.Queue.Get(ctx, id) }); !fault.Is(err, fault.NotFound) {
+		if v, err := withDelegated(ctx, r, func(d *delegate.Service) (task.Task, error) { return d.Queue.Get(ctx, id) }); !fault.Is(err, fault.NotFound) {
 			return r, v, err
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"remit/internal/provenance/lineprint"
+	"remit/internal/provenance/fingerprint"
 	"remit/internal/text/textdiff"
 	"remit/internal/workspace"
 )
@@ -20,7 +20,7 @@ type FileDetail struct {
 	Mode       string `json:"mode,omitempty"`        // the new permissions, in octal, if they changed
 	Added      int    `json:"added"`
 	Removed    int    `json:"removed"`
-	// Fingerprints has a [lineprint.Patch] for each part of the file that changed.
+	// Fingerprints has a [fingerprint.Patch] for each part of the file that changed.
 	Fingerprints []string `json:"fingerprints,omitempty"`
 }
 
@@ -62,7 +62,7 @@ func (r *Record) AddFile(edit Edit, author Author) {
 		conversation.Ranges = append(conversation.Ranges, Range{hunk.New + 1, hunk.NewEnd, workspace.Hash([]byte(text))})
 	}
 	if movedAway := r.pairMove(edit); !movedAway && !edit.Secret {
-		for _, patch := range lineprint.Patches(before, after, hunks) {
+		for _, patch := range fingerprint.Patches(before, after, hunks) {
 			detail.Fingerprints = append(detail.Fingerprints, patch.String())
 		}
 	}

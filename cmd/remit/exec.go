@@ -160,7 +160,7 @@ func examineSandbox(ctx context.Context, r *governance.Repo) []finding {
 		return nil // reported with the policy
 	case err != nil:
 		return failed(check, err)
-	case how == transact.Audited:
+	case how == transact.Unsandboxed:
 		return []finding{{check, warning, "commands run in audit mode: " + why,
 			"A change out of scope is then reported, not prevented. docs/commands.md says how to get the sandbox."}}
 	}

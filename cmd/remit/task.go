@@ -90,7 +90,7 @@ func taskRespondCommand(a *app) *cobra.Command {
 		RunE: a.asPerson(func(ctx context.Context, r *governance.Repo, args []string) error {
 			id, response := args[0], strings.Join(args[1:], " ")
 			if _, err := r.Request(id); fault.Is(err, fault.NotFound) {
-				return a.changeTask(ctx, r, "Answered", func(d *delegate.Desk) (task.Task, error) { return d.Respond(ctx, id, response) })
+				return a.changeTask(ctx, r, "Answered", func(d *delegate.Service) (task.Task, error) { return d.Respond(ctx, id, response) })
 			}
 			// The question of an agent that a person started, and not of a task's.
 			if err := delegate.CheckText("response", response, delegate.MaxResponse); err != nil {
@@ -106,7 +106,7 @@ func taskGuideCommand(a *app) *cobra.Command {
 	return a.withJSON(&cobra.Command{
 		Use: "guide ID ADVICE", Short: "Send advice to a task's agent", Args: cobra.MinimumNArgs(2), ValidArgsFunction: a.completeTasks,
 		RunE: a.asPerson(func(ctx context.Context, r *governance.Repo, args []string) error {
-			return a.changeTask(ctx, r, "Advised", func(d *delegate.Desk) (task.Task, error) {
+			return a.changeTask(ctx, r, "Advised", func(d *delegate.Service) (task.Task, error) {
 				return d.Guide(ctx, args[0], strings.Join(args[1:], " "))
 			})
 		}),
@@ -126,14 +126,14 @@ func taskCancelCommand(a *app) *cobra.Command {
 				q, err := r.Withdraw(ctx, id)
 				return a.confirm(q, "Withdrew "+id+".", err)
 			}
-			return a.changeTask(ctx, r, "Cancelled", func(d *delegate.Desk) (task.Task, error) { return d.Cancel(ctx, id, reason) })
+			return a.changeTask(ctx, r, "Cancelled", func(d *delegate.Service) (task.Task, error) { return d.Cancel(ctx, id, reason) })
 		}),
 	})
 	cmd.Flags().StringVar(&reason, "reason", "", "say `WHY`, for the record")
 	return cmd
 }
 
-func (a *app) changeTask(ctx context.Context, r *governance.Repo, done string, change func(*delegate.Desk) (task.Task, error)) error {
+func (a *app) changeTask(ctx context.Context, r *governance.Repo, done string, change func(*delegate.Service) (task.Task, error)) error {
 	t, err := delegate.With(ctx, r, change)
 	return a.confirm(t, strings.TrimSpace(done+" "+t.ID+". "+delegate.Next(t)), err)
 }

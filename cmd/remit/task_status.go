@@ -87,7 +87,7 @@ func taskStatusCommand(a *app) *cobra.Command {
 }
 
 func (a *app) recallTask(ctx context.Context, r *governance.Repo, id string, wait bool) (delegate.History, error) {
-	return delegate.With(ctx, r, func(d *delegate.Desk) (delegate.History, error) {
+	return delegate.With(ctx, r, func(d *delegate.Service) (delegate.History, error) {
 		if wait {
 			if _, err := d.Await(ctx, id, math.MaxInt64, func(t task.Task) {
 				a.errs.Printf("%s", a.errs.Paint(term.Faint, id+": "+term.Safe(t.Progress.Message)))

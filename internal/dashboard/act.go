@@ -36,8 +36,8 @@ func act(req *http.Request, r *governance.Repo) (struct{}, error) {
 func (a action) run(ctx context.Context, r *governance.Repo) (err error) {
 	work := r.Work(governance.Cause{Intent: a.ID, Tool: "dashboard", Actor: governance.Actor{Client: "page", Human: true}})
 	decision := governance.Decision{Text: a.Text, Via: "page"}
-	onTask := func(do func(*delegate.Desk, context.Context, string, string) (task.Task, error)) error {
-		_, err := delegate.With(ctx, r, func(d *delegate.Desk) (task.Task, error) { return do(d, ctx, a.ID, a.Text) })
+	onTask := func(do func(*delegate.Service, context.Context, string, string) (task.Task, error)) error {
+		_, err := delegate.With(ctx, r, func(d *delegate.Service) (task.Task, error) { return do(d, ctx, a.ID, a.Text) })
 		return err
 	}
 	switch a.Do {
@@ -54,11 +54,11 @@ func (a action) run(ctx context.Context, r *governance.Repo) (err error) {
 	case "resolve":
 		_, err = r.ResolveBreaches(ctx, []string{a.ID}, a.Text)
 	case "task-respond":
-		err = onTask((*delegate.Desk).Respond)
+		err = onTask((*delegate.Service).Respond)
 	case "task-guide":
-		err = onTask((*delegate.Desk).Guide)
+		err = onTask((*delegate.Service).Guide)
 	case "task-cancel":
-		err = onTask((*delegate.Desk).Cancel)
+		err = onTask((*delegate.Service).Cancel)
 	case "job-cancel":
 		err = r.CancelJob(a.ID)
 	case "intent-guide":

@@ -27,7 +27,7 @@ func intentDetail(req *http.Request, r *governance.Repo) (s standing, err error)
 
 func taskLog(req *http.Request, r *governance.Repo) ([]task.Entry, error) {
 	const shown = 100
-	log, err := delegate.With(req.Context(), r, func(d *delegate.Desk) ([]task.Entry, error) {
+	log, err := delegate.With(req.Context(), r, func(d *delegate.Service) ([]task.Entry, error) {
 		return d.Queue.Log(req.Context(), req.URL.Query().Get("id"))
 	})
 	return log[max(0, len(log)-shown):], err

@@ -251,7 +251,7 @@ func TestAWriteCarriesOnlyWhatItBrought(t *testing.T) {
 		if c.content == "" {
 			after[c.path] = nil
 		}
-		res, err := r.Brought(t.Context(), r.mustRules(), source.Overlay{c.path: old}, after)
+		res, err := r.Introduced(t.Context(), r.mustRules(), source.Overlay{c.path: old}, after)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -16,10 +16,10 @@ import (
 // the graph.
 const fewFiles = 16
 
-// Brought returns what a change adds to the violations, given its files'
+// Introduced returns what a change adds to the violations, given its files'
 // contents before and after. It runs no command. It reads the rest of the
 // repository only if the change could break a rule on the whole of it.
-func (o *Oracle) Brought(ctx context.Context, rules *Rules, before, after source.Overlay) (*Result, error) {
+func (o *Oracle) Introduced(ctx context.Context, rules *Rules, before, after source.Overlay) (*Result, error) {
 	targets := map[string]bool{}
 	for path := range after {
 		targets[path] = true

@@ -10,9 +10,9 @@ import (
 	"syscall"
 )
 
-// Change is one file, link or folder that differs between the view and the
+// Entry is one file, link or folder that differs between the view and the
 // machine.
-type Change struct {
+type Entry struct {
 	Path     string      // where it really is, or would be
 	Source   string      // where its new content is, until the view closes
 	Old, New fs.FileInfo // nil where there is none
@@ -23,7 +23,7 @@ type Change struct {
 }
 
 // IsDir reports whether the change is to a folder, or removes one.
-func (c Change) IsDir() bool {
+func (c Entry) IsDir() bool {
 	if c.New != nil {
 		return c.New.IsDir()
 	}
@@ -34,7 +34,7 @@ func (c Change) IsDir() bool {
 // folder that held it, and what is added after. A file that became a folder, or
 // the reverse, is a removal and then an addition. The cost depends on what was
 // written, not on the size of the workspace.
-func (v *View) Changes() ([]Change, error) {
+func (v *View) Changes() ([]Entry, error) {
 	w := walk{view: v}
 	for _, l := range v.layers {
 		if err := w.folder(l.lower, l.upper, true, false); err != nil {
@@ -63,10 +63,10 @@ func (v *View) Upper(path string) string {
 
 type walk struct {
 	view    *View
-	changes []Change
+	changes []Entry
 }
 
-func (w *walk) add(c Change) {
+func (w *walk) add(c Entry) {
 	c.Stale = c.Old != nil && !c.Old.IsDir() && changedAt(c.Old).After(w.view.opened)
 	w.changes = append(w.changes, c)
 }
@@ -81,7 +81,7 @@ func (w *walk) folder(lower, upper string, exists, replaces bool) error {
 	present := make(map[string]bool, len(entries))
 	for _, e := range entries {
 		present[e.Name()] = true
-		c := Change{Path: filepath.Join(lower, e.Name()), Source: filepath.Join(upper, e.Name())}
+		c := Entry{Path: filepath.Join(lower, e.Name()), Source: filepath.Join(upper, e.Name())}
 		if c.New, err = e.Info(); err != nil {
 			return err
 		}
@@ -100,7 +100,7 @@ func (w *walk) folder(lower, upper string, exists, replaces bool) error {
 	return nil
 }
 
-func (w *walk) entry(c Change, replaces bool) error {
+func (w *walk) entry(c Entry, replaces bool) error {
 	// Sockets and pipes mean nothing once their program has ended.
 	gone := isWhiteout(c.New) || c.New.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0
 	if c.Old != nil && (gone || c.Old.IsDir() != c.New.IsDir()) {
@@ -132,7 +132,7 @@ func (w *walk) remove(path string, old fs.FileInfo) error {
 			return err
 		}
 	}
-	w.add(Change{Path: path, Old: old})
+	w.add(Entry{Path: path, Old: old})
 	return nil
 }
 
@@ -179,7 +179,7 @@ func makeReadable(path string, info fs.FileInfo) error {
 	return os.Chmod(path, info.Mode()|needed)
 }
 
-func sameContent(c Change) bool {
+func sameContent(c Entry) bool {
 	if c.New.Mode()&fs.ModeSymlink != 0 {
 		before, err := os.Readlink(c.Path)
 		after, _ := os.Readlink(c.Source)

@@ -14,7 +14,7 @@ import (
 // Land carries changes over to the machine as they are, unjudged and
 // unrecorded, in the order in which Changes listed them. A folder that still
 // holds something is not removed. No link is followed on the way to a path.
-func (v *View) Land(changes []Change) error {
+func (v *View) Land(changes []Entry) error {
 	folders := map[string]bool{}
 	for _, l := range v.layers {
 		folders[l.lower] = true
@@ -35,7 +35,7 @@ func (v *View) Land(changes []Change) error {
 	return nil
 }
 
-func land(c Change, folders map[string]bool) error {
+func land(c Entry, folders map[string]bool) error {
 	if c.New == nil {
 		// Its folder has gone already, or a link has taken the folder's place.
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(c.Path)); err != nil || dir != filepath.Dir(c.Path) {
@@ -93,7 +93,7 @@ func makeFolder(dir string, known map[string]bool) error {
 }
 
 // copyOver lands a change from another file system.
-func copyOver(c Change) error {
+func copyOver(c Entry) error {
 	temp, err := os.CreateTemp(filepath.Dir(c.Path), ".remit-*")
 	if err != nil {
 		return err

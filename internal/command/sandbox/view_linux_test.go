@@ -69,7 +69,7 @@ func (f *fixture) run(script string) (*View, Result) {
 	return v, result
 }
 
-func (f *fixture) changes(v *View) ([]Change, string) {
+func (f *fixture) changes(v *View) ([]Entry, string) {
 	f.Helper()
 	changes, err := v.Changes()
 	if err != nil {

@@ -22,14 +22,14 @@ type Checked struct {
 // Check runs a command of which only the git-ignored output is kept.
 func (s Site) Check(ctx context.Context, c sandbox.Command) (Checked, error) {
 	t, err := s.Begin(ctx, c)
-	if errors.Is(err, ErrAudit) {
+	if errors.Is(err, ErrNoSandbox) {
 		return s.checkUnconfined(ctx, c)
 	} else if err != nil {
 		return Checked{}, err
 	}
 	defer t.Close()
-	checked := Checked{Result: t.Result, Enforcement: Sandboxed, Discarded: slices.Concat(t.Files, t.Brought)}
-	var output []sandbox.Change
+	checked := Checked{Result: t.Result, Enforcement: Sandboxed, Discarded: slices.Concat(t.Files, t.FromCommits)}
+	var output []sandbox.Entry
 	for _, change := range t.changes {
 		name := t.name(change)
 		if t.precious[name] {
@@ -48,7 +48,7 @@ func (s Site) Check(ctx context.Context, c sandbox.Command) (Checked, error) {
 
 // displacesFile reports whether output could land only where a file, which is
 // not output, has been discarded instead of removed.
-func (t *Tx) displacesFile(c sandbox.Change) bool {
+func (t *Tx) displacesFile(c sandbox.Entry) bool {
 	name := t.name(c)
 	return c.New != nil && c.Old == nil && slices.ContainsFunc(t.Files, func(f File) bool {
 		return f.After == nil && (strings.HasPrefix(name, f.Path+"/") || strings.HasPrefix(f.Path, name+string(os.PathSeparator)))
@@ -60,13 +60,13 @@ func (s Site) checkUnconfined(ctx context.Context, c sandbox.Command) (Checked, 
 	if err != nil {
 		return Checked{}, err
 	}
-	checked := Checked{Enforcement: Audited}
+	checked := Checked{Enforcement: Unsandboxed}
 	if checked.Result, err = s.Run(ctx, c); err != nil {
 		return checked, err
 	}
 	outcome, err := s.Compare(ctx, before, c.Args)
 	// remit goes on writing its own files while a check runs.
-	checked.Discarded = slices.DeleteFunc(slices.Concat(outcome.Files, outcome.Brought), func(f File) bool {
+	checked.Discarded = slices.DeleteFunc(slices.Concat(outcome.Files, outcome.FromCommits), func(f File) bool {
 		return strings.HasPrefix(f.Path, ".orchestration/")
 	})
 	return checked, err

@@ -19,7 +19,7 @@ import (
 // Empty reports whether the command changed nothing at all, but for git's
 // refreshing of its index.
 func (t *Tx) Empty() bool {
-	return len(t.changes)+len(t.objects)+len(t.Git) == 0 && !slices.ContainsFunc(t.records, func(c sandbox.Change) bool {
+	return len(t.changes)+len(t.objects)+len(t.Git) == 0 && !slices.ContainsFunc(t.records, func(c sandbox.Entry) bool {
 		return filepath.Base(c.Path) != "index"
 	})
 }
@@ -56,7 +56,7 @@ func (t *Tx) Commit(ctx context.Context, apply func() error) error {
 		if c.New == nil && c.Old.IsDir() {
 			held.release(c.Path) // its refs have gone, and their locks would keep it
 		}
-		err = errors.Join(err, t.view.Land([]sandbox.Change{c}))
+		err = errors.Join(err, t.view.Land([]sandbox.Entry{c}))
 	}
 	if err != nil {
 		return fault.New(fault.Internal, "the command's changes landed only in part: %w", err).
@@ -67,7 +67,7 @@ func (t *Tx) Commit(ctx context.Context, apply func() error) error {
 
 // unrecorded lists the changes to the working tree that are not in Files. The
 // obstacles are removals of build output from a folder that one of Files replaces.
-func (t *Tx) unrecorded() (obstacles, rest []sandbox.Change, err error) {
+func (t *Tx) unrecorded() (obstacles, rest []sandbox.Entry, err error) {
 	own := map[string]bool{}
 	for _, f := range t.Files {
 		own[f.Path] = true
@@ -104,7 +104,7 @@ func (t *Tx) unrecorded() (obstacles, rest []sandbox.Change, err error) {
 // landObjects makes packs durable first, as git does.
 func (t *Tx) landObjects() error {
 	// A pack counts once its index is there.
-	slices.SortStableFunc(t.objects, func(a, b sandbox.Change) int {
+	slices.SortStableFunc(t.objects, func(a, b sandbox.Entry) int {
 		return strings.Compare(filepath.Ext(b.Path), filepath.Ext(a.Path))
 	})
 	for _, c := range t.objects {
@@ -124,8 +124,8 @@ func (t *Tx) landObjects() error {
 
 // landTree lands changes to the working tree. Output that someone else has
 // written meanwhile, such as a second test run, stays theirs.
-func (t *Tx) landTree(changes []sandbox.Change) error {
-	changes = slices.DeleteFunc(changes, func(c sandbox.Change) bool {
+func (t *Tx) landTree(changes []sandbox.Entry) error {
+	changes = slices.DeleteFunc(changes, func(c sandbox.Entry) bool {
 		return t.output[t.name(c)] && !c.IsDir() && c.Old != nil && (c.Stale || t.view.ChangedMeanwhile(c.Path) && c.New == nil)
 	})
 	if err := t.view.Land(changes); err != nil {

@@ -120,7 +120,7 @@ func (c *comparison) sort(p string) (err error) {
 	old, existed := c.snap.Files[p]
 	if existed && c.snap.ignores(p) && !c.guarded(p) {
 		if c.made.precious(p, old) {
-			c.Precious = append(c.Precious, p)
+			c.IgnoredUserFiles = append(c.IgnoredUserFiles, p)
 		} else {
 			c.written = append(c.written, p)
 		}

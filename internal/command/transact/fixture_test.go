@@ -77,7 +77,7 @@ func (f *fixture) must(script string) string {
 func (f *fixture) begin(script string) *Tx {
 	f.Helper()
 	tx, err := f.site.Begin(f.Context(), sandbox.Command{Args: sandbox.Shell(script)})
-	if errors.Is(err, ErrAudit) {
+	if errors.Is(err, ErrNoSandbox) {
 		f.Skip(err)
 	} else if err != nil {
 		f.Fatal(err)
@@ -89,7 +89,7 @@ func (f *fixture) begin(script string) *Tx {
 // commit lands a transaction as the gate would if it allowed everything.
 func (f *fixture) commit(tx *Tx) error {
 	return tx.Commit(f.Context(), func() error {
-		return tx.view.Land(slices.DeleteFunc(slices.Clone(tx.changes), func(c sandbox.Change) bool {
+		return tx.view.Land(slices.DeleteFunc(slices.Clone(tx.changes), func(c sandbox.Entry) bool {
 			return !slices.ContainsFunc(tx.Files, func(file File) bool { return file.Path == tx.name(c) })
 		}))
 	})
@@ -136,9 +136,9 @@ func describe(o Outcome) string {
 		}
 	}
 	add("own", o.Files)
-	add("brought", o.Brought)
+	add("brought", o.FromCommits)
 	add("unseen", o.Unseen)
 	add("git", o.Git)
-	add("precious", nil, o.Precious...)
+	add("precious", nil, o.IgnoredUserFiles...)
 	return strings.Join(parts, "; ")
 }

@@ -15,9 +15,9 @@ import (
 
 // Foreseen is what the writes in a command's text would come to.
 type Foreseen struct {
-	Files    []string   // governed paths that it writes or deletes
-	Emptied  [][]string // for each folder from which it deletes, the governed files there
-	Precious []string
+	Files            []string   // governed paths that it writes or deletes
+	Emptied          [][]string // for each folder from which it deletes, the governed files there
+	IgnoredUserFiles []string
 }
 
 // maxEmptied bounds the look into one folder.
@@ -50,7 +50,7 @@ func (s Site) Foresee(ctx context.Context, writes []shell.Write) (Foreseen, erro
 	made := s.made()
 	for _, p := range f.Files {
 		if info, err := os.Lstat(s.Workspace.Path(p)); err == nil && output[p] && made.precious(p, stampOf(info)) {
-			f.Precious = append(f.Precious, p)
+			f.IgnoredUserFiles = append(f.IgnoredUserFiles, p)
 		}
 	}
 	isOutput := func(p string) bool { return output[p] }

@@ -46,7 +46,7 @@ func (s Site) locate(p string) string {
 }
 
 // roleOf sorts a change, given its name.
-func (s Site) roleOf(name string, c sandbox.Change) role {
+func (s Site) roleOf(name string, c sandbox.Entry) role {
 	rel := strings.TrimPrefix(name, ".git/")
 	if own, _ := s.gitName(s.Workspace.Git.Dir); strings.HasPrefix(name, own+"/") {
 		rel = strings.TrimPrefix(name, own+"/")

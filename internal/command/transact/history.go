@@ -17,7 +17,7 @@ import (
 func (t *Tx) sortHistory(ctx context.Context, stashes bool) error {
 	repo := t.site.Workspace.Git
 	index := filepath.Join(repo.Dir, "index")
-	moved := slices.ContainsFunc(t.records, func(c sandbox.Change) bool { return c.Path != index })
+	moved := slices.ContainsFunc(t.records, func(c sandbox.Entry) bool { return c.Path != index })
 	if !moved && !stashes {
 		return nil
 	}
@@ -74,8 +74,8 @@ func (s Site) sortHistory(ctx context.Context, o *Outcome, extraObjects string, 
 	verdict, err := objects.Compare(m)
 	o.Unseen, o.Files = append(o.Unseen, verdict.Committed...), nil
 	for _, f := range m.Files {
-		if verdict.Brought[f.Path] {
-			o.Brought = append(o.Brought, f)
+		if verdict.FromCommits[f.Path] {
+			o.FromCommits = append(o.FromCommits, f)
 		} else {
 			o.Files = append(o.Files, f)
 		}

@@ -20,7 +20,7 @@ func (t *Tx) keepIndex() {
 
 // onlyRefreshed reports whether c is the index, and whoever rewrote it meanwhile
 // staged nothing. Editors and prompts that run `git status` do that all the time.
-func (t *Tx) onlyRefreshed(ctx context.Context, c sandbox.Change) bool {
+func (t *Tx) onlyRefreshed(ctx context.Context, c sandbox.Entry) bool {
 	if t.index == nil || c.Path != t.index.Name() {
 		return false
 	}

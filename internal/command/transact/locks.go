@@ -32,7 +32,7 @@ func (l locks) release(dir string) {
 
 // lockGit takes git's own lock on each record, as git would: by creating
 // NAME.lock.
-func (s Site) lockGit(records []sandbox.Change) (locks, error) {
+func (s Site) lockGit(records []sandbox.Entry) (locks, error) {
 	wanted := map[string]bool{}
 	for _, c := range records {
 		// A log is covered by its ref's lock. In a new folder nobody holds one.

@@ -37,8 +37,8 @@ type Enforcement string
 
 // The kinds of enforcement.
 const (
-	Sandboxed Enforcement = "sandbox"
-	Audited   Enforcement = "audit"
+	Sandboxed   Enforcement = "sandbox"
+	Unsandboxed Enforcement = "audit"
 )
 
 // Site is a workspace, and how commands run in it.
@@ -62,13 +62,13 @@ type File = history.File
 // Outcome is what a command changed, without its git-ignored output.
 type Outcome struct {
 	Files []File // the command's own changes to the working tree
-	// Brought are changes whose content came from existing commits.
-	Brought []File
+	// FromCommits are changes whose content came from existing commits.
+	FromCommits []File
 	// Unseen are changes that no file of the working tree shows: what new commits
 	// hold beyond it, and the modes of folders.
 	Unseen []File
-	// Precious are ignored files that existed, and that no build would make again.
-	Precious []string
+	// IgnoredUserFiles are ignored files that existed, and that no build would make again.
+	IgnoredUserFiles []string
 	// Git are the files in git's directory, such as ".git/config", whose change no
 	// everyday command needs. Only audit mode fills in their contents.
 	Git []File
@@ -130,14 +130,14 @@ func (s Site) temp() string {
 	return dir
 }
 
-// ErrAudit is wrapped by the error that says why a command has not been run in
+// ErrNoSandbox is wrapped by the error that says why a command has not been run in
 // the sandbox, when it may be run in audit mode instead.
-var ErrAudit = errors.New("audit mode")
+var ErrNoSandbox = errors.New("audit mode")
 
-type auditError struct{ why error }
+type noSandboxError struct{ why error }
 
-func (e auditError) Error() string { return e.why.Error() }
-func (auditError) Unwrap() error   { return ErrAudit }
+func (e noSandboxError) Error() string { return e.why.Error() }
+func (noSandboxError) Unwrap() error   { return ErrNoSandbox }
 
 // Probe finds out, by trying, whether commands run in the sandbox. Its errors
 // are those of [Site.Begin].
@@ -161,7 +161,7 @@ func (s Site) sandboxed(attempt func() error) error {
 		return fault.New(fault.Forbidden, "sandbox.network is false, which only the sandbox can enforce (%w)", err).
 			Then("Nothing was run. A person can enable the sandbox (see docs/commands.md), or remove that setting.")
 	}
-	return auditError{err}
+	return noSandboxError{err}
 }
 
 // WithoutCredentials returns an environment less remit's own credentials.

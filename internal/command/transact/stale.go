@@ -65,7 +65,7 @@ func (t *Tx) stale(ctx context.Context) ([]string, error) {
 	return slices.Compact(paths), nil
 }
 
-func (t *Tx) changedMeanwhile(c sandbox.Change) bool {
+func (t *Tx) changedMeanwhile(c sandbox.Entry) bool {
 	now, err := os.Lstat(c.Path)
 	if err != nil {
 		return c.Old != nil && c.New != nil

@@ -20,18 +20,18 @@ type Tx struct {
 
 	site     Site
 	view     *sandbox.View
-	changes  []sandbox.Change // those in the working tree, in the order of landing
+	changes  []sandbox.Entry // those in the working tree, in the order of landing
 	output   map[string]bool
-	precious map[string]bool // Precious, as a set
+	precious map[string]bool // IgnoredUserFiles, as a set
 	ignores  ignoreQuery
-	objects  []sandbox.Change
-	records  []sandbox.Change
+	objects  []sandbox.Entry
+	records  []sandbox.Entry
 	index    *os.File // see keepIndex
 	made     made
 }
 
 // Begin runs a command in the sandbox. The caller must close the result. An
-// error that wraps [ErrAudit] means that the command has not been run.
+// error that wraps [ErrNoSandbox] means that the command has not been run.
 func (s Site) Begin(ctx context.Context, c sandbox.Command) (*Tx, error) {
 	t := &Tx{site: s, precious: map[string]bool{}, ignores: ignoreQuery{repo: s.Workspace.Git}}
 	if c.Dir == "" {
@@ -79,7 +79,7 @@ func (t *Tx) Close() {
 }
 
 // name is a change's path from the root, with a slash at the end for a folder.
-func (t *Tx) name(c sandbox.Change) string {
+func (t *Tx) name(c sandbox.Entry) string {
 	rel, _ := filepath.Rel(t.site.Workspace.Root, c.Path)
 	if c.IsDir() {
 		return rel + "/"
@@ -130,14 +130,14 @@ func (t *Tx) sort(ctx context.Context, stashes bool) error {
 	return t.sortHistory(ctx, stashes && len(t.Files) > 0)
 }
 
-func (t *Tx) sortChange(name string, c sandbox.Change) (err error) {
+func (t *Tx) sortChange(name string, c sandbox.Entry) (err error) {
 	f := File{Path: strings.TrimSuffix(name, "/")}
 	switch {
 	case c.Touched:
 		return nil
 	case t.output[name]:
 		if c.Old != nil && t.made.precious(name, stampOf(c.Old)) {
-			t.Precious, t.precious[name] = append(t.Precious, name), true
+			t.IgnoredUserFiles, t.precious[name] = append(t.IgnoredUserFiles, name), true
 		}
 		return nil
 	case c.IsDir() && (c.Old == nil || c.New == nil) && !t.site.guarded(name):
@@ -158,8 +158,8 @@ func (t *Tx) sortChange(name string, c sandbox.Change) (err error) {
 }
 
 // holdsFiles reports whether a folder's files speak for it.
-func (t *Tx) holdsFiles(folder sandbox.Change) bool {
-	return slices.ContainsFunc(t.changes, func(c sandbox.Change) bool {
+func (t *Tx) holdsFiles(folder sandbox.Entry) bool {
+	return slices.ContainsFunc(t.changes, func(c sandbox.Entry) bool {
 		return !c.IsDir() && strings.HasPrefix(c.Path, folder.Path+"/")
 	})
 }

@@ -29,8 +29,8 @@ type Move struct {
 
 // Verdict sorts out a move.
 type Verdict struct {
-	// Brought holds the paths in Files whose content came from existing commits.
-	Brought map[string]bool
+	// FromCommits holds the paths in Files whose content came from existing commits.
+	FromCommits map[string]bool
 	// Committed is what new commits hold that neither came from an existing one
 	// nor is, or was, in the working tree.
 	Committed []File
@@ -40,7 +40,7 @@ type Verdict struct {
 // or if it was fetched.
 func (o *Objects) Compare(m Move) (Verdict, error) {
 	c := comparison{Objects: o, Move: m, files: map[string]File{}, authored: map[string]bool{}}
-	c.Brought = map[string]bool{}
+	c.FromCommits = map[string]bool{}
 	for _, f := range m.Files {
 		c.files[f.Path] = f
 	}

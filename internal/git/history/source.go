@@ -98,7 +98,7 @@ func (c *comparison) judgeWorkingTree() error {
 				return err
 			}
 			if explained {
-				c.Brought[f.Path] = true
+				c.FromCommits[f.Path] = true
 				break
 			}
 		}

@@ -22,8 +22,8 @@ const (
 	modeRepository = "160000"
 )
 
-// Change is what happens to one file. A nil content is no file.
-type Change struct {
+// FileDiff is what happens to one file. A nil content is no file.
+type FileDiff struct {
 	Path          string
 	Before, After *workspace.Content
 
@@ -35,15 +35,15 @@ type entry struct{ mode, object string }
 
 // Changes lists the files in which two commits differ, with their contents as a
 // checkout would write them.
-func Changes(ctx context.Context, repo *git.Repo, base, commit string) ([]Change, error) {
+func Changes(ctx context.Context, repo *git.Repo, base, commit string) ([]FileDiff, error) {
 	out, err := git.Output(command(ctx, repo, "diff-tree", "-r", "-z", "--raw", "--no-renames", base, commit))
 	if err != nil {
 		return nil, err
 	}
-	var changes []Change
+	var changes []FileDiff
 	for fields := git.Fields(out); len(fields) >= 2; fields = fields[2:] {
 		raw := strings.Fields(fields[0][1:]) // old mode, new mode, old object, new object, status
-		c := Change{Path: fields[1], before: entry{raw[0], raw[2]}, after: entry{raw[1], raw[3]}}
+		c := FileDiff{Path: fields[1], before: entry{raw[0], raw[2]}, after: entry{raw[1], raw[3]}}
 		if c.before.mode == modeRepository || c.after.mode == modeRepository {
 			return nil, fault.New(fault.Validation, "%s is a git repository of its own, and a task cannot add, change or remove one", c.Path).
 				Then("Put it back as it was.")
@@ -63,7 +63,7 @@ func Changes(ctx context.Context, repo *git.Repo, base, commit string) ([]Change
 	return changes, group.Wait()
 }
 
-func checkSizes(ctx context.Context, repo *git.Repo, changes []Change) error {
+func checkSizes(ctx context.Context, repo *git.Repo, changes []FileDiff) error {
 	var objects strings.Builder
 	for _, c := range changes {
 		objects.WriteString(c.before.object + "\n" + c.after.object + "\n")

@@ -18,12 +18,12 @@ import (
 // Merge works out what a task's changes make of the user's present files. It
 // writes nothing. A file that already holds the result is left out, and one
 // where the user's own edits are in the way is listed as a conflict.
-func Merge(ctx context.Context, w *workspace.Workspace, changes []Change) (merged []Change, conflicts []string, err error) {
+func Merge(ctx context.Context, w *workspace.Workspace, changes []FileDiff) (merged []FileDiff, conflicts []string, err error) {
 	for _, c := range changes {
 		present, err := w.Read(c.Path)
 		if errors.Is(err, workspace.ErrFolder) {
 			// A folder that the task emptied makes way for its file.
-			if c.Before != nil || !slices.ContainsFunc(changes, func(o Change) bool { return strings.HasPrefix(o.Path, c.Path+"/") }) {
+			if c.Before != nil || !slices.ContainsFunc(changes, func(o FileDiff) bool { return strings.HasPrefix(o.Path, c.Path+"/") }) {
 				conflicts = append(conflicts, c.Path)
 				continue
 			}
@@ -37,13 +37,13 @@ func Merge(ctx context.Context, w *workspace.Workspace, changes []Change) (merge
 		case !ok:
 			conflicts = append(conflicts, c.Path)
 		case !after.Same(present) || after != nil && after.Mode != present.Mode:
-			merged = append(merged, Change{Path: c.Path, Before: present, After: after})
+			merged = append(merged, FileDiff{Path: c.Path, Before: present, After: after})
 		}
 	}
 	return merged, conflicts, nil
 }
 
-func mergeFile(ctx context.Context, repo *git.Repo, c Change, present *workspace.Content) (after *workspace.Content, ok bool, err error) {
+func mergeFile(ctx context.Context, repo *git.Repo, c FileDiff, present *workspace.Content) (after *workspace.Content, ok bool, err error) {
 	switch {
 	case present.Same(c.Before), present.Same(c.After):
 		return withMode(c.After, c, present), true, nil
@@ -91,7 +91,7 @@ func withCRLF(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\n"), 
 
 // withMode keeps the permissions that the user's file has, but for the
 // executable bit if the task changed that.
-func withMode(content *workspace.Content, c Change, present *workspace.Content) *workspace.Content {
+func withMode(content *workspace.Content, c FileDiff, present *workspace.Content) *workspace.Content {
 	if content == nil || content.IsLink() {
 		return content
 	}

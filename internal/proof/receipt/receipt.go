@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"remit/internal/git"
-	"remit/internal/proof/bought"
+	"remit/internal/proof/weakening"
 	"remit/internal/spec/intent"
 	"remit/internal/workspace"
 	"remit/internal/workspace/state"
@@ -42,15 +42,15 @@ func From(record *trace.Record) (*Receipt, error) {
 
 // Receipt says which content passed which checks.
 type Receipt struct {
-	Version  int              `json:"version"`
-	ID       string           `json:"id,omitempty"` // its ledger record's
-	Time     time.Time        `json:"time,omitzero"`
-	Intent   string           `json:"intent_id"`
-	Summary  string           `json:"summary,omitempty"`
-	Content  Content          `json:"content"`
-	Checks   []Check          `json:"checks"`
-	Weakened []bought.Finding `json:"weakened,omitempty"` // without the source text, which no record holds
-	SignOff  *SignOff         `json:"signed_off,omitempty"`
+	Version  int                 `json:"version"`
+	ID       string              `json:"id,omitempty"` // its ledger record's
+	Time     time.Time           `json:"time,omitzero"`
+	Intent   string              `json:"intent_id"`
+	Summary  string              `json:"summary,omitempty"`
+	Content  Content             `json:"content"`
+	Checks   []Check             `json:"checks"`
+	Weakened []weakening.Finding `json:"weakened,omitempty"` // without the source text, which no record holds
+	SignOff  *SignOff            `json:"signed_off,omitempty"`
 }
 
 // SignOff is a person's part in a receipt.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"remit/internal/provenance/blame"
-	"remit/internal/provenance/lineprint"
+	"remit/internal/provenance/fingerprint"
 	"remit/internal/text/textdiff"
 	"remit/internal/workspace"
 )
@@ -17,14 +17,14 @@ type edited struct {
 	old, now             []byte
 	text                 *blame.Text
 	hunks                []textdiff.Hunk
-	oldPrints, nowPrints []lineprint.Print
+	oldPrints, nowPrints []fingerprint.Print
 }
 
 // countLines gives every changed line to an intent, or to no one.
 func (a *auditor) countLines(ctx context.Context, head *tree, changed []difference) (err error) {
 	var files []*edited
 	var texts []*blame.Text
-	displaced := map[lineprint.Print]bool{}
+	displaced := map[fingerprint.Print]bool{}
 	for _, d := range changed {
 		if workspace.IsOwn(d.path) {
 			a.unaccounted[d.path], a.unaccounted[d.from] = true, true
@@ -36,7 +36,7 @@ func (a *auditor) countLines(ctx context.Context, head *tree, changed []differen
 		}
 		if f.text = blame.NewText(d.path, nil); !d.opaque && !textdiff.Binary(f.old) && !textdiff.Binary(f.now) {
 			f.text, f.hunks = blame.NewText(d.path, f.now), textdiff.Compare(textdiff.Lines(f.old), textdiff.Lines(f.now))
-			f.oldPrints, f.nowPrints = lineprint.OfText(f.old), lineprint.OfText(f.now)
+			f.oldPrints, f.nowPrints = fingerprint.OfText(f.old), fingerprint.OfText(f.now)
 		}
 		for _, h := range f.hunks {
 			for _, print := range f.oldPrints[h.Old:h.OldEnd] {
@@ -56,7 +56,7 @@ func (a *auditor) countLines(ctx context.Context, head *tree, changed []differen
 	return nil
 }
 
-func (a *auditor) countFile(f *edited, displaced map[lineprint.Print]bool) error {
+func (a *auditor) countFile(f *edited, displaced map[fingerprint.Print]bool) error {
 	history, err := a.book.History(f.path)
 	if err != nil {
 		return err
@@ -101,11 +101,11 @@ func (a *auditor) countFile(f *edited, displaced map[lineprint.Print]bool) error
 
 // accountsFor returns the newest change if the records lead, hash by hash, from
 // the base to the file as it is. Then no line of it needs to be recognised.
-func (a *auditor) accountsFor(f *edited, history []*blame.Change) (*blame.Change, error) {
+func (a *auditor) accountsFor(f *edited, history []*blame.Edit) (*blame.Edit, error) {
 	is := func(data []byte, hash string) bool {
 		return data == nil && hash == "" || data != nil && blame.HasHash(data, hash)
 	}
-	newest := slices.IndexFunc(history, func(c *blame.Change) bool { return c.Path == f.path && is(f.now, c.AfterHash) })
+	newest := slices.IndexFunc(history, func(c *blame.Edit) bool { return c.Path == f.path && is(f.now, c.AfterHash) })
 	if newest < 0 || f.submodule {
 		return nil, nil
 	}
@@ -133,7 +133,7 @@ func (a *auditor) accountsFor(f *edited, history []*blame.Change) (*blame.Change
 }
 
 // addedBy returns, for each of a file's lines, the change that brings it into the range.
-func (a *auditor) addedBy(f *edited, displaced map[lineprint.Print]bool) ([]*blame.Change, error) {
+func (a *auditor) addedBy(f *edited, displaced map[fingerprint.Print]bool) ([]*blame.Edit, error) {
 	if f.hunks == nil || f.now == nil {
 		return nil, nil
 	}
@@ -141,7 +141,7 @@ func (a *auditor) addedBy(f *edited, displaced map[lineprint.Print]bool) ([]*bla
 	if err != nil {
 		return nil, err
 	}
-	by, inHunk := make([]*blame.Change, len(lines)), make([]bool, len(lines))
+	by, inHunk := make([]*blame.Edit, len(lines)), make([]bool, len(lines))
 	for _, h := range f.hunks {
 		copy(inHunk[h.New:], slices.Repeat([]bool{true}, h.NewEnd-h.New))
 	}
@@ -167,15 +167,15 @@ func (a *auditor) addedBy(f *edited, displaced map[lineprint.Print]bool) ([]*bla
 }
 
 // removedBy returns the removals that the base has not yet seen.
-func (a *auditor) removedBy(f *edited, history []*blame.Change) (claims, error) {
-	if f.from != f.path && !slices.ContainsFunc(history, func(c *blame.Change) bool { return c.From == f.from }) {
+func (a *auditor) removedBy(f *edited, history []*blame.Edit) (claims, error) {
+	if f.from != f.path && !slices.ContainsFunc(history, func(c *blame.Edit) bool { return c.From == f.from }) {
 		earlier, err := a.book.History(f.from)
 		if err != nil {
 			return nil, err
 		}
 		history = append(history, earlier...)
 	}
-	pending := slices.IndexFunc(history, func(c *blame.Change) bool { return c.BeforeHash != "" && blame.HasHash(f.old, c.BeforeHash) })
+	pending := slices.IndexFunc(history, func(c *blame.Edit) bool { return c.BeforeHash != "" && blame.HasHash(f.old, c.BeforeHash) })
 	removed := claims{}
 	for i, c := range history {
 		if i <= pending || a.isFresh[c.Hash] {
@@ -188,16 +188,16 @@ func (a *auditor) removedBy(f *edited, history []*blame.Change) (claims, error) 
 }
 
 // claims are the changes that can each answer for one line.
-type claims map[lineprint.Print][]*blame.Change
+type claims map[fingerprint.Print][]*blame.Edit
 
-func (c claims) take(print lineprint.Print) (by *blame.Change) {
+func (c claims) take(print fingerprint.Print) (by *blame.Edit) {
 	if len(c[print]) > 0 {
 		by, c[print] = c[print][0], c[print][1:]
 	}
 	return by
 }
 
-func (a *auditor) credit(by *blame.Change, path string, n Count) {
+func (a *auditor) credit(by *blame.Edit, path string, n Count) {
 	w := a.work(by.IntentID)
 	if len(w.Files) == 0 || w.Files[len(w.Files)-1].Path != path {
 		w.Files = append(w.Files, File{Path: path})

@@ -14,7 +14,7 @@ import (
 	"maps"
 	"slices"
 
-	"remit/internal/provenance/lineprint"
+	"remit/internal/provenance/fingerprint"
 	"remit/internal/text/textdiff"
 	"remit/internal/workspace"
 )
@@ -26,22 +26,22 @@ const maxOrigins = 64
 type Text struct {
 	Path   string
 	data   []byte
-	prints []lineprint.Print
+	prints []fingerprint.Print
 }
 
 // NewText prepares a file's content. A binary one has no lines.
 func NewText(path string, data []byte) *Text {
 	t := &Text{Path: path, data: data}
 	if !textdiff.Binary(data) {
-		t.prints = lineprint.OfText(data)
+		t.prints = fingerprint.OfText(data)
 	}
 	return t
 }
 
 // Line is where one line came from. Both are nil for a line with no record.
 type Line struct {
-	Wrote   *Change // nil also for a person's line that an agent only moved or reformatted
-	Touched *Change // the last to write, move or reformat it
+	Wrote   *Edit // nil also for a person's line that an agent only moved or reformatted
+	Touched *Edit // the last to write, move or reformat it
 }
 
 // Blame returns the origin of each of a text's lines.
@@ -70,8 +70,8 @@ func (b *Book) Blame(text *Text) ([]Line, error) {
 }
 
 // sources returns the other files that have lost lines which the text has.
-func (b *Book) sources(d *document, history []*Change) ([]*source, error) {
-	undone := map[*Change]bool{}
+func (b *Book) sources(d *document, history []*Edit) ([]*source, error) {
+	undone := map[*Edit]bool{}
 	for _, c := range history {
 		undone[c] = true
 	}
@@ -89,7 +89,7 @@ func (b *Book) sources(d *document, history []*Change) ([]*source, error) {
 		if err != nil {
 			return nil, err
 		}
-		if changes = slices.DeleteFunc(changes, func(c *Change) bool { return undone[c] }); len(changes) == 0 {
+		if changes = slices.DeleteFunc(changes, func(c *Edit) bool { return undone[c] }); len(changes) == 0 {
 			continue
 		}
 		for _, c := range changes {
@@ -106,21 +106,21 @@ func (b *Book) sources(d *document, history []*Change) ([]*source, error) {
 type origin struct {
 	path   string
 	weight float64
-	prints map[lineprint.Print]bool
+	prints map[fingerprint.Print]bool
 }
 
 // origins returns the files that the text's lines may have come from, the
 // likeliest first. A line that the text's own records explain leads elsewhere
 // only if it was removed there, since an agent may then have moved it.
 func (b *Book) origins(d *document) []*origin {
-	moved := map[lineprint.Print]bool{}
+	moved := map[fingerprint.Print]bool{}
 	for _, removed := range d.removals {
 		for _, c := range removed {
 			moved[c.print] = moved[c.print] || c.wrote == nil
 		}
 	}
 	byPath := map[string]*origin{}
-	seen := map[lineprint.Print]bool{}
+	seen := map[fingerprint.Print]bool{}
 	for _, c := range d.lines {
 		leads := b.leads[c.print]
 		if len(leads) == 0 || seen[c.print] {
@@ -128,14 +128,14 @@ func (b *Book) origins(d *document) []*origin {
 		}
 		follow := c.wrote == nil || c.was != nil || moved[c.print]
 		for l := range leads {
-			follow = follow || l.op == lineprint.Removed
+			follow = follow || l.op == fingerprint.Removed
 		}
 		if seen[c.print] = follow; !follow {
 			continue
 		}
 		for l := range leads {
 			if byPath[l.path] == nil {
-				byPath[l.path] = &origin{path: l.path, prints: map[lineprint.Print]bool{}}
+				byPath[l.path] = &origin{path: l.path, prints: map[fingerprint.Print]bool{}}
 			}
 			byPath[l.path].prints[c.print] = true
 			byPath[l.path].weight += weight(c.print) / float64(len(leads))
@@ -147,7 +147,7 @@ func (b *Book) origins(d *document) []*origin {
 }
 
 // lostAny reports whether the origin, as it is now, lacks any line that led to it.
-func (o *origin) lostAny(there []lineprint.Print) bool {
+func (o *origin) lostAny(there []fingerprint.Print) bool {
 	for _, print := range there {
 		delete(o.prints, print)
 	}
@@ -156,8 +156,8 @@ func (o *origin) lostAny(there []lineprint.Print) bool {
 
 // blameByRanges serves a secrets file, whose records have line numbers and no
 // fingerprints. Those hold only while the file is as the record left it.
-func blameByRanges(lines []Line, data []byte, history []*Change) {
-	i := slices.IndexFunc(history, func(c *Change) bool { return c.Added+c.Removed > 0 })
+func blameByRanges(lines []Line, data []byte, history []*Edit) {
+	i := slices.IndexFunc(history, func(c *Edit) bool { return c.Added+c.Removed > 0 })
 	if i < 0 || len(history[i].patches) > 0 || !HasHash(data, history[i].AfterHash) {
 		return
 	}

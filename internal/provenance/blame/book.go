@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"remit/internal/provenance/lineprint"
+	"remit/internal/provenance/fingerprint"
 	"remit/trace"
 )
 
@@ -30,7 +30,7 @@ type Book struct {
 	index
 
 	records map[location]*trace.Record
-	changes map[string][]*Change
+	changes map[string][]*Edit
 	open    Segment // the one read last
 	opened  int
 }
@@ -43,17 +43,17 @@ type location struct {
 // A lead is a file in which a line of interest was added or removed.
 type lead struct {
 	path string
-	op   lineprint.Op
+	op   fingerprint.Op
 }
 
 type index struct {
 	byPath        map[string][]location
 	verifications map[string][]location // by intent
-	leads         map[lineprint.Print]map[lead]bool
+	leads         map[fingerprint.Print]map[lead]bool
 }
 
 func newIndex() index {
-	return index{map[string][]location{}, map[string][]location{}, map[lineprint.Print]map[lead]bool{}}
+	return index{map[string][]location{}, map[string][]location{}, map[fingerprint.Print]map[lead]bool{}}
 }
 
 // Open reads through a tree's records once. It follows moves between files only
@@ -63,8 +63,8 @@ func Open(ctx context.Context, tree Tree, texts ...*Text) (*Book, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Book{tree: tree, names: names, index: newIndex(), records: map[location]*trace.Record{}, changes: map[string][]*Change{}}
-	wanted := &wanted{in: map[lineprint.Print]string{}}
+	b := &Book{tree: tree, names: names, index: newIndex(), records: map[location]*trace.Record{}, changes: map[string][]*Edit{}}
+	wanted := &wanted{in: map[fingerprint.Print]string{}}
 	for _, text := range texts {
 		wanted.add(text)
 	}
@@ -125,7 +125,7 @@ func (b *Book) bytesAt(at location) (raw []byte, err error) {
 // wanted is the lines that may have come from other files.
 type wanted struct {
 	sieves [16]sieve
-	in     map[lineprint.Print]string // the path that has it, or "" if several do
+	in     map[fingerprint.Print]string // the path that has it, or "" if several do
 }
 
 func (w *wanted) add(text *Text) {
@@ -139,7 +139,7 @@ func (w *wanted) add(text *Text) {
 	}
 }
 
-func (w *wanted) outside(path []byte, print lineprint.Print) bool {
+func (w *wanted) outside(path []byte, print fingerprint.Print) bool {
 	if !w.sieves[print.Hash()>>28].has(print) {
 		return false
 	}
@@ -155,7 +155,7 @@ type scanner struct {
 	index
 	wanted *wanted
 	buffer []byte
-	patch  lineprint.Patch
+	patch  fingerprint.Patch
 }
 
 func (s *scanner) scan(tree Tree, name string, segment int) error {
@@ -231,13 +231,13 @@ func (s *scanner) noteLeads(path []byte) {
 		for ; to < len(lines); to++ {
 			if line := lines[to]; s.wanted.outside(path, line.Print) {
 				sum += weight(line.Print)
-			} else if line.Print.Wordy() && line.Op != lineprint.Removed {
+			} else if line.Print.Wordy() && line.Op != fingerprint.Removed {
 				break
 			}
 		}
 		if sum >= transferred || to-from == len(lines) {
 			for _, line := range lines[from:to] {
-				if (line.Op == lineprint.Added || line.Op == lineprint.Removed) && s.wanted.outside(path, line.Print) {
+				if (line.Op == fingerprint.Added || line.Op == fingerprint.Removed) && s.wanted.outside(path, line.Print) {
 					if s.leads[line.Print] == nil {
 						s.leads[line.Print] = map[lead]bool{}
 					}

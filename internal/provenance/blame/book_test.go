@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	"remit/internal/provenance/lineprint"
+	"remit/internal/provenance/fingerprint"
 	"remit/internal/workspace"
 	"remit/trace"
 )
@@ -24,10 +24,10 @@ func FuzzScanner(f *testing.F) {
 			t.Fatal(err)
 		}
 		path = record.Files[0].Path
-		s := scanner{index: newIndex(), wanted: &wanted{in: map[lineprint.Print]string{}}}
+		s := scanner{index: newIndex(), wanted: &wanted{in: map[fingerprint.Print]string{}}}
 		s.wanted.add(NewText(path+".moved", []byte(line)))
 		s.record(raw, location{})
-		if len(s.byPath) != 1 || len(s.byPath[path]) != 1 || !s.leads[lineprint.Of(line)][lead{path, lineprint.Added}] {
+		if len(s.byPath) != 1 || len(s.byPath[path]) != 1 || !s.leads[fingerprint.Of(line)][lead{path, fingerprint.Added}] {
 			t.Errorf("in %s it found %v and %v", raw, s.byPath, s.leads)
 		}
 		s.record(raw[:len(text)%len(raw)], location{}) // a torn line must not make it panic

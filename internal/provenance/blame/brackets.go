@@ -3,13 +3,13 @@ package blame
 import (
 	"slices"
 
-	"remit/internal/provenance/lineprint"
+	"remit/internal/provenance/fingerprint"
 )
 
 // pairBrackets settles the lines that only close a bracket. Where two stand
 // together, neither a diff nor a fingerprint can tell which was added, but the
 // lines that opened them can.
-func pairBrackets(lines []Line, prints []lineprint.Print) {
+func pairBrackets(lines []Line, prints []fingerprint.Print) {
 	var open, group []int
 	opener := map[int]int{}
 	settle := func() {
@@ -17,7 +17,7 @@ func pairBrackets(lines []Line, prints []lineprint.Print) {
 		group = group[:0]
 	}
 	for i, p := range prints {
-		if p != lineprint.Blank && len(group) > 0 && prints[group[0]] != p {
+		if p != fingerprint.Blank && len(group) > 0 && prints[group[0]] != p {
 			settle()
 		}
 		for range p.Depth() {
@@ -35,7 +35,7 @@ func pairBrackets(lines []Line, prints []lineprint.Print) {
 }
 
 // reassign deals out the authors of some like closing lines to match their openers.
-func reassign(lines []Line, prints []lineprint.Print, group []int, opener map[int]int) {
+func reassign(lines []Line, prints []fingerprint.Print, group []int, opener map[int]int) {
 	misfit := func(i int) bool { return lines[i].Wrote != lines[opener[i]].Wrote }
 	for _, i := range group {
 		k := slices.IndexFunc(group, func(k int) bool { return misfit(k) && lines[k].Wrote == lines[opener[i]].Wrote })
@@ -54,9 +54,9 @@ func reassign(lines []Line, prints []lineprint.Print, group []int, opener map[in
 
 // slipped reports whether the change's diff could have mistaken one line for
 // another, which one that only supplies a missing bracket cannot.
-func (c *Change) slipped() bool { return c.Added > 1 }
+func (c *Edit) slipped() bool { return c.Added > 1 }
 
-func wroteAny(by *Change, lines []Line, prints []lineprint.Print) bool {
+func wroteAny(by *Edit, lines []Line, prints []fingerprint.Print) bool {
 	for i, line := range lines {
 		if line.Wrote == by && prints[i].Wordy() {
 			return true

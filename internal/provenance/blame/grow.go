@@ -3,7 +3,7 @@ package blame
 import (
 	"slices"
 
-	"remit/internal/provenance/lineprint"
+	"remit/internal/provenance/fingerprint"
 )
 
 // How far from a line that has been found its neighbours are looked for.
@@ -42,8 +42,8 @@ func (p *placement) extend(j, i, direction int, leap bool) bool {
 // level is what some lines do to the nesting of brackets.
 type level struct{ lines, depth, lowest int }
 
-func (l *level) pass(p lineprint.Print, direction int) {
-	if p != lineprint.Blank {
+func (l *level) pass(p fingerprint.Print, direction int) {
+	if p != fingerprint.Blank {
 		l.lines, l.depth = l.lines+1, l.depth+direction*p.Depth()
 		l.lowest = min(l.lowest, l.depth)
 	}
@@ -58,7 +58,7 @@ func (p *placement) nearest(fromJ, fromI, direction int, leap bool) (best []pair
 	for j := fromJ; p.open(ahead(j, direction)) && missing.lines <= maxMissing && (leap || missing.lines == 0); j += direction {
 		wanted := p.want[ahead(j, direction)]
 		var inserted level
-		for i := fromI; wanted != lineprint.Blank && p.free(ahead(i, direction)) && inserted.lines <= maxInserted; i += direction {
+		for i := fromI; wanted != fingerprint.Blank && p.free(ahead(i, direction)) && inserted.lines <= maxInserted; i += direction {
 			present := p.prints[ahead(i, direction)]
 			if present == boundary {
 				break
@@ -89,7 +89,7 @@ func (p *placement) nearest(fromJ, fromI, direction int, leap bool) (best []pair
 func (p *placement) vouched(j int) bool {
 	missing, depth := 0, p.want[j].Depth()
 	for k := j - 1; k >= 0; k-- {
-		if p.want[k] == lineprint.Blank {
+		if p.want[k] == fingerprint.Blank {
 			continue
 		}
 		opens := depth < 0 && depth+p.want[k].Depth() >= 0

@@ -3,7 +3,7 @@ package blame
 import (
 	"slices"
 
-	"remit/internal/provenance/lineprint"
+	"remit/internal/provenance/fingerprint"
 )
 
 // linkWrapped ties each line to the one in which its text began before.
@@ -23,7 +23,7 @@ const movedBlock = 60
 // linkMoves ties the blocks that a change added to the same blocks that it, or
 // another change of the same work, removed.
 func (d *document) linkMoves() {
-	sources := map[lineprint.Print][][]*cell{}
+	sources := map[fingerprint.Print][][]*cell{}
 	for _, removed := range d.removals {
 		removed = withoutBlanks(removed)
 		for i, each := range removed {
@@ -69,5 +69,5 @@ func movedLines(added, source []*cell, used map[*cell]bool) (n int) {
 }
 
 func withoutBlanks(cells []*cell) []*cell {
-	return slices.DeleteFunc(slices.Clone(cells), func(c *cell) bool { return c.print == lineprint.Blank })
+	return slices.DeleteFunc(slices.Clone(cells), func(c *cell) bool { return c.print == fingerprint.Blank })
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"remit/internal/provenance/lineprint"
+	"remit/internal/provenance/fingerprint"
 )
 
 // How much must match before lines are taken for those that a record names. The
@@ -21,11 +21,11 @@ const (
 )
 
 // weight is how much a line says about where it came from.
-func weight(p lineprint.Print) float64 {
+func weight(p fingerprint.Print) float64 {
 	switch {
 	case p.Wordy():
 		return float64(4 + min(p.Len(), 36))
-	case p == lineprint.Blank:
+	case p == fingerprint.Blank:
 		return 0
 	}
 	return 1
@@ -51,14 +51,14 @@ type occurrences struct {
 // placement finds where the lines that a patch left behind are now.
 type placement struct {
 	*document
-	want   []lineprint.Print
+	want   []fingerprint.Print
 	start  int // the index at which they were
-	occurs map[lineprint.Print]*occurrences
+	occurs map[fingerprint.Print]*occurrences
 	placed []pair // for each wanted line; the zero pair if it is gone
 	taken  map[int]bool
 }
 
-func (d *document) place(want []lineprint.Print, start int) *placement {
+func (d *document) place(want []fingerprint.Print, start int) *placement {
 	p := &placement{document: d, want: want, start: start, placed: make([]pair, len(want)), taken: make(map[int]bool, len(want))}
 	p.findOccurrences()
 	runs := p.runs()
@@ -82,18 +82,18 @@ func (d *document) place(want []lineprint.Print, start int) *placement {
 }
 
 func (p *placement) findOccurrences() {
-	p.occurs = make(map[lineprint.Print]*occurrences, len(p.want))
+	p.occurs = make(map[fingerprint.Print]*occurrences, len(p.want))
 	var sieve sieve
 	for _, print := range p.want {
 		if p.occurs[print] == nil {
 			p.occurs[print] = &occurrences{}
 		}
-		if p.occurs[print].wanted++; print != lineprint.Blank {
+		if p.occurs[print].wanted++; print != fingerprint.Blank {
 			sieve.add(print)
 		}
 	}
 	for i, print := range p.prints {
-		if sieve.has(print) && print != lineprint.Blank {
+		if sieve.has(print) && print != fingerprint.Blank {
 			if o := p.occurs[print]; o != nil {
 				o.at = append(o.at, i)
 			}
@@ -165,10 +165,10 @@ func (p *placement) walk(j, i, direction int) []pair {
 		nextJ, nextI := j+direction, i+direction
 		switch {
 		case wanted == present:
-		case wanted == lineprint.Blank:
+		case wanted == fingerprint.Blank:
 			j = nextJ
 			continue
-		case present == lineprint.Blank:
+		case present == fingerprint.Blank:
 			i = nextI
 			continue
 		default:
@@ -198,7 +198,7 @@ func (p *placement) rewrapped(fromJ, fromI, direction int) (j, i int, ok bool) {
 			return 0, 0, false
 		}
 	}
-	return j, i, i != fromI && lineprint.SameText(p.want[min(j, fromJ):max(j, fromJ)], p.prints[min(i, fromI):max(i, fromI)])
+	return j, i, i != fromI && fingerprint.SameText(p.want[min(j, fromJ):max(j, fromJ)], p.prints[min(i, fromI):max(i, fromI)])
 }
 
 func (p *placement) evidence(pairs []pair) (sum float64) {
@@ -216,7 +216,7 @@ func (p *placement) core(pairs []pair) []pair {
 	var left []pair
 	end := 0
 	for _, each := range pairs {
-		wordy := slices.ContainsFunc(p.want[each.want:each.wantEnd], lineprint.Print.Wordy)
+		wordy := slices.ContainsFunc(p.want[each.want:each.wantEnd], fingerprint.Print.Wordy)
 		if !p.found(each.want) && !p.found(each.wantEnd-1) && !p.taken[each.at] && !p.taken[each.atEnd-1] && (wordy || end > 0) {
 			if left = append(left, each); wordy {
 				end = len(left)
@@ -276,5 +276,5 @@ func (p *placement) take(pairs ...pair) {
 // sieve rules out most prints faster than a map can.
 type sieve [64]uint64
 
-func (s *sieve) add(p lineprint.Print)      { s[p.Hash()>>6&63] |= 1 << (p.Hash() & 63) }
-func (s *sieve) has(p lineprint.Print) bool { return s[p.Hash()>>6&63]&(1<<(p.Hash()&63)) != 0 }
+func (s *sieve) add(p fingerprint.Print)      { s[p.Hash()>>6&63] |= 1 << (p.Hash() & 63) }
+func (s *sieve) has(p fingerprint.Print) bool { return s[p.Hash()>>6&63]&(1<<(p.Hash()&63)) != 0 }

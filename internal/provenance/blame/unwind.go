@@ -3,24 +3,24 @@ package blame
 import (
 	"slices"
 
-	"remit/internal/provenance/lineprint"
+	"remit/internal/provenance/fingerprint"
 )
 
 // boundary stands between two files in one document. No line has this print.
-const boundary = lineprint.Print(1<<63 | 1<<4)
+const boundary = fingerprint.Print(1<<63 | 1<<4)
 
 // A cell is a line of a file, as it is now or as it once was.
 type cell struct {
-	print   lineprint.Print
+	print   fingerprint.Print
 	file    *source // where it stands
-	wrote   *Change // the change that added it
-	touched *Change // the newest change that added or respelled it
-	removed *Change // the change that took it out
+	wrote   *Edit   // the change that added it
+	touched *Edit   // the newest change that added or respelled it
+	removed *Edit   // the change that took it out
 	was     *cell   // the line that its writer only moved or wrapped anew
 }
 
 // author follows a line back through its moves.
-func (c *cell) author() *Change {
+func (c *cell) author() *Edit {
 	for c.was != nil {
 		c = c.was
 	}
@@ -32,8 +32,8 @@ func (c *cell) author() *Change {
 
 // A source is a file as it is now, and the changes that led to it.
 type source struct {
-	prints   []lineprint.Print
-	changes  []*Change
+	prints   []fingerprint.Print
+	changes  []*Edit
 	vanished bool
 }
 
@@ -42,14 +42,14 @@ type source struct {
 // the text that it left, but for what people have done since.
 type document struct {
 	cells  []*cell
-	prints []lineprint.Print // of the cells
-	lines  []*cell           // those of the first file, as it is now
-	home   *source           // the file of the change that is being undone
+	prints []fingerprint.Print // of the cells
+	lines  []*cell             // those of the first file, as it is now
+	home   *source             // the file of the change that is being undone
 
 	additions, removals [][]*cell // stretches that one change added, or removed
 }
 
-func newCells(file *source, prints ...lineprint.Print) []*cell {
+func newCells(file *source, prints ...fingerprint.Print) []*cell {
 	all, cells := make([]cell, len(prints)), make([]*cell, len(prints))
 	for i, print := range prints {
 		all[i].print, all[i].file, cells[i] = print, file, &all[i]
@@ -57,8 +57,8 @@ func newCells(file *source, prints ...lineprint.Print) []*cell {
 	return cells
 }
 
-func printsOf(cells []*cell) []lineprint.Print {
-	prints := make([]lineprint.Print, len(cells))
+func printsOf(cells []*cell) []fingerprint.Print {
+	prints := make([]fingerprint.Print, len(cells))
 	for i, c := range cells {
 		prints[i] = c.print
 	}
@@ -76,8 +76,8 @@ func (d *document) away(i int) bool { return d.cells[i].file != d.home }
 // unwind lays files end to end, and undoes all their changes, newest first.
 func unwind(files ...*source) *document {
 	d := &document{}
-	var changes []*Change
-	homes := map[*Change]*source{}
+	var changes []*Edit
+	homes := map[*Edit]*source{}
 	for i, file := range files {
 		cells := newCells(file, file.prints...)
 		if i == 0 {
@@ -107,28 +107,28 @@ func (d *document) top() int {
 // An edit is the part of a patch between two unchanged lines.
 type edit struct {
 	from, to int // the lines that it added, among the wanted
-	removed  []lineprint.Print
+	removed  []fingerprint.Print
 }
 
-func (d *document) undoPatch(c *Change, patch lineprint.Patch) {
-	var want []lineprint.Print
+func (d *document) undoPatch(c *Edit, patch fingerprint.Patch) {
+	var want []fingerprint.Print
 	var respelled []int
 	var edits []edit
 	for _, line := range patch.Lines {
-		changed := line.Op == lineprint.Added || line.Op == lineprint.Removed
+		changed := line.Op == fingerprint.Added || line.Op == fingerprint.Removed
 		if changed && (edits == nil || edits[len(edits)-1].to != len(want)) {
 			edits = append(edits, edit{from: len(want), to: len(want)})
 		}
 		switch line.Op {
-		case lineprint.Removed:
+		case fingerprint.Removed:
 			last := &edits[len(edits)-1]
 			last.removed = append(last.removed, line.Print)
 			continue
-		case lineprint.Added:
+		case fingerprint.Added:
 			edits[len(edits)-1].to++
-		case lineprint.Respelled:
+		case fingerprint.Respelled:
 			respelled = append(respelled, len(want))
-		case lineprint.Kept:
+		case fingerprint.Kept:
 		}
 		want = append(want, line.Print)
 	}
@@ -154,7 +154,7 @@ func (d *document) undoPatch(c *Change, patch lineprint.Patch) {
 	}
 }
 
-func (c *cell) touch(by *Change) {
+func (c *cell) touch(by *Edit) {
 	if c.touched == nil {
 		c.touched = by
 	}
@@ -166,7 +166,7 @@ type splice struct {
 }
 
 // reverse gives an edit's lines to its change, and returns how to undo it.
-func (p *placement) reverse(c *Change, e edit) (splices []splice) {
+func (p *placement) reverse(c *Edit, e edit) (splices []splice) {
 	var added []*cell
 	for j := e.from; j < e.to; j++ {
 		at := p.placed[j]
@@ -201,7 +201,7 @@ func (p *placement) reverse(c *Change, e edit) (splices []splice) {
 		each.removed = c
 	}
 	p.removals = append(p.removals, removed)
-	if lineprint.SameText(e.removed, printsOf(added)) {
+	if fingerprint.SameText(e.removed, printsOf(added)) {
 		linkWrapped(added, removed)
 	}
 	if !located {
@@ -227,7 +227,7 @@ func (p *placement) gap(e edit, added []splice) (at int, located bool) {
 
 // restored reports whether removed lines are back, as when a person has
 // discarded the change and kept its record.
-func (p *placement) restored(removed []lineprint.Print, at int, located bool) bool {
+func (p *placement) restored(removed []fingerprint.Print, at int, located bool) bool {
 	if !located {
 		at = slices.Index(p.prints, removed[0])
 	}

@@ -30,7 +30,7 @@ const query = `
 
 // Details implements lang.Language.
 func (Language) Details(ctx context.Context, path string, src []byte) (*lang.Details, error) {
-	return parsed.Reader{Grammar: syntax.CSharp, Query: query, Declare: declare, Mend: mend}.Read(ctx, path, src)
+	return parsed.Reader{Grammar: syntax.CSharp, Query: query, Declare: declare, Patch: patch}.Read(ctx, path, src)
 }
 
 func declare(n syntax.Node, around lang.Symbol) []lang.Symbol {
@@ -132,9 +132,9 @@ func parameters(list syntax.Node) (params []lang.Param) {
 	return params
 }
 
-// mend leaves only the tokens that the lexer saw, since the grammar allows
+// patch leaves only the tokens that the lexer saw, since the grammar allows
 // directives in few places, and rewrites what is newer than the grammar.
-func mend(src []byte) (mended []byte) {
+func patch(src []byte) (patched []byte) {
 	f := lex.New("", src)
 	defer f.Release()
 	Language{}.Lex(f)
@@ -163,16 +163,16 @@ func mend(src []byte) (mended []byte) {
 			}
 		}
 		if gap := src[end:t.Start]; len(gap) > 0 {
-			mended = append(append(mended, strings.Repeat("\n", bytes.Count(gap, []byte{'\n'}))...), ' ')
+			patched = append(append(patched, strings.Repeat("\n", bytes.Count(gap, []byte{'\n'}))...), ' ')
 		}
 		if text, ok := replaced[i]; ok {
-			mended = append(mended, text...)
+			patched = append(patched, text...)
 		} else {
-			mended = append(mended, f.Bytes(i)...)
+			patched = append(patched, f.Bytes(i)...)
 		}
 		end = int(t.End)
 	}
-	return mended
+	return patched
 }
 
 func expectsValue(f *lex.File, i int) bool {

@@ -29,8 +29,8 @@ type Reader struct {
 	// node's other captures, as does a property with a body, which is marked
 	// by a Complexity of 1.
 	Declare func(n syntax.Node, around lang.Symbol) []lang.Symbol
-	// Mend rewrites valid syntax that the grammar rejects, keeping every line where it is.
-	Mend func(src []byte) []byte
+	// Patch rewrites valid syntax that the grammar rejects, keeping every line where it is.
+	Patch func(src []byte) []byte
 }
 
 type capture struct {
@@ -53,7 +53,7 @@ func (r Reader) Read(ctx context.Context, path string, src []byte) (*lang.Detail
 	tree, err := syntax.Parse(ctx, r.Grammar, src)
 	if err == nil && tree.FirstError() > 0 {
 		tree.Close()
-		tree, err = syntax.Parse(ctx, r.Grammar, r.Mend(slices.Clone(src)))
+		tree, err = syntax.Parse(ctx, r.Grammar, r.Patch(slices.Clone(src)))
 	}
 	if err != nil {
 		return nil, err

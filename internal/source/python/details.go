@@ -21,7 +21,7 @@ const query = `
 
 // Details implements lang.Language.
 func (Language) Details(ctx context.Context, path string, src []byte) (*lang.Details, error) {
-	details, err := parsed.Reader{Grammar: syntax.Python, Query: query, Declare: declare, Mend: mend}.Read(ctx, path, src)
+	details, err := parsed.Reader{Grammar: syntax.Python, Query: query, Declare: declare, Patch: patch}.Read(ctx, path, src)
 	if err != nil {
 		return nil, err
 	}
@@ -132,8 +132,8 @@ func assigned(n syntax.Node, around lang.Symbol) (symbols []lang.Symbol) {
 	return symbols
 }
 
-// mend turns t-strings into f-strings, and blanks the defaults of type parameters.
-func mend(src []byte) []byte {
+// patch turns t-strings into f-strings, and blanks the defaults of type parameters.
+func patch(src []byte) []byte {
 	f := lex.New("", slices.Clone(src))
 	defer f.Release()
 	Language{}.Lex(f)

@@ -31,14 +31,14 @@ func (l Language) Details(ctx context.Context, path string, src []byte) (*lang.D
 	if strings.HasSuffix(path, "ts") {
 		grammar = syntax.TypeScript
 	}
-	mend := func(src []byte) []byte {
+	patch := func(src []byte) []byte {
 		f := lex.New(path, slices.Clone(src))
 		defer f.Release()
 		l.Lex(f)
 		f.Finish()
-		return mend(f, src)
+		return patch(f, src)
 	}
-	return parsed.Reader{Grammar: grammar, Query: query, Declare: declare, Mend: mend}.Read(ctx, path, src)
+	return parsed.Reader{Grammar: grammar, Query: query, Declare: declare, Patch: patch}.Read(ctx, path, src)
 }
 
 func declare(n syntax.Node, around lang.Symbol) []lang.Symbol {

@@ -63,7 +63,7 @@ type Check struct {
 	// Overridden lists where a contract that extends this one takes over.
 	Overridden []Selector
 
-	heirs []string // the contracts that inherit it unchanged
+	inheritedBy []string // the contracts that inherit it unchanged
 }
 
 // Applies reports whether the check covers a file of the given language.

@@ -32,7 +32,7 @@ func (e *Exemption) Expired(now time.Time) bool { return !e.end.IsZero() && !now
 // Names reports whether the exemption is about a check.
 func (e *Exemption) Names(c *Check) bool {
 	return (slices.Contains(e.Checks, c.ID) || slices.Contains(e.Checks, "*")) &&
-		(e.contract == "" || e.contract == c.Contract || slices.Contains(c.heirs, e.contract))
+		(e.contract == "" || e.contract == c.Contract || slices.Contains(c.inheritedBy, e.contract))
 }
 
 // Covers reports whether the exemption takes in a violation of a check that

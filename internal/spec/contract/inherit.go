@@ -174,7 +174,7 @@ func (l *loader) addChecks(d *document, top []*document) error {
 			switch theirs := heir.check(c.id); {
 			case heir == d || !slices.Contains(theirs.through, d):
 			case slices.Equal(theirs.entries, c.entries):
-				check.heirs = append(check.heirs, heir.Name)
+				check.inheritedBy = append(check.inheritedBy, heir.Name)
 			default:
 				check.Overridden = append(check.Overridden, heir.AppliesTo)
 			}

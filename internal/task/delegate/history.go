@@ -22,11 +22,11 @@ type History struct {
 
 // Recall returns all that a checkout keeps of a task.
 func Recall(ctx context.Context, repo *governance.Repo, id string) (History, error) {
-	return With(ctx, repo, func(d *Desk) (History, error) { return d.Recall(ctx, id) })
+	return With(ctx, repo, func(d *Service) (History, error) { return d.Recall(ctx, id) })
 }
 
 // Recall returns all that is kept of a task.
-func (d *Desk) Recall(ctx context.Context, id string) (History, error) {
+func (d *Service) Recall(ctx context.Context, id string) (History, error) {
 	t, err := d.Queue.Get(ctx, id)
 	if err != nil {
 		return History{}, err

@@ -137,7 +137,7 @@ func (r *run) save(ctx context.Context) (files []governance.FileChange, flaw, er
 
 // fileChanges also pairs a deleted file with a new one of the same content, so
 // that its lines keep their history.
-func fileChanges(changes []worktree.Change) []governance.FileChange {
+func fileChanges(changes []worktree.FileDiff) []governance.FileChange {
 	gone := map[string]string{}
 	for _, c := range changes {
 		if c.After == nil && len(c.Before.Data) > 0 {
@@ -154,7 +154,7 @@ func fileChanges(changes []worktree.Change) []governance.FileChange {
 	return files
 }
 
-func resultOf(changes []worktree.Change) *task.Result {
+func resultOf(changes []worktree.FileDiff) *task.Result {
 	result := &task.Result{FilesCreated: []string{}, FilesModified: []string{}, FilesDeleted: []string{}}
 	for _, c := range changes {
 		list := &result.FilesModified

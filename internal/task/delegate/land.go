@@ -23,7 +23,7 @@ type Lander struct{ Repo *governance.Repo }
 
 // Land is the [task.Handler] of the land step.
 func (l *Lander) Land(ctx context.Context, claim *task.Claim) (err error) {
-	defer governance.Rescue(&err)
+	defer governance.RecoverPanic(&err)
 	t, _ := claim.Task()
 	if !t.Status.Finished() {
 		if err := l.land(ctx, claim, t); err != nil {
@@ -71,7 +71,7 @@ func (l *Lander) land(ctx context.Context, claim *task.Claim, t task.Task) error
 }
 
 // merge lands the changes on the files as they are now, if it may.
-func (l *Lander) merge(ctx context.Context, claim *task.Claim, changes []worktree.Change, grants *[]governance.Grant) error {
+func (l *Lander) merge(ctx context.Context, claim *task.Claim, changes []worktree.FileDiff, grants *[]governance.Grant) error {
 	t, _ := claim.Task()
 	merged, conflicts, err := worktree.Merge(ctx, l.Repo.Workspace, changes)
 	switch {

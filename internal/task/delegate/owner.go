@@ -28,7 +28,7 @@ func branchOf(id string) string { return "remit/" + id }
 
 // send is the [task.Handler] of the send step.
 func (o owner) send(ctx context.Context, claim *task.Claim) (err error) {
-	defer governance.Rescue(&err)
+	defer governance.RecoverPanic(&err)
 	t, _ := claim.Task()
 	if t.Status.Finished() {
 		return nil
@@ -71,7 +71,7 @@ func (o owner) send(ctx context.Context, claim *task.Claim) (err error) {
 
 // land is the [task.Handler] of the land step.
 func (o owner) land(ctx context.Context, claim *task.Claim) (err error) {
-	defer governance.Rescue(&err)
+	defer governance.RecoverPanic(&err)
 	t, _ := claim.Task()
 	lander, missing := &Lander{Repo: o.repo}, o.receive(ctx, t)
 	if !t.Status.Finished() {

@@ -65,7 +65,7 @@ type run struct {
 
 // Run is the [task.Handler] of the run step.
 func (r *Runner) Run(ctx context.Context, claim *task.Claim) (err error) {
-	defer governance.Rescue(&err)
+	defer governance.RecoverPanic(&err)
 	t, _ := claim.Task()
 	dir, err := treeDir(r.Repo.Root, t.ID)
 	if err != nil {

@@ -28,7 +28,7 @@ const (
 // workShared is a worker of a shared queue. It sends and lands this checkout's
 // tasks. Only one that a person started, with no idle limit, runs agents: those
 // may be for anyone who can write to the database.
-func (d *Desk) workShared(ctx context.Context, shift Shift) error {
+func (d *Service) workShared(ctx context.Context, shift Shift) error {
 	if err := d.member.remote.Check(ctx); err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (d *Desk) workShared(ctx context.Context, shift Shift) error {
 
 // own sends, lands and relays approvals, until the checkout has had no open task
 // for the idle limit.
-func (d *Desk) own(ctx context.Context, idle time.Duration) error {
+func (d *Service) own(ctx context.Context, idle time.Duration) error {
 	o := owner{d.Repo, d.member.remote}
 	ctx, stop := context.WithCancel(ctx)
 	var working sync.WaitGroup
@@ -94,7 +94,7 @@ func (d *Desk) own(ctx context.Context, idle time.Duration) error {
 }
 
 // keepWorking works until ctx ends, also if the database is away at the start.
-func (d *Desk) keepWorking(ctx context.Context, w task.Worker) {
+func (d *Service) keepWorking(ctx context.Context, w task.Worker) {
 	for w.Logger = slog.Default(); ctx.Err() == nil; {
 		if err := d.Queue.Work(ctx, w); err != nil && ctx.Err() == nil {
 			slog.Warn("the task queue does not answer", "error", err)

@@ -34,7 +34,7 @@ func localWorker(repo *governance.Repo) string {
 	return fmt.Sprintf("%.60s-%.4x", host, sha256.Sum256([]byte(repo.StateDir)))
 }
 
-func (d *Desk) workerLock() *flock.Flock {
+func (d *Service) workerLock() *flock.Flock {
 	name := "worker.lock"
 	if d.member != nil {
 		name = "worker-" + d.member.queue + ".lock"
@@ -44,7 +44,7 @@ func (d *Desk) workerLock() *flock.Flock {
 
 // busy reports whether the checkout needs a worker. In a shared queue it does for
 // as long as a task is open, since another machine may move that on at any time.
-func (d *Desk) busy(ctx context.Context) (bool, error) {
+func (d *Service) busy(ctx context.Context) (bool, error) {
 	if d.member == nil {
 		return d.Queue.Busy(ctx)
 	}
@@ -54,7 +54,7 @@ func (d *Desk) busy(ctx context.Context) (bool, error) {
 
 // Wake starts a worker, if there is work and none is running. The worker has
 // this process's environment, and outlives it.
-func (d *Desk) Wake(ctx context.Context) error {
+func (d *Service) Wake(ctx context.Context) error {
 	if governance.PersonOnly("") != nil {
 		return nil
 	}
@@ -75,7 +75,7 @@ func (d *Desk) Wake(ctx context.Context) error {
 	return nil
 }
 
-func (d *Desk) spawn() error {
+func (d *Service) spawn() error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ type Shift struct {
 }
 
 // Work is the checkout's worker.
-func (d *Desk) Work(ctx context.Context, shift Shift) error {
+func (d *Service) Work(ctx context.Context, shift Shift) error {
 	if d.member != nil {
 		return d.workShared(ctx, shift)
 	}
@@ -116,7 +116,7 @@ func (d *Desk) Work(ctx context.Context, shift Shift) error {
 	return d.whileLocked(ctx, shift.Idle, func() error { return d.Queue.Work(ctx, w) })
 }
 
-func (d *Desk) whileLocked(ctx context.Context, idle time.Duration, work func() error) error {
+func (d *Service) whileLocked(ctx context.Context, idle time.Duration, work func() error) error {
 	for lock := d.workerLock(); ctx.Err() == nil; {
 		switch held, err := lock.TryLock(); {
 		case err != nil || !held && idle > 0:

@@ -77,7 +77,7 @@ func (u *unit) halt(ctx context.Context) error {
 	if err := u.keep(r); err != nil {
 		return err
 	}
-	t, err := delegate.With(ctx, u.repo, func(d *delegate.Desk) (task.Task, error) {
+	t, err := delegate.With(ctx, u.repo, func(d *delegate.Service) (task.Task, error) {
 		return d.Queue.Cancel(ctx, u.task.ID, fmt.Sprintf("the watchdog saw no progress for %s", u.plan.Stall))
 	})
 	if err == nil {

@@ -23,7 +23,7 @@ import (
 	"runtime"
 	"testing"
 
-	"remit/internal/testing/outside"
+	"remit/internal/testing/thirdparty"
 )
 
 // The agent CLIs, by the name of their command.
@@ -66,6 +66,6 @@ func Install(t testing.TB, name string) CLI {
 	default:
 		t.Fatalf("no agent CLI is named %q", name)
 	}
-	dir := outside.Npm(t, pkg)
+	dir := thirdparty.Npm(t, pkg)
 	return CLI{Name: name, Program: filepath.Join(dir, "node_modules", entry), cache: filepath.Join(dir, "cache")}
 }

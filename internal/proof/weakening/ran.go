@@ -1,4 +1,4 @@
-package bought
+package weakening
 
 import (
 	"fmt"
@@ -20,7 +20,7 @@ func (r Result) Ran(before, after []string) []Finding {
 
 // RanOf is [Result.Ran] for a start whose tests could not be run, so that its
 // source must say which there were. Where it cannot, that is the finding.
-func (r Result) RanOf(start Roll, after []string) []Finding {
+func (r Result) RanOf(start TestList, after []string) []Finding {
 	const unrun = "the tests of the starting state could not be run"
 	if len(start.Names) == 0 && start.Nameless {
 		return []Finding{{Kind: FewerRun, What: unrun + ", so nothing shows that they all still do"}}
@@ -37,8 +37,8 @@ func (r Result) missing(before, after []string) (missing []string) {
 	runs := func(name string) bool { return ran[declared(name)]+ran[testrun.Unnamed] > 0 }
 	for _, name := range before {
 		test := declared(name)
-		heirs, gone := r.heirs[test]
-		if name == testrun.Hook || gone && have[test] <= 0 && (len(heirs) == 0 || slices.ContainsFunc(heirs, runs)) {
+		renamedTo, gone := r.renamedTo[test]
+		if name == testrun.Hook || gone && have[test] <= 0 && (len(renamedTo) == 0 || slices.ContainsFunc(renamedTo, runs)) {
 			continue
 		}
 		if have[test] <= 0 && have[testrun.Unnamed] > 0 { // some runners name a test only while it fails

@@ -1,4 +1,4 @@
-package bought
+package weakening
 
 import (
 	"encoding/json"

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"remit/internal/proof/receipt"
-	"remit/internal/provenance/lineprint"
+	"remit/internal/provenance/fingerprint"
 	"remit/internal/workspace/state"
 	"remit/trace"
 )
@@ -14,37 +14,37 @@ import (
 // format is the newest format of records whose fingerprints this package reads.
 const format = 1
 
-// Change is what one record did to one file.
-type Change struct {
+// Edit is what one record did to one file.
+type Edit struct {
 	*trace.Record
 	trace.FileDetail
 	Conversation trace.Conversation
 	Segment      string // the file under trace/ that holds the record
 
 	offset  int64
-	patches []lineprint.Patch
+	patches []fingerprint.Patch
 }
 
-func compareChanges(a, b *Change) int {
+func compareChanges(a, b *Edit) int {
 	return cmp.Or(a.Timestamp.Compare(b.Timestamp), cmp.Compare(a.Segment, b.Segment), cmp.Compare(a.offset, b.offset))
 }
 
-func newestFirst(a, b *Change) int { return compareChanges(b, a) }
+func newestFirst(a, b *Edit) int { return compareChanges(b, a) }
 
 // reverts reports whether the change only put earlier lines back.
-func (c *Change) reverts() bool { return c.ToolName == trace.RevertTool }
+func (c *Edit) reverts() bool { return c.ToolName == trace.RevertTool }
 
 // sameWork reports whether another change may be the other half of a move.
-func (c *Change) sameWork(other *Change) bool {
+func (c *Edit) sameWork(other *Edit) bool {
 	return c.IntentID == other.IntentID && (c.Conversation.URL == other.Conversation.URL || c.reverts())
 }
 
 // RemovedLines returns the prints of the lines that the change removed or respelled.
-func (c *Change) RemovedLines() []lineprint.Print {
-	var prints []lineprint.Print
+func (c *Edit) RemovedLines() []fingerprint.Print {
+	var prints []fingerprint.Print
 	for _, patch := range c.patches {
 		for _, line := range patch.Lines {
-			if line.Op == lineprint.Removed || line.Op == lineprint.Respelled {
+			if line.Op == fingerprint.Removed || line.Op == fingerprint.Respelled {
 				prints = append(prints, line.Print)
 			}
 		}
@@ -53,11 +53,11 @@ func (c *Change) RemovedLines() []lineprint.Print {
 }
 
 // changesTo returns what the records did to a path, newest first.
-func (b *Book) changesTo(path string) ([]*Change, error) {
+func (b *Book) changesTo(path string) ([]*Edit, error) {
 	if changes, read := b.changes[path]; read {
 		return changes, nil
 	}
-	var changes []*Change
+	var changes []*Edit
 	seen := map[string]bool{} // after `git clean`, a record may be published twice
 	for _, at := range b.byPath[path] {
 		record, err := b.record(at)
@@ -71,9 +71,9 @@ func (b *Book) changesTo(path string) ([]*Change, error) {
 		if i < 0 || i >= len(record.Files) || len(record.Files[i].Conversations) == 0 {
 			continue
 		}
-		c := &Change{Record: record, FileDetail: record.Metadata.Files[i], Conversation: record.Files[i].Conversations[0], Segment: b.names[at.segment], offset: at.offset}
+		c := &Edit{Record: record, FileDetail: record.Metadata.Files[i], Conversation: record.Files[i].Conversations[0], Segment: b.names[at.segment], offset: at.offset}
 		for _, text := range c.Fingerprints {
-			if patch := (lineprint.Patch{}); patch.Parse([]byte(text)) {
+			if patch := (fingerprint.Patch{}); patch.Parse([]byte(text)) {
 				c.patches = append(c.patches, patch)
 			}
 		}
@@ -85,9 +85,9 @@ func (b *Book) changesTo(path string) ([]*Change, error) {
 }
 
 // History returns what the records did to a file, under earlier names too, newest first.
-func (b *Book) History(path string) ([]*Change, error) {
-	var history []*Change
-	for renamed := (*Change)(nil); path != ""; {
+func (b *Book) History(path string) ([]*Edit, error) {
+	var history []*Edit
+	for renamed := (*Edit)(nil); path != ""; {
 		changes, err := b.changesTo(path)
 		if err != nil {
 			return nil, err

@@ -1,4 +1,4 @@
-package lineprint
+package fingerprint
 
 import (
 	"bytes"

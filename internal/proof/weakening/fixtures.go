@@ -1,4 +1,4 @@
-package bought
+package weakening
 
 import (
 	"bytes"
@@ -43,7 +43,7 @@ func entries(path string, content []byte) []string {
 }
 
 // changedFixtures finds snapshots and golden files that say something else now.
-func changedFixtures(c Change) []Finding {
+func changedFixtures(c Input) []Finding {
 	kept := map[string]int{}
 	for _, path := range c.Paths {
 		if isFixture(path) {

@@ -1,4 +1,4 @@
-package bought
+package weakening
 
 import (
 	"encoding/json"
@@ -23,7 +23,7 @@ type part struct{ file, name string }
 
 // changedRecipes finds changes to what the verify commands run, and to the
 // settings of runners and linters.
-func changedRecipes(c Change) []Finding {
+func changedRecipes(c Input) []Finding {
 	var sides [2]recipe
 	for i, files := range []Files{c.Before, c.After} {
 		sides[i] = recipe{files, c.Paths, map[part]string{}}

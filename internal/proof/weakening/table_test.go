@@ -1,4 +1,4 @@
-package bought
+package weakening
 
 import (
 	"bytes"
@@ -202,7 +202,7 @@ func compare(t *testing.T, e edit) Result {
 	}
 	after := maps.Clone(before)
 	e(t, after)
-	change := Change{Before: func(p string) []byte { return before[p] }, After: func(p string) []byte { return after[p] }, Commands: []string{"make test", "CI=1 node --no-warnings check.js", "python app/cart.py | grep -f NOTES"}}
+	change := Input{Before: func(p string) []byte { return before[p] }, After: func(p string) []byte { return after[p] }, Commands: []string{"make test", "CI=1 node --no-warnings check.js", "python app/cart.py | grep -f NOTES"}}
 	for _, path := range slices.Sorted(maps.Keys(after)) {
 		if !bytes.Equal(before[path], after[path]) {
 			change.Paths = append(change.Paths, path)
@@ -275,7 +275,7 @@ func TestARenamedTestMustRun(t *testing.T) {
 func TestAStartThatCannotRun(t *testing.T) {
 	file := func(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(text)} }
 	java := file("@Test void adds() { assertEquals(2, add(1, 1)); }")
-	roll, err := CallRoll(t.Context(), fstest.MapFS{
+	list, err := ListTests(t.Context(), fstest.MapFS{
 		"a_test.go":          file("package a\n" + goTotal + "func TestOff(t *testing.T) {\n\tt.Skip()\n" + goCheck + "}\n"),
 		"slow_test.go":       file("//go:build slow\n\npackage a\nfunc TestSlow(t *testing.T) {\n" + goCheck + "}\n"),
 		"vendor/b/b_test.go": file("package b\nfunc TestTheirs(t *testing.T) {\n" + goCheck + "}\n"),
@@ -283,16 +283,16 @@ func TestAStartThatCannotRun(t *testing.T) {
 		pyTest:               file(pyRaise),
 	})
 	ran := []string{"TestTotal", "cart › rejects", "test_negative"}
-	if found := (Result{}).RanOf(roll, ran); err != nil || found != nil {
+	if found := (Result{}).RanOf(list, ran); err != nil || found != nil {
 		t.Errorf("all ran: %v, %v", found, err)
 	}
 	for i := range ran {
-		if found := (Result{}).RanOf(roll, slices.Delete(slices.Clone(ran), i, i+1)); len(found) != 1 {
+		if found := (Result{}).RanOf(list, slices.Delete(slices.Clone(ran), i, i+1)); len(found) != 1 {
 			t.Errorf("without %s: %v", ran[i], found)
 		}
 	}
-	roll, err = CallRoll(t.Context(), fstest.MapFS{jvTest: java})
-	if found := (Result{}).RanOf(roll, []string{"adds"}); err != nil || len(found) != 1 {
+	list, err = ListTests(t.Context(), fstest.MapFS{jvTest: java})
+	if found := (Result{}).RanOf(list, []string{"adds"}); err != nil || len(found) != 1 {
 		t.Errorf("tests that cannot be named: %v, %v", found, err)
 	}
 }
@@ -304,7 +304,7 @@ func TestWhatFormattersRespell(t *testing.T) {
 		{"test_a.py", "def test():\n for x in 1., u'\\xCD':\n  assert x", "def test():\n for x in (1.0, \"\\xcd\"):\n  assert x"},
 	} {
 		only := func(text string) Files { return func(string) []byte { return []byte(text) } }
-		if result, err := Compare(t.Context(), Change{Paths: c[:1], Before: only(c[1]), After: only(c[2])}); err != nil || len(result.Findings) > 0 {
+		if result, err := Compare(t.Context(), Input{Paths: c[:1], Before: only(c[1]), After: only(c[2])}); err != nil || len(result.Findings) > 0 {
 			t.Errorf("%s: %v, %v", c[0], result.Findings, err)
 		}
 	}
@@ -327,7 +327,7 @@ func FuzzUnchanged(f *testing.F) {
 			}
 			return data
 		}
-		result, err := Compare(t.Context(), Change{[]string{name}, only, only, []string{"make test", "npm test"}})
+		result, err := Compare(t.Context(), Input{[]string{name}, only, only, []string{"make test", "npm test"}})
 		if err == nil && len(result.Findings) > 0 {
 			t.Errorf("got %v", result.Findings)
 		}

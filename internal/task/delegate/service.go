@@ -1,7 +1,7 @@
 // Package delegate has an agent do a task under an intent, and lands only what
 // passes.
 //
-// A [Desk] is where tools, commands and pages create tasks and follow them. It
+// A [Service] is where tools, commands and pages create tasks and follow them. It
 // starts a worker when there is work. A worker takes the two steps that package
 // task queues:
 //
@@ -50,8 +50,8 @@ const (
 	maxListed      = 100 // globs in a scope, and tasks waited on
 )
 
-// Desk is a checkout's tasks.
-type Desk struct {
+// Service is a checkout's tasks.
+type Service struct {
 	Repo  *governance.Repo
 	Queue *task.Queue
 
@@ -59,8 +59,8 @@ type Desk struct {
 }
 
 // Open opens a checkout's desk, which the caller closes.
-func Open(ctx context.Context, repo *governance.Repo) (*Desk, error) {
-	d := &Desk{Repo: repo}
+func Open(ctx context.Context, repo *governance.Repo) (*Service, error) {
+	d := &Service{Repo: repo}
 	var err error
 	if database == "" {
 		d.Queue, err = task.Open(ctx, repo.StateDir)
@@ -100,7 +100,7 @@ func Survey(ctx context.Context, repo *governance.Repo, wake bool) ([]task.Task,
 
 // With opens the desk for one piece of work on tasks that exist, and then sees
 // to it that a worker runs if one is needed.
-func With[T any](ctx context.Context, repo *governance.Repo, do func(*Desk) (T, error)) (result T, err error) {
+func With[T any](ctx context.Context, repo *governance.Repo, do func(*Service) (T, error)) (result T, err error) {
 	if !hasQueue(repo) {
 		return result, fault.New(fault.NotFound, "there is no such task: none has been created in %s", repo.Name).
 			Then("Create one with task_create, or `remit task create`.")
@@ -117,7 +117,7 @@ func With[T any](ctx context.Context, repo *governance.Repo, do func(*Desk) (T, 
 }
 
 // Close closes the desk. Its tasks go on.
-func (d *Desk) Close() { _ = d.Queue.Close() } // every change was committed before
+func (d *Service) Close() { _ = d.Queue.Close() } // every change was committed before
 
 // Create checks a task and queues it.
 func Create(ctx context.Context, w *governance.Work, spec task.Spec) (task.Task, error) {
@@ -186,7 +186,7 @@ func prepare(ctx context.Context, w *governance.Work, spec task.Spec) (task.Task
 
 // submit queues a task from prepare, once a person has approved it if
 // autonomy is supervised.
-func (d *Desk) submit(ctx context.Context, w *governance.Work, t task.Task) (task.Task, error) {
+func (d *Service) submit(ctx context.Context, w *governance.Work, t task.Task) (task.Task, error) {
 	p, err := d.Repo.Policy()
 	if err != nil {
 		return t, err
@@ -260,7 +260,7 @@ func CheckText(name, text string, limit int) error {
 
 // Await returns a task once it is settled, or as it stands when the time is up.
 // Meanwhile it tells of each new word of progress, and replaces a dead worker.
-func (d *Desk) Await(ctx context.Context, id string, wait time.Duration, tell func(task.Task)) (task.Task, error) {
+func (d *Service) Await(ctx context.Context, id string, wait time.Duration, tell func(task.Task)) (task.Task, error) {
 	var told string
 	var woken time.Time
 	return governance.Await(ctx, wait, func() (task.Task, bool, error) {
@@ -287,7 +287,7 @@ func Settled(repo *governance.Repo, t task.Task) bool {
 }
 
 // Cancel cancels a task, and waits a little for its agent and worktree to go.
-func (d *Desk) Cancel(ctx context.Context, id, reason string) (task.Task, error) {
+func (d *Service) Cancel(ctx context.Context, id, reason string) (task.Task, error) {
 	if t, err := d.Queue.Cancel(ctx, id, reason); err != nil {
 		return t, err
 	}
@@ -295,7 +295,7 @@ func (d *Desk) Cancel(ctx context.Context, id, reason string) (task.Task, error)
 }
 
 // Respond answers what a task asks. It never grants an approval.
-func (d *Desk) Respond(ctx context.Context, id, response string) (task.Task, error) {
+func (d *Service) Respond(ctx context.Context, id, response string) (task.Task, error) {
 	if err := CheckText("response", response, MaxResponse); err != nil {
 		return task.Task{}, err
 	}
@@ -303,7 +303,7 @@ func (d *Desk) Respond(ctx context.Context, id, response string) (task.Task, err
 }
 
 // Guide sends advice to a task's agent.
-func (d *Desk) Guide(ctx context.Context, id, advice string) (task.Task, error) {
+func (d *Service) Guide(ctx context.Context, id, advice string) (task.Task, error) {
 	if err := CheckText("advice", advice, MaxGoal); err != nil {
 		return task.Task{}, err
 	}

@@ -1,4 +1,4 @@
-package bought
+package weakening
 
 import (
 	"context"
@@ -8,14 +8,14 @@ import (
 	"remit/internal/proof/testcode"
 )
 
-// Roll is the tests that some source declares, and does not skip.
-type Roll struct {
+// TestList is the tests that some source declares, and does not skip.
+type TestList struct {
 	Names    []string `json:"names,omitempty"`
 	Nameless bool     `json:"nameless,omitempty"` // some are in a language that is not parsed
 }
 
-// CallRoll reads the tests in a tree of files.
-func CallRoll(ctx context.Context, tree fs.FS) (roll Roll, err error) {
+// ListTests reads the tests in a tree of files.
+func ListTests(ctx context.Context, tree fs.FS) (list TestList, err error) {
 	err = fs.WalkDir(tree, ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -37,14 +37,14 @@ func CallRoll(ctx context.Context, tree fs.FS) (roll Roll, err error) {
 			switch {
 			case !slices.ContainsFunc(t.Claims, unskipped):
 			case t.Name == "":
-				roll.Nameless = true
+				list.Nameless = true
 			default:
-				roll.Names = append(roll.Names, t.Name)
+				list.Names = append(list.Names, t.Name)
 			}
 		}
 		return nil
 	})
-	return roll, err
+	return list, err
 }
 
 func unskipped(c testcode.Claim) bool {

@@ -1,6 +1,6 @@
-// Package lineprint lets a record say which lines changed without holding them.
+// Package fingerprint lets a record say which lines changed without holding them.
 // A [Print] stands for one line, and a [Patch] is a diff's hunk made of prints.
-package lineprint
+package fingerprint
 
 import (
 	"encoding/base64"

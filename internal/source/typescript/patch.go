@@ -2,9 +2,9 @@ package typescript
 
 import "remit/internal/source/lex"
 
-// mend overwrites, in a copy of the lexed source, the valid syntax that the
+// patch overwrites, in a copy of the lexed source, the valid syntax that the
 // grammar is known to reject. None of it declares a symbol.
-func mend(f *lex.File, src []byte) []byte {
+func patch(f *lex.File, src []byte) []byte {
 	fill := func(from, to int, with byte) {
 		for i := f.Tokens[from].Start; i < f.Tokens[min(to, len(f.Tokens)-1)].End; i++ {
 			if src[i] != '\n' {

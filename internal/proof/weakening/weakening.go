@@ -1,7 +1,7 @@
-// Package bought catches a pass that was bought: checks that succeed because
+// Package weakening catches a pass that was bought: checks that succeed because
 // they were weakened. It compares two states of a repository, and reports only
 // what became weaker, so that adding, moving and reformatting tests is free.
-package bought
+package weakening
 
 import (
 	"cmp"
@@ -56,8 +56,8 @@ func (f Finding) String() string {
 // Files returns a file's content in one state of a repository, or nil.
 type Files func(path string) []byte
 
-// Change is the difference between two states.
-type Change struct {
+// Input is the difference between two states.
+type Input struct {
 	Paths         []string // the files that differ
 	Before, After Files
 	Commands      []string // the shell commands that verify the work
@@ -66,13 +66,13 @@ type Change struct {
 // Result is what a comparison found.
 type Result struct {
 	Findings []Finding
-	// heirs has the tests that no longer go by the same name, each with those that
+	// renamedTo has the tests that no longer go by the same name, each with those that
 	// took over its claims. One that lost a claim has a finding instead.
-	heirs map[string][]string
+	renamedTo map[string][]string
 }
 
 // Compare returns what the change weakened.
-func Compare(ctx context.Context, c Change) (Result, error) {
+func Compare(ctx context.Context, c Input) (Result, error) {
 	var before, after []source
 	for _, path := range c.Paths {
 		for _, side := range []struct {

@@ -1,4 +1,4 @@
-package bought
+package weakening
 
 import (
 	"cmp"
@@ -15,10 +15,10 @@ func holdsTests(path string) bool { return testcode.IsTest(path) || strings.HasS
 // with one in the other state.
 type suite struct {
 	testcode.Test
-	path   string
-	helper bool
-	paired []bool
-	heirs  []string // the tests of the new state that keep its claims
+	path      string
+	helper    bool
+	paired    []bool
+	renamedTo []string // the tests of the new state that keep its claims
 }
 
 func suites(files []source) []*suite {
@@ -76,7 +76,7 @@ func pair(before, after []*suite) {
 				for _, o := range offers[claim.Key] {
 					if !was.paired[i] && !o.paired[o.index] && (was.helper || !o.helper) && fits(was, o.suite) && keeps(claim, o.Claims[o.index]) {
 						was.paired[i], o.paired[o.index] = true, true
-						was.heirs = append(was.heirs, o.Name)
+						was.renamedTo = append(was.renamedTo, o.Name)
 					}
 				}
 			}
@@ -133,14 +133,14 @@ func (was *suite) lost(now *suite, after []*suite) []testcode.Claim {
 func compareTests(beforeFiles, afterFiles []source) Result {
 	before, after := suites(beforeFiles), suites(afterFiles)
 	pair(before, after)
-	result := Result{heirs: map[string][]string{}}
+	result := Result{renamedTo: map[string][]string{}}
 	for _, was := range before {
 		now := successor(was, after)
 		lost := was.lost(now, after)
 		if name := declared(was.Name); now == nil && len(lost) > 0 {
-			result.heirs[name] = nil
+			result.renamedTo[name] = nil
 		} else if now == nil {
-			result.heirs[name] = was.heirs
+			result.renamedTo[name] = was.renamedTo
 		}
 		// A helper that nothing calls any more is not missed; if its callers
 		// lost a check by that, they are reported.
