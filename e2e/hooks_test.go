@@ -85,7 +85,7 @@ func TestHooksGovernRealAgents(t *testing.T) {
 			if remittest.Binary(t); !agenttest.Isolate(t) {
 				return
 			}
-			r, model := hooksRun(t, cli, "verify: {build: 'test -f auth/mended.txt'}",
+			r, model := hooksRun(t, cli, "verify: {build: 'test -f auth/fixed.txt'}",
 				agenttest.Write("auth/early.txt", "x\n"),
 				hooksSelect(),
 				agenttest.Write("auth/new.txt", "x\n"),
@@ -95,7 +95,7 @@ func TestHooksGovernRealAgents(t *testing.T) {
 				agenttest.Shell("sh stray.sh"),
 				agenttest.Shell("rm auth/a.txt"),
 				agenttest.Say("Finished."),
-				agenttest.Write("auth/mended.txt", "x\n"),
+				agenttest.Write("auth/fixed.txt", "x\n"),
 			)
 			hooksWant(t, "the first request", model.Prompt(0), "AUTH: Rotate tokens")
 			hooksWant(t, "a write before any intent", model.Result(0), "INTENT_REQUIRED", "You must cite a valid active Intent ID.")
@@ -106,7 +106,7 @@ func TestHooksGovernRealAgents(t *testing.T) {
 			if r.Exists("auth/early.txt") || r.Exists("pay/new.txt") {
 				t.Error("a refused write was made")
 			}
-			hooksWantChanges(t, r, name, "auth/new.txt", "auth/a.txt", "auth/mended.txt")
+			hooksWantChanges(t, r, name, "auth/new.txt", "auth/a.txt", "auth/fixed.txt")
 			r.Remit("trace", "verify").OK()
 			doctor := r.Remit("doctor").Stdout
 			_, fired, _ := strings.Cut(doctor, "last fired")

@@ -55,7 +55,7 @@ func (r *Repo) commit(w *trace.Writer, p *Policy, c *Change, waived []*fault.Err
 	}
 	if err != nil && tx.Abort() != nil {
 		return nil, fault.New(fault.Internal, "the change could be neither finished nor taken back: %w", err).
-			Then("Mend the cause, such as a lack of disk space. remit then completes and records the change; read the files again.")
+			Then("Fix the cause, such as a lack of disk space. remit then completes and records the change; read the files again.")
 	} else if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ func (w *Work) Complete(ctx context.Context, summary string) (*Completion, error
 	}
 	if len(x.Failed()) > 0 {
 		next, err := w.fallBack(x, ph)
-		return &Completion{Checks: x.Checks, Next: next + "Mend what failed, then call complete_intent again."}, err
+		return &Completion{Checks: x.Checks, Next: next + "Fix what failed, then call complete_intent again."}, err
 	}
 	rec := &receipt.Receipt{Version: receipt.Version, Intent: in.ID, Summary: strings.TrimSpace(summary), Checks: x.Checks}
 	listing, err := x.store.List(ctx, x.now)

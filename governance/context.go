@@ -172,7 +172,7 @@ func left(ph *Phase, pr progress) (steps []string) {
 		steps = append(steps, "The last agent was stuck. "+pr.Stuck)
 	}
 	if n := len(failures(pr)); n > 0 {
-		steps = append(steps, fmt.Sprintf("Mend the %s under last_failure.", words.Count(n, "check")))
+		steps = append(steps, fmt.Sprintf("Fix the %s under last_failure.", words.Count(n, "check")))
 	}
 	if ph != nil && ph.Name != workflow.Done {
 		steps = append(steps, "End each of these phases with tdflow_verify: "+strings.Join(ph.Phases[slices.Index(ph.Phases, ph.Name):], ", ")+".")

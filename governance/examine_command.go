@@ -181,7 +181,7 @@ func (x *examiner) noteRan(run probed) {
 }
 
 // inherited says which of the failing tests outside the scope failed at the
-// start too, since the agent may be unable to mend those.
+// start too, since the agent may be unable to fix those.
 func (x *examiner) inherited(ctx context.Context, run probed) (string, error) {
 	outside := slices.DeleteFunc(slices.Clone(run.report.Tests), func(t testrun.Test) bool { return t.File == "" || x.in.Scope().Owns(t.File) })
 	names := namesOf(outside, testrun.Fail)

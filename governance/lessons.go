@@ -157,7 +157,7 @@ const keptFailing = 2
 
 // tally counts the failures of each command and of the contracts, and returns
 // the streaks that have just ended.
-func (pr *progress) tally(x *examiner) (mended []streak) {
+func (pr *progress) tally(x *examiner) (fixed []streak) {
 	if pr.Streaks == nil {
 		pr.Streaks = map[string]streak{}
 	}
@@ -167,7 +167,7 @@ func (pr *progress) tally(x *examiner) (mended []streak) {
 		case c.Command == "" && c.Name != string(workflow.Contracts), c.Name == string(workflow.TestFails), c.Name == string(workflow.NewTestFails):
 		case c.Passed:
 			if delete(pr.Streaks, c.Name); s.Failures >= keptFailing {
-				mended = append(mended, s)
+				fixed = append(fixed, s)
 			}
 		case len(c.Failures) > 0:
 			first := c.Failures[0]
@@ -180,21 +180,21 @@ func (pr *progress) tally(x *examiner) (mended []streak) {
 	if len(x.Failed()) == 0 {
 		pr.Stuck = ""
 	}
-	return mended
+	return fixed
 }
 
-// learnFrom writes remit's own note on each check that kept failing and was mended.
-func (w *Work) learnFrom(ctx context.Context, x *examiner, mended []streak) error {
-	if len(x.Weakened) > 0 { // that is no way to mend a check
+// learnFrom writes remit's own note on each check that kept failing and was fixed.
+func (w *Work) learnFrom(ctx context.Context, x *examiner, fixed []streak) error {
+	if len(x.Weakened) > 0 { // that is no way to fix a check
 		return nil
 	}
-	for _, s := range mended {
+	for _, s := range fixed {
 		paths, err := x.store.Changed(ctx, s.Tree, x.now)
 		if paths = x.owned(paths); err != nil || len(paths) == 0 {
-			continue // nothing can be said of what mended it
+			continue // nothing can be said of what fixed it
 		}
 		paths = paths[:min(len(paths), 5)]
-		text := fmt.Sprintf("The %s check kept failing (%s). A change to %s mended it.", s.Check, clip(s.Cause, 200), clip(strings.Join(paths, ", "), 200))
+		text := fmt.Sprintf("The %s check kept failing (%s). A change to %s fixed it.", s.Check, clip(s.Cause, 200), clip(strings.Join(paths, ", "), 200))
 		if l, err := lesson.New(mask.Paths(mask.Secrets(text), w.Repo.Root), paths); err == nil {
 			if _, err := w.addLesson(ctx, l); err != nil {
 				return err

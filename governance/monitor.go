@@ -104,9 +104,9 @@ func (w *Work) advice(ctx context.Context, in *intent.Intent, sign *ladder.Sign,
 	switch sign.Rung {
 	case ladder.Retry:
 		if failure == "" {
-			return "neither version settled it. Read the error again, and mend its cause before you retry."
+			return "neither version settled it. Read the error again, and fix its cause before you retry."
 		}
-		return "read the error, and mend its cause before you retry: " + clip(failure, 400)
+		return "read the error, and fix its cause before you retry: " + clip(failure, 400)
 	case ladder.Study:
 		return "study the related code and rules first." + w.related(ctx, in, sign.Paths)
 	case ladder.Rethink:

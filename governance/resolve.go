@@ -61,7 +61,7 @@ func (r *Repo) ResolveBreaches(ctx context.Context, paths []string, reason strin
 }
 
 // pastBreaches finds the violations that trace/ holds in some paths. One that was
-// mended here, or found in another clone, still counts in an audit of the branch
+// fixed here, or found in another clone, still counts in an audit of the branch
 // once the file changes again.
 func (r *Repo) pastBreaches(paths intent.Scope) ([]Breach, error) {
 	files, err := r.Ledger.SharedFiles()

@@ -98,7 +98,7 @@ func (w *Work) Verify(ctx context.Context, name string) (*Verification, error) {
 		err = w.enter(x, ph, next.Name)
 	default:
 		v.Next, err = w.fallBack(x, ph)
-		v.NextPhase, v.Next = cmp.Or(ph.rules.OnFail, ph.Name), v.Next+"Mend what failed, then call tdflow_verify again."
+		v.NextPhase, v.Next = cmp.Or(ph.rules.OnFail, ph.Name), v.Next+"Fix what failed, then call tdflow_verify again."
 	}
 	return v, err
 }
@@ -166,7 +166,7 @@ func (w *Work) enter(x *examiner, from *Phase, to string) error {
 	})
 }
 
-// fallBack returns to the phase in which a failure can be mended, and says so.
+// fallBack returns to the phase in which a failure can be fixed, and says so.
 func (w *Work) fallBack(x *examiner, ph *Phase) (string, error) {
 	if ph == nil || ph.rules.OnFail == "" {
 		return "", nil
@@ -212,18 +212,18 @@ func (w *Work) Transition(ctx context.Context, name string) (*Phase, error) {
 }
 
 // remember keeps the result of some checks for the next agent and in the
-// ledger, and draws a lesson from each that was mended.
+// ledger, and draws a lesson from each that was fixed.
 func (w *Work) remember(ctx context.Context, x *examiner, what, key string) error {
 	failed := x.Failed()
 	event := what + " passed"
 	if len(failed) > 0 {
 		event = what + ": " + clip(failed[0].String(), 300)
 	}
-	var mended []streak
+	var fixed []streak
 	err := w.Repo.advance(w.Intent, func(pr *progress) {
 		pr.Last, pr.LastKey, pr.Awaiting = &x.Examination, key, false
 		pr.log(event)
-		mended = pr.tally(x)
+		fixed = pr.tally(x)
 	})
 	if err != nil {
 		return err
@@ -234,5 +234,5 @@ func (w *Work) remember(ctx context.Context, x *examiner, what, key string) erro
 		checks[i].Failures, checks[i].Output = nil, ""
 	}
 	_, err = w.Repo.Note(ctx, Note{Cause: w.Cause, Event: trace.Verification, Action: "checked", Payload: Payload{"summary": what + ": " + x.summary(), "passed": len(failed) == 0, "checks": checks}})
-	return cmp.Or(err, w.learnFrom(ctx, x, mended))
+	return cmp.Or(err, w.learnFrom(ctx, x, fixed))
 }

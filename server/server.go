@@ -60,7 +60,7 @@ func (o Options) recoverAll(ctx context.Context) {
 		// If the lock is taken, its holder is alive and has done this already.
 		brief, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
 		if err := r.Recover(brief); err != nil && brief.Err() == nil {
-			slog.Warn("the workspace cannot be changed until this is mended", "workspace", r.Name, "error", err)
+			slog.Warn("the workspace cannot be changed until this is fixed", "workspace", r.Name, "error", err)
 		}
 		cancel()
 	}

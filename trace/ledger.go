@@ -72,7 +72,7 @@ type Writer struct {
 	checkedOut func() git.Head // read once for each record
 }
 
-// Lock waits for the lock, and mends what a crash left at the ledger's end.
+// Lock waits for the lock, and fixes what a crash left at the ledger's end.
 func (l *Ledger) Lock(ctx context.Context) (*Writer, error) {
 	lock, err := l.acquire(ctx)
 	if err != nil {

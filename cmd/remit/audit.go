@@ -20,7 +20,7 @@ func auditCommand(a *app) *cobra.Command {
 	var markdown, stage, install, remove bool
 	cmd := a.withJSON(&cobra.Command{
 		Use:   "audit [RANGE | --staged]",
-		Short: "Show a range's changes by intent, and fail if any went round the gate",
+		Short: "Show a range's changes by intent, and fail if any bypassed remit",
 		Long: `List the changed lines by intent, and those with no record. Fail on a committed record that
 was altered or removed, a record outside its intent's scope, a standing violation, or an
 intent that became COMPLETED without a receipt for what was committed.

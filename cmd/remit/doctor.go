@@ -40,7 +40,7 @@ var examinations []func(context.Context, *governance.Repo) []finding
 
 func doctorCommand(a *app) *cobra.Command {
 	return a.withJSON(&cobra.Command{
-		Use: "doctor", Short: "Check the set-up, and say how to mend it", Args: cobra.NoArgs,
+		Use: "doctor", Short: "Check the set-up, and say how to fix it", Args: cobra.NoArgs,
 		RunE: a.inRepo(func(ctx context.Context, r *governance.Repo, _ []string) error {
 			stop := a.errs.Progress("examining")
 			findings := slices.Concat(examineGit(ctx, r), examinePolicy(r), examineLedger(ctx, r))

@@ -24,7 +24,7 @@ func examineClients(_ context.Context, r *governance.Repo) (findings []finding) 
 		case !status.Installed:
 			continue
 		case status.Problem != "":
-			findings = append(findings, finding{client.Name, failure, status.Problem, "Mend that, or run `remit install " + client.Name + "` again."})
+			findings = append(findings, finding{client.Name, failure, status.Problem, "Fix that, or run `remit install " + client.Name + "` again."})
 		case offPath != nil && client.Name != clients.Desktop:
 			findings = append(findings, finding{client.Name, warning, "installed, but remit is not on the PATH, where its settings look", "Add the folder that holds remit to your PATH."})
 		default:

@@ -25,7 +25,7 @@ func examineContracts(_ context.Context, r *governance.Repo) []finding {
 	}
 	for _, c := range set.Checks {
 		if c.Unsupported != "" {
-			findings = append(findings, finding{check, warning, c.ID + " cannot run: " + c.Unsupported, "Mend it in " + c.File + ", or set enabled: false."})
+			findings = append(findings, finding{check, warning, c.ID + " cannot run: " + c.Unsupported, "Fix it in " + c.File + ", or set enabled: false."})
 		}
 	}
 	return findings

@@ -127,7 +127,7 @@ func TestHookFailsClosed(t *testing.T) {
 			t.Errorf("blocked: %s", reply)
 		}
 	}
-	if reply := c.raw("UserPromptSubmit", `{"prompt": "mend it"}`); reply != "" {
+	if reply := c.raw("UserPromptSubmit", `{"prompt": "fix it"}`); reply != "" {
 		t.Errorf("the person's prompt got %s", reply)
 	}
 }
@@ -227,7 +227,7 @@ func TestHookInObserveMode(t *testing.T) {
 
 func TestHookAtStop(t *testing.T) {
 	t.Parallel()
-	c := newHookClient(t, clients.Claude, "verify: {build: 'grep -q mended auth/a.txt'}")
+	c := newHookClient(t, clients.Claude, "verify: {build: 'grep -q fixed auth/a.txt'}")
 	stop := func() hookReply { return c.fire(clients.Stop, hookTool{}) }
 	c.selects("AUTH")
 	if reply := stop(); reply != "" {
@@ -245,7 +245,7 @@ func TestHookAtStop(t *testing.T) {
 	if reply := stop(); reply != "" {
 		t.Errorf("a turn without a change: %s", reply)
 	}
-	c.use(c.edit("auth/a.txt", "broken", "mended"))
+	c.use(c.edit("auth/a.txt", "broken", "fixed"))
 	if reply := stop(); reply != "" {
 		t.Errorf("with the checks passing: %s", reply)
 	}

@@ -65,7 +65,7 @@ func examineNotifications(_ context.Context, r *governance.Repo) (findings []fin
 	}
 	for _, t := range notify.Targets(p.Config.Notify) {
 		if err := t.Check(); err != nil {
-			findings = append(findings, finding{check, failure, fmt.Sprintf("%s: %v", t.Service, err), "Mend the setting, then run `remit notify test`."})
+			findings = append(findings, finding{check, failure, fmt.Sprintf("%s: %v", t.Service, err), "Fix the setting, then run `remit notify test`."})
 		} else {
 			findings = append(findings, finding{check, fine, string(t.Service) + " is set up", ""})
 		}

@@ -105,7 +105,7 @@ func TestRunFinishesAPlanOverThreeRepositoriesThroughAKill(t *testing.T) {
 }
 
 func TestRunRetriesWithinItsBound(t *testing.T) {
-	r := taskRepo(t, "", `echo x >README; test -e ~/mended && git checkout README; echo $REMIT_TASK >src/n.txt`)
+	r := taskRepo(t, "", `echo x >README; test -e ~/fixed && git checkout README; echo $REMIT_TASK >src/n.txt`)
 	r.Write(plan.File, `retries: 1
 retry_after: 0s
 items:
@@ -120,7 +120,7 @@ items:
 	if runPlan(r, 1, "--write"); runTasks(r) != 2 {
 		t.Errorf("one retry made %d tasks", runTasks(r))
 	}
-	r.Write(r.Home+"/mended", "")
+	r.Write(r.Home+"/fixed", "")
 	runSays(t, runPlan(r, 0, "--again", "a")["a shop"], supervise.Due, "")
 	runSays(t, runPlan(r, 0, "--write", "--again", "a")["b shop"], supervise.Done, "has landed")
 }

@@ -69,7 +69,7 @@ func plan(root string, parts []part, read func(string) ([]byte, error), change f
 		after, err := asPlainText(e.After, func(data []byte) ([]byte, error) { return change(p, data) })
 		if err != nil {
 			return nil, fault.New(fault.Config, "%s: %w", e.Name, err).
-				Then("Mend the file and try again, or add by hand what `remit install --print` shows. Nothing was changed.")
+				Then("Fix the file and try again, or add by hand what `remit install --print` shows. Nothing was changed.")
 		}
 		e.After = after
 	}

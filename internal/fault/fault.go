@@ -53,7 +53,7 @@ func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Message: err.Error(), cause: errors.Unwrap(err)}
 }
 
-// InFile returns the CONFIG_ERROR for a file that a person must mend. A line
+// InFile returns the CONFIG_ERROR for a file that a person must fix. A line
 // of 0 means the file as a whole.
 func InFile(file string, line int, format string, args ...any) *Error {
 	cause := fmt.Sprintf(format, args...)
@@ -61,7 +61,7 @@ func InFile(file string, line int, format string, args ...any) *Error {
 	if line > 0 {
 		err = New(Config, "%s:%d: %s", file, line, cause).With("line", line)
 	}
-	return err.With("file", file).Then("A person must mend %s; it counts from the next call on.", file)
+	return err.With("file", file).Then("A person must fix %s; it counts from the next call on.", file)
 }
 
 // Then sets the next step.
@@ -125,7 +125,7 @@ func From(err error) *Error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return New(Timeout, "%w", err).Then("Try again, with less to do or a longer time limit.")
 	}
-	return New(Internal, "%w", err).Then("Mend the cause and try again; `remit doctor` checks the set-up.")
+	return New(Internal, "%w", err).Then("Fix the cause and try again; `remit doctor` checks the set-up.")
 }
 
 // Is reports whether err is a refusal with the given code.

@@ -76,7 +76,7 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 	var r reply
 	if err == nil && len(unmet) > 0 && conv.SentBack < p.Config.Hooks.Retries() && p.Config.Mode != config.Observe {
 		conv.SentBack++
-		r.refuse = fmt.Sprintf("remit: %s does not pass its checks yet. Mend these, or say why you cannot and stop again.\n%s", conv.Intent, describe(unmet, governance.Check.String))
+		r.refuse = fmt.Sprintf("remit: %s does not pass its checks yet. Fix these, or say why you cannot and stop again.\n%s", conv.Intent, describe(unmet, governance.Check.String))
 	} else {
 		conv.SentBack, conv.Settled = 0, time.Now()
 		if len(unmet) > 0 {

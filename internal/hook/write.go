@@ -217,7 +217,7 @@ func report(violations []governance.Violation, warnings []string) (r reply) {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s (%s, %s) %s", v.Place(), v.Message, v.Check, v.Severity, v.Fix)))
 	}
 	if len(lines) > 0 {
-		r.agent = "remit: this change breaks the project's contracts. Mend it before you go on.\n" + strings.Join(lines, "\n") + "\n"
+		r.agent = "remit: this change breaks the project's contracts. Fix it before you go on.\n" + strings.Join(lines, "\n") + "\n"
 	}
 	if len(warnings) > 0 {
 		r.person = "remit: " + strings.Join(warnings, "\n")

@@ -48,7 +48,7 @@ func parseBaseline(data []byte) (baseline, error) {
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	err := json.Unmarshal(data, &f)
-	const rewrite = "A person can mend it, or write it afresh with `remit check --update-baseline`."
+	const rewrite = "A person can fix it, or write it afresh with `remit check --update-baseline`."
 	switch {
 	case f.Version > baselineVersion:
 		return nil, fault.InFile(BaselineFile, 0, "it has version %d, and this remit reads up to %d", f.Version, baselineVersion).Then(upgrade)

@@ -116,7 +116,7 @@ func runCommand(ctx context.Context, r *run, c *contract.Check, rule *contract.C
 	}
 	// It has no key: in a baseline, it would excuse every later failure.
 	message := strings.TrimSpace(fmt.Sprintf("`%s` exited with %d, not %d\n%s", command, code, rule.ExitCode, output))
-	return []finding{{check: c, file: c.File, line: c.Line, message: message, fix: "Mend what the command reports."}}
+	return []finding{{check: c, file: c.File, line: c.Line, message: message, fix: "Fix what the command reports."}}
 }
 
 func quote(word string) string {

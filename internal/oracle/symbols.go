@@ -185,7 +185,7 @@ func checkQuery(f *subject, r *contract.Query) {
 	grammar := syntax.For(f.Path)
 	query, err := syntax.Compile(grammar, r.Query)
 	if err != nil {
-		f.found = append(f.found, cannotRun(f.check, "%s:%d: %v; mend it, or narrow applies_to", f.check.File, f.check.Line, err))
+		f.found = append(f.found, cannotRun(f.check, "%s:%d: %v; fix it, or narrow applies_to", f.check.File, f.check.Line, err))
 		return
 	}
 	data, ok := f.text()

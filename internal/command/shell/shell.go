@@ -85,7 +85,7 @@ func Analyze(command, dir string) (*Analysis, error) {
 	}
 	file, err := parse(command)
 	if err != nil {
-		return nil, fault.New(fault.Validation, "The command is not valid shell: %w.", err).Then("Mend its quoting or syntax and try again.")
+		return nil, fault.New(fault.Validation, "The command is not valid shell: %w.", err).Then("Fix its quoting or syntax and try again.")
 	}
 	w := newWalker(filepath.ToSlash(dir))
 	w.list(file.Stmts)

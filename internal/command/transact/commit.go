@@ -60,7 +60,7 @@ func (t *Tx) Commit(ctx context.Context, apply func() error) error {
 	}
 	if err != nil {
 		return fault.New(fault.Internal, "the command's changes landed only in part: %w", err).
-			Then("Mend the cause, and look at `git status` before going on.")
+			Then("Fix the cause, and look at `git status` before going on.")
 	}
 	return nil
 }

@@ -197,7 +197,7 @@ func (p project) python() (found []Command) {
 		found = append(found, command("test", prefix+"python3 -m pytest", test, customary))
 	}
 	if file := cmp.Or(p.first("ruff.toml", ".ruff.toml"), p.mentions("[tool.ruff", "pyproject.toml")); file != "" {
-		// With fix = true in its settings, ruff would mend a copy and report nothing.
+		// With fix = true in its settings, ruff would fix a copy and report nothing.
 		return append(found, command("lint", prefix+"ruff check --no-fix .", file+" sets up ruff", configured))
 	}
 	if file := cmp.Or(p.first(".flake8"), p.mentions("[flake8]", settings...)); file != "" {

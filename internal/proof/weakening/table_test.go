@@ -254,7 +254,7 @@ func TestFewerTestsRun(t *testing.T) {
 		t.Errorf("renaming asked: %v", found)
 	}
 	if found := renamed.Ran([]string{"test_a", testrun.Unnamed, testrun.Hook}, []string{testrun.Unnamed, testrun.Unnamed}); found != nil {
-		t.Errorf("mending a test asked: %v", found)
+		t.Errorf("fixing a test asked: %v", found)
 	}
 	found := renamed.Ran(before, slices.Concat(before[:2], before[4:], []string{"TestNew", "TestNewer"}))
 	if len(found) != 1 || found[0].Kind != FewerRun || found[0].Before != "TestTable/b, cart › adds" {

@@ -1,4 +1,4 @@
-// Package audit asks of a range of commits whether anything went round the gate.
+// Package audit asks of a range of commits whether anything bypassed remit.
 // It reads only git's objects, so it gives the same answer in any clone.
 package audit
 

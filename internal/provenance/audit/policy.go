@@ -29,7 +29,7 @@ func (a *auditor) checkPolicy(changed []difference) error {
 	if a.after, err = intent.Parse(now); err != nil {
 		return err
 	}
-	if a.before, err = intent.Parse(old); err != nil { // a range that mends the file must be able to pass
+	if a.before, err = intent.Parse(old); err != nil { // a range that fixes the file must be able to pass
 		a.before = &intent.Set{}
 	}
 	a.noIntentsBefore = old == nil || err != nil

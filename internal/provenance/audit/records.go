@@ -162,7 +162,7 @@ func (a *auditor) checkViolations(ctx context.Context) {
 	}
 	for _, path := range slices.Sorted(maps.Keys(standing)) {
 		p := standing[path]
-		p.Kind, p.Message = Violation, "has a standing violation: a command changed it without leave, and no person has resolved that"
+		p.Kind, p.Message = Violation, "has a standing violation: a command changed it without permission, and no person has resolved that"
 		a.fail(p)
 	}
 }
@@ -175,5 +175,5 @@ func (a *auditor) noteAccepted(path, by, reason string) {
 	if reason != "" {
 		details = append(details, "reason: "+reason)
 	}
-	a.notice("scope", "was changed without leave, and a person accepted that", path, details...)
+	a.notice("scope", "was changed without permission, and a person accepted that", path, details...)
 }

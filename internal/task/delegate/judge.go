@@ -56,7 +56,7 @@ func (r *run) judge(ctx context.Context) (v Verdict, err error) {
 	}
 	switch {
 	case fault.Is(flaw, fault.IntentRequired), fault.Is(flaw, fault.Config):
-		return v, flaw // not for the agent to mend
+		return v, flaw // not for the agent to fix
 	case flaw != nil:
 		v.Checks = []task.Check{{Name: name, Detail: r.plain(explain(fault.From(flaw)))}}
 	default:

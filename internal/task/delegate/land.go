@@ -165,7 +165,7 @@ func (l *Lander) askAboutConflict(claim *task.Claim, why string) error {
 	t, _ := claim.Task()
 	return askAloud(l.Repo, claim, task.Question{Reason: task.Conflict, Options: []string{retry, redo, stop}, Text: fmt.Sprintf(
 		"The work has passed and is on the branch %s, but nothing has landed. %s "+
-			"Answer retry once that is mended, redo to have the agent start again from your present files, or stop.", t.Branch, why)})
+			"Answer retry once that is fixed, redo to have the agent start again from your present files, or stop.", t.Branch, why)})
 }
 
 func settleConflict(claim *task.Claim, t task.Task) error {

@@ -93,7 +93,7 @@ func (r *run) setUp(ctx context.Context) error {
 	result, err := process.Wait()
 	if err == nil && (result.ExitCode != 0 || result.TimedOut) {
 		return fault.New(fault.Harness, "tasks.setup failed with exit code %d:\n%s", result.ExitCode, words.Clip(result.Output, maxDetail)).
-			Then("A person must mend it in %s.", config.File)
+			Then("A person must fix it in %s.", config.File)
 	}
 	return err
 }

@@ -54,7 +54,7 @@ func setback(t task.Task) string {
 	for _, a := range slices.Backward(earlier) {
 		switch a.Outcome {
 		case task.Refused:
-			return fmt.Sprintf("The work in your folder has not passed. Mend this, and end your turn again:\n%s\n", a.Detail)
+			return fmt.Sprintf("The work in your folder has not passed. Fix this, and end your turn again:\n%s\n", a.Detail)
 		case task.Passed:
 			return ""
 		}

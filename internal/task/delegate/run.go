@@ -82,7 +82,7 @@ func (r *Runner) Run(ctx context.Context, claim *task.Claim) (err error) {
 	// A file that a person has half saved must not cost the work.
 	if fault.Is(err, fault.Config) {
 		err = askAloud(r.Repo, claim, task.Question{Reason: task.Broken, Options: []string{retry, stop},
-			Text: fault.From(err).Message + ". Answer retry once that is mended, or stop."})
+			Text: fault.From(err).Message + ". Answer retry once that is fixed, or stop."})
 	}
 	// The status changes last, so that whoever sees it finds all in its place.
 	if err := errors.Join(err, run.leave(context.WithoutCancel(ctx), err)); err != nil || !passed {
@@ -110,7 +110,7 @@ func (r *run) attempts(ctx context.Context) (passed bool, err error) {
 			return false, nil
 		}
 		if q := t.Question; q != nil && q.Reason == task.Broken && q.Answer == stop {
-			return false, fault.New(fault.Harness, "it was stopped while remit's settings could not be read").Then("Mend them, and create the task again.")
+			return false, fault.New(fault.Harness, "it was stopped while remit's settings could not be read").Then("Fix them, and create the task again.")
 		}
 		choices, err := r.choices(ctx, t)
 		if err != nil {

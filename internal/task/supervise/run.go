@@ -44,7 +44,7 @@ func (s *Supervisor) Run(ctx context.Context, watch bool, tell func(Status)) ([]
 			return statuses, err
 		case err.Error() != trouble: // a plan that is being edited, or a database that restarts
 			trouble = err.Error()
-			slog.Warn("the supervisor waits for this to be mended", "error", err)
+			slog.Warn("the supervisor waits for this to be fixed", "error", err)
 		}
 		wait := brisk
 		if moving := func(s Status) bool { return s.State == Due || s.State == Running || s.State == Retrying }; err != nil {

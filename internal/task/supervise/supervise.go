@@ -168,7 +168,7 @@ func (s *Supervisor) expand(units []*unit, home *governance.Repo, p *plan.Plan) 
 		for _, name := range names {
 			repo, err := s.Hub.Find(name)
 			if err != nil {
-				return nil, it.Fault("workspaces", name, "%s", fault.From(err).Message).Then("Mend the name, or give --root a folder that holds all the repositories.")
+				return nil, it.Fault("workspaces", name, "%s", fault.From(err).Message).Then("Fix the name, or give --root a folder that holds all the repositories.")
 			}
 			u := &unit{plan: p, item: it, home: home, repo: repo, again: slices.Contains(s.Again, it.ID)}
 			if err := delegate.CheckSpec(u.spec()); err != nil {

@@ -150,7 +150,7 @@ func (r *Repo) Path(path string) string {
 	return filepath.Join(r.Dir, path)
 }
 
-// Write writes a file as a person would, round remit.
+// Write writes a file as a person would, bypassing remit.
 func (r *Repo) Write(path, content string) {
 	r.T.Helper()
 	if err := errors.Join(os.MkdirAll(filepath.Dir(r.Path(path)), 0o755), os.WriteFile(r.Path(path), []byte(content), 0o644)); err != nil {

@@ -25,7 +25,7 @@ phases:
     tools: [write_to_file, edit_file]
     sections: [Requirements, Acceptance criteria]
   - name: validate
-    guide: Mend gaps and contradictions. A person then approves the text as it stands.
+    guide: Fix gaps and contradictions. A person then approves the text as it stands.
     write: [document]
     tools: [write_to_file, edit_file]
     sections: [Problem, Goals, Questions, Analysis, Requirements, Acceptance criteria]
