@@ -23,7 +23,7 @@ func (r *Repo) Files(ctx context.Context) ([]string, error) {
 		tag, path := entry[0], entry[2:]
 		nested := strings.HasSuffix(path, "/")
 		if tag != '?' {
-			nested = strings.HasPrefix(path, "160000 ")
+			nested = strings.HasPrefix(path, string(ModeSubmodule))
 			_, path, _ = strings.Cut(path, "\t")
 		}
 		switch {
@@ -63,15 +63,12 @@ func (r *Repo) nestedFiles(ctx context.Context, dir string) ([]string, error) {
 // Show returns a file as a checkout of the revision would write it, and whether
 // the revision has it.
 func (r *Repo) Show(ctx context.Context, revision, path string) ([]byte, bool, error) {
-	entry, err := r.Run(ctx, "--literal-pathspecs", "ls-tree", "-z", revision, "--", path)
-	if err != nil {
+	runner := Runner{Repo: r}
+	entry, err := runner.lookUp(ctx, revision, path)
+	if err != nil || !entry.IsBlob() {
 		return nil, false, err
 	}
-	fields := strings.Fields(string(entry))
-	if len(fields) < 3 || fields[1] != "blob" {
-		return nil, false, nil
-	}
-	data, err := r.Run(ctx, "cat-file", "--filters", revision+":"+path)
+	data, err := runner.ReadFiltered(ctx, revision+":"+path, path)
 	return data, err == nil, err
 }
 
@@ -82,9 +79,7 @@ func (r *Repo) Committed(ctx context.Context, path string, content []byte) bool 
 	if err != nil {
 		return false
 	}
-	cmd := r.Command(ctx, "hash-object", "--stdin", "--path", path)
-	cmd.Stdin = bytes.NewReader(content)
-	present, err := Output(cmd)
+	present, err := Runner{Repo: r}.Pipe(ctx, content, "hash-object", "--stdin", "--path", path)
 	return err == nil && bytes.Equal(committed, present)
 }
 

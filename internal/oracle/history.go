@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"remit/internal/fault"
 	"remit/internal/git"
@@ -64,36 +62,20 @@ func (o *Oracle) contentsAt(ctx context.Context, commit string, paths []string) 
 	if commit == "" || len(paths) == 0 {
 		return contents, nil
 	}
-	tree, err := o.ws.Git.Run(ctx, "ls-tree", "-r", "-z", "--long", commit)
+	runner := git.Runner{Repo: o.ws.Git}
+	entries, err := runner.ListWithSizes(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
-	var request bytes.Buffer
-	var wanted []string
-	var sizes []int
-	for _, entry := range git.Fields(tree) {
-		about, path, _ := strings.Cut(entry, "\t")
-		if _, ok := contents[path]; !ok {
+	objects := runner.Objects(ctx)
+	defer objects.Close()
+	for _, e := range entries {
+		if _, wanted := contents[e.Path]; !wanted || !e.IsBlob() || e.Size > source.MaxSize {
 			continue
 		}
-		fields := strings.Fields(about) // mode, type, object, size
-		if size, err := strconv.Atoi(fields[3]); err == nil && size <= source.MaxSize {
-			fmt.Fprintln(&request, fields[2])
-			wanted, sizes = append(wanted, path), append(sizes, size)
+		if contents[e.Path], err = objects.Read(e.ID); err != nil {
+			return nil, fmt.Errorf("git cannot read %s at %s: %w", e.Path, commit, err)
 		}
-	}
-	cmd := o.ws.Git.Command(ctx, "cat-file", "--batch")
-	cmd.Stdin = &request
-	out, err := git.Output(cmd)
-	if err != nil {
-		return nil, err
-	}
-	for i, path := range wanted {
-		header, rest, _ := bytes.Cut(out, []byte("\n"))
-		if bytes.HasSuffix(header, []byte(" missing")) || len(rest) <= sizes[i] {
-			return nil, fmt.Errorf("git cannot read %s at %s", path, commit)
-		}
-		contents[path], out = rest[:sizes[i]:sizes[i]], rest[sizes[i]+1:]
 	}
 	return contents, nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"remit/internal/fault"
+	"remit/internal/git"
 	"remit/internal/text/term"
 )
 
@@ -112,8 +113,8 @@ func (d *demo) chapter(title string) {
 
 func (d *demo) git(args ...string) {
 	if d.err == nil {
-		settings := []string{"-c", "user.name=Demo", "-c", "user.email=demo@example.com", "-c", "commit.gpgsign=false"}
-		d.err = d.command("git", append(settings, args...)...).Run()
+		settings := []string{"user.name=Demo", "user.email=demo@example.com", "commit.gpgsign=false"}
+		_, d.err = git.Runner{Repo: &git.Repo{Root: d.dir}, Config: settings}.Run(context.Background(), args...)
 	}
 }
 

@@ -26,7 +26,7 @@ func (t *Tx) sortHistory(ctx context.Context, stashes bool) error {
 		return err
 	}
 	var refs bytes.Buffer
-	listing, err := t.view.Run(ctx, sandbox.Command{Args: append([]string{"git"}, history.ListRefs()...), Env: repo.Command(ctx).Env, Stdout: &refs})
+	listing, err := t.view.Run(ctx, sandbox.Command{Args: append([]string{"git"}, history.ListRefs()...), Env: git.Runner{Repo: repo}.Env(), Stdout: &refs})
 	if err != nil {
 		return err
 	} else if listing.ExitCode > 1 {
@@ -49,7 +49,7 @@ func (t *Tx) sortHistory(ctx context.Context, stashes bool) error {
 
 func readState(ctx context.Context, repo *git.Repo) (history.State, error) {
 	refs, err := repo.Run(ctx, history.ListRefs()...)
-	if err != nil && !exitedWith(err, 1) {
+	if err != nil && git.ExitCode(err) != 1 {
 		return history.State{}, err
 	}
 	return history.Read(repo, refs, os.ReadFile)

@@ -30,18 +30,13 @@ func (q *ignoreQuery) start(ctx context.Context, parent string) (err error) {
 	if q.tree, err = os.MkdirTemp(parent, "remit-ignore-"); err != nil {
 		return err
 	}
-	cmd := q.repo.Command(ctx, "check-ignore", "--no-index", "-z", "--stdin")
-	// One answer at the end, instead of a write for each path.
-	cmd.Dir, cmd.Env = q.tree, append(cmd.Env, "GIT_DIR="+q.repo.Dir, "GIT_WORK_TREE="+q.tree, "GIT_FLUSH=0")
+	runner := git.Runner{Repo: q.repo, GitDir: q.repo.Dir, WorkTree: q.tree, Buffered: true}
+	cmd := runner.Command(ctx, "check-ignore", "--no-index", "-z", "--stdin")
 	cmd.Stdout, cmd.Stderr = &q.out, &q.errs
-	if cmd.Err != nil {
-		_, err = git.Output(cmd) // which explains a missing git
-		return err
-	}
 	if q.paths, err = cmd.StdinPipe(); err != nil {
 		return err
 	}
-	if err = cmd.Start(); err == nil {
+	if err = git.Start(cmd); err == nil {
 		q.cmd = cmd
 	}
 	return err
@@ -64,7 +59,7 @@ func (q *ignoreQuery) ask(ctx context.Context, paths []string, files map[string]
 	}
 	// With "./", a name that starts with a colon is not taken for a pattern.
 	_, _ = io.WriteString(q.paths, "./"+strings.Join(paths, "\x00./")+"\x00") // if git has ended, it says why
-	if err := q.wait(); err != nil && !exitedWith(err, 1) {
+	if err := q.wait(); err != nil && git.ExitCode(err) != 1 {
 		return nil, fmt.Errorf("git check-ignore: %s (%w)", bytes.TrimSpace(q.errs.Bytes()), err)
 	}
 	ignored := map[string]bool{}
@@ -86,10 +81,4 @@ func (q *ignoreQuery) close() {
 		_ = q.wait() // nothing was asked
 	}
 	_ = os.RemoveAll(q.tree)
-}
-
-// exitedWith tells a git command's answer "none" from its failure.
-func exitedWith(err error, code int) bool {
-	exit, ok := errors.AsType[*exec.ExitError](err)
-	return ok && exit.ExitCode() == code
 }

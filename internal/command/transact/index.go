@@ -25,8 +25,8 @@ func (t *Tx) onlyRefreshed(ctx context.Context, c sandbox.Entry) bool {
 		return false
 	}
 	repo := t.site.Workspace.Git
-	old := repo.Command(ctx, "ls-files", "-z", "--stage", "-v")
-	old.Env, old.ExtraFiles = append(old.Env, "GIT_INDEX_FILE=/dev/fd/3"), []*os.File{t.index}
+	old := git.Runner{Repo: repo, Index: "/dev/fd/3"}.Command(ctx, "ls-files", "-z", "--stage", "-v")
+	old.ExtraFiles = []*os.File{t.index}
 	before, err := git.Output(old)
 	if err != nil {
 		return false

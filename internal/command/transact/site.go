@@ -18,6 +18,7 @@ import (
 
 	"remit/internal/command/sandbox"
 	"remit/internal/fault"
+	"remit/internal/git"
 	"remit/internal/git/history"
 	"remit/internal/workspace"
 )
@@ -179,18 +180,7 @@ func environ(c sandbox.Command) []string {
 	if env == nil {
 		env = os.Environ()
 	}
-	env = WithoutCredentials(env)
-	settings := ""
-	for _, entry := range env {
-		if inherited, ok := strings.CutPrefix(entry, "GIT_CONFIG_PARAMETERS="); ok {
-			settings = inherited
-		}
-	}
-	return append(env, "REMIT_COMMAND=1", "PWD="+c.Dir,
-		// Nobody is there to answer, and reading must not rewrite the index.
-		"GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true", "GIT_OPTIONAL_LOCKS=0",
-		// Housekeeping would be cut off with the command's other background children.
-		"GIT_CONFIG_PARAMETERS="+strings.TrimSpace(settings+" 'gc.auto=0' 'maintenance.auto=false'"))
+	return append(git.Unattended(WithoutCredentials(env)), "REMIT_COMMAND=1", "PWD="+c.Dir)
 }
 
 // Run runs a command as it is, for audit mode.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/git"
 	"remit/internal/workspace"
 )
 
@@ -76,7 +77,7 @@ type commit struct {
 
 func (c *comparison) log(revisions []string, options ...string) ([]commit, error) {
 	args := []string{"log", "--no-show-signature", "--no-decorate", "--format=%H %P%x00%at %ae %s", "--ignore-missing", "--stdin"}
-	out, err := c.git(revisions, append(args, options...)...)
+	out, err := c.git.Pipe(c.ctx, []byte(strings.Join(revisions, "\n")+"\n"), append(args, options...)...)
 	var commits []commit
 	for line := range strings.Lines(string(out)) {
 		names, identity, _ := strings.Cut(line, "\x00")
@@ -109,7 +110,7 @@ func (c *comparison) newCommits() ([]commit, error) {
 
 func (c *comparison) judgeCommit(commit commit) error {
 	parent := commit.parent(0)
-	edits, err := c.diff(parent, commit.id, false)
+	edits, err := c.diff(c.git.Diff, parent, commit.id)
 	if err != nil || len(edits) == 0 {
 		return err
 	}
@@ -143,12 +144,12 @@ func (c commit) parent(n int) string {
 	return ""
 }
 
-func (c *comparison) judgeEdit(e edit, parent string, sources []*source) (err error) {
-	f := File{Path: e.path}
-	if f.Before, err = c.content(e.old); err != nil {
+func (c *comparison) judgeEdit(e git.Difference, parent string, sources []*source) (err error) {
+	f := File{Path: e.Path}
+	if f.Before, err = c.content(e.Before); err != nil {
 		return err
 	}
-	if f.After, err = c.content(e.new); err != nil {
+	if f.After, err = c.content(e.After); err != nil {
 		return err
 	}
 	for _, s := range sources {
@@ -156,21 +157,21 @@ func (c *comparison) judgeEdit(e edit, parent string, sources []*source) (err er
 			return err
 		}
 	}
-	tree, changed := c.files[e.path]
+	tree, changed := c.files[e.Path]
 	if !changed {
-		if tree.Before, err = c.Present(e.path); err != nil {
+		if tree.Before, err = c.Present(e.Path); err != nil {
 			return err
 		}
 	}
 	holds := func(present *workspace.Content) bool {
 		// Some file systems have no modes, so only a change of mode is compared.
-		newMode := f.Before != nil && f.After != nil && e.old.mode != e.new.mode
-		return (!newMode || executable(present) == executable(f.After)) && c.checksOutAs(e.path, e.new, f.After, present)
+		newMode := f.Before != nil && f.After != nil && e.Before.Mode != e.After.Mode
+		return (!newMode || executable(present) == executable(f.After)) && c.checksOutAs(e.Path, e.After, f.After, present)
 	}
 	if holds(tree.Before) {
 		return nil
 	}
-	c.authored[e.path] = true
+	c.authored[e.Path] = true
 	if !changed || !holds(tree.After) {
 		c.Committed = append(c.Committed, f)
 	}
@@ -179,8 +180,8 @@ func (c *comparison) judgeEdit(e edit, parent string, sources []*source) (err er
 
 // checksOutAs reports whether the stored content of an entry is, in a working
 // tree, the present one.
-func (c *comparison) checksOutAs(path string, e entry, stored, present *workspace.Content) bool {
-	if same(stored, present) || stored == nil || present == nil || stored.IsLink() || e.mode == modeSubmodule {
+func (c *comparison) checksOutAs(path string, e git.Entry, stored, present *workspace.Content) bool {
+	if same(stored, present) || stored == nil || present == nil || stored.IsLink() || e.Mode == git.ModeSubmodule {
 		return same(stored, present)
 	}
 	// Git LFS keeps a pointer that names the content's hash.
@@ -191,18 +192,18 @@ func (c *comparison) checksOutAs(path string, e entry, stored, present *workspac
 	if len(stored.Data) < 1024 && bytes.Contains(stored.Data, []byte("\noid "+hash+"\n")) {
 		return true
 	}
-	cmd := c.command("hash-object", "--stdin", "--path", path)
-	cmd.Stdin = bytes.NewReader(present.Data)
-	id, err := cmd.Output()
-	return err == nil && string(bytes.TrimSpace(id)) == e.id
+	id, err := git.Trimmed(c.git.Pipe(c.ctx, present.Data, "hash-object", "--stdin", "--path", path))
+	return err == nil && id == e.ID
 }
 
+// mergeBase returns the common ancestor of two commits, or "" if they have none.
 func (c *comparison) mergeBase(a, b string) string {
-	base, _ := c.git(nil, "merge-base", a, b) // it fails where there is none
-	return string(bytes.TrimSpace(base))
+	base, _ := c.git.Text(c.ctx, "merge-base", a, b)
+	return base
 }
 
+// parentOf returns a commit's nth parent, counted from 1, or "" if it has none.
 func (c *comparison) parentOf(id, n string) string {
-	parent, _ := c.git(nil, "rev-parse", "--quiet", "--verify", id+"^"+n) // likewise
-	return string(bytes.TrimSpace(parent))
+	parent, _ := c.git.Text(c.ctx, "rev-parse", "--quiet", "--verify", id+"^"+n)
+	return parent
 }

@@ -30,17 +30,10 @@ func TestBlends(t *testing.T) {
 	}
 }
 
-func FuzzParseDiff(f *testing.F) {
-	id := strings.Repeat("a", 40)
-	f.Add([]byte(":100644 100644 " + id + " " + id + " R90\x00from\x00to\x00:000000 100644 0 " + id + " A\x00new\x00"))
-	f.Add([]byte(":1 2 3 4 R\x00only"))
+func FuzzIDs(f *testing.F) {
+	f.Add([]byte(strings.Repeat("a", 40) + "\t\tbranch 'main'\n"))
+	f.Add([]byte("-" + strings.Repeat("a", 39)))
 	f.Fuzz(func(t *testing.T, out []byte) {
-		edits, _ := parseDiff(out)
-		for _, e := range edits {
-			if e.path == "" || e.from == "" {
-				t.Errorf("an edit without a path from %q", out)
-			}
-		}
 		for _, id := range ids(out, 0) {
 			if strings.HasPrefix(id, "-") {
 				t.Errorf("%q would be taken for an option", id)

@@ -3,6 +3,7 @@ package history
 import (
 	"slices"
 
+	"remit/internal/git"
 	"remit/internal/workspace"
 )
 
@@ -12,7 +13,7 @@ type source struct {
 	// undone means that the work was taken out again, as by a stash or an abort:
 	// the files that it touches go back to what HEAD has.
 	undone bool
-	edits  map[string]edit
+	edits  map[string]git.Difference
 }
 
 // maxRenamed bounds the search for a file that our side has renamed.
@@ -22,10 +23,13 @@ func (c *comparison) load(s *source) error {
 	if s.edits != nil {
 		return nil
 	}
-	edits, err := c.diff(s.base, s.tip, true)
-	s.edits = make(map[string]edit, len(edits))
+	edits, err := c.diff(c.git.DiffWithRenames, s.base, s.tip)
+	s.edits = make(map[string]git.Difference, len(edits))
 	for _, e := range edits {
-		s.edits[e.path] = e
+		if _, reused := s.edits[e.From]; !reused { // A rename also removes the old path.
+			s.edits[e.From] = git.Difference{Path: e.From, From: e.From, Before: e.Before}
+		}
+		s.edits[e.Path] = e
 	}
 	return err
 }
@@ -37,7 +41,7 @@ func (c *comparison) explains(s *source, f File, onto string) (bool, error) {
 		return false, err
 	}
 	if e, ok := s.edits[f.Path]; ok {
-		ours, err := c.Stored(onto, e.from)
+		ours, err := c.Stored(onto, e.From)
 		if err != nil {
 			return false, err
 		}
@@ -51,10 +55,10 @@ func (c *comparison) explains(s *source, f File, onto string) (bool, error) {
 		return false, nil
 	}
 	for _, e := range s.edits {
-		if e.old.id == "" || e.new.id == "" {
+		if !e.Before.Exists() || !e.After.Exists() {
 			continue
 		}
-		ours, err := c.Stored(onto, e.from)
+		ours, err := c.Stored(onto, e.From)
 		if err != nil {
 			return false, err
 		}
@@ -67,8 +71,8 @@ func (c *comparison) explains(s *source, f File, onto string) (bool, error) {
 	return false, nil
 }
 
-func (c *comparison) applies(e edit, f File, ours ...*workspace.Content) (bool, error) {
-	theirs, err := c.content(e.new)
+func (c *comparison) applies(e git.Difference, f File, ours ...*workspace.Content) (bool, error) {
+	theirs, err := c.content(e.After)
 	if err != nil {
 		return false, err
 	}
@@ -78,12 +82,12 @@ func (c *comparison) applies(e edit, f File, ours ...*workspace.Content) (bool, 
 	if same(f.After, theirs) {
 		return true, nil
 	}
-	base, err := c.content(e.old)
+	base, err := c.content(e.Before)
 	if err != nil {
 		return false, err
 	}
 	return slices.ContainsFunc(ours, func(ours *workspace.Content) bool { return blends(f.After, base, ours, theirs) }) ||
-		c.checksOutAs(f.Path, e.new, theirs, f.After), nil
+		c.checksOutAs(f.Path, e.After, theirs, f.After), nil
 }
 
 func (c *comparison) judgeWorkingTree() error {

@@ -37,7 +37,7 @@ func (s *Store) WithOthers(ctx context.Context, start Point, written map[string]
 	}
 	defer session.end()
 	own := session.madeHere(ctx)
-	arrived, err := session.git(ctx, nil, "rev-list", "--topo-order", "--parents", "HEAD", "--not", revision, "--")
+	arrived, err := session.git.Run(ctx, "rev-list", "--topo-order", "--parents", "HEAD", "--not", revision, "--")
 	if own == nil || err != nil { // err: the revision has been rewritten and collected
 		return start, nil
 	}
@@ -59,18 +59,20 @@ func (s *Store) WithOthers(ctx context.Context, start Point, written map[string]
 		}
 	}
 	// Work done here stays so, even once others have built on it.
-	touched, err := session.git(ctx, []byte(strings.Join(builtOn, "\n")+"\n"), "diff-tree", "--stdin", "-r", "-c", "-z", "--name-only", "--no-commit-id", "--no-renames")
+	touched, err := session.git.Pipe(ctx, []byte(strings.Join(builtOn, "\n")+"\n"), "diff-tree", "--stdin", "-r", "-c", "-z", "--name-only", "--no-commit-id", "--no-renames")
 	if err != nil {
 		return start, err
 	}
 	for _, tip := range tips {
-		if base, err := session.git(ctx, nil, "merge-base", revision, tip); err == nil { // unrelated histories have none
-			if start.Tree, err = session.merge(ctx, string(bytes.TrimSpace(base)), start.Tree, tip, git.Fields(touched), written); err != nil {
-				return start, err
-			}
-			if len(builtOn) == 0 {
-				start.Revision = tip
-			}
+		base, err := session.git.Text(ctx, "merge-base", revision, tip)
+		if err != nil { // The histories are unrelated.
+			continue
+		}
+		if start.Tree, err = session.merge(ctx, base, start.Tree, tip, git.Fields(touched), written); err != nil {
+			return start, err
+		}
+		if len(builtOn) == 0 {
+			start.Revision = tip
 		}
 	}
 	return start, nil
@@ -78,7 +80,7 @@ func (s *Store) WithOthers(ctx context.Context, start Point, written map[string]
 
 // madeHere returns the commits that this working tree made, or nil if it keeps no reflog.
 func (s *session) madeHere(ctx context.Context) map[string]bool {
-	log, err := s.git(ctx, nil, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
+	log, err := s.git.Run(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
 	if err != nil || !bytes.HasPrefix(log, []byte(s.repo.Head().Revision)) {
 		return nil
 	}
@@ -94,57 +96,68 @@ func (s *session) madeHere(ctx context.Context) map[string]bool {
 	return own
 }
 
-// merge applies to a snapshot what changed from base to theirs.
+// merge applies to a snapshot what changed from base to theirs, except in the files
+// that are work done here.
 func (s *session) merge(ctx context.Context, base string, ours Tree, theirs string, except []string, written map[string]string) (Tree, error) {
-	var sides [3]map[string]entry
-	for i, tree := range []string{string(ours), base, theirs} {
-		listing, err := s.List(ctx, Tree(tree))
-		if err != nil {
-			return "", err
-		}
-		sides[i] = entries(listing)
-	}
-	changed, err := s.Changed(ctx, Tree(base), Tree(theirs))
+	entries, err := s.git.List(ctx, string(ours))
 	if err != nil {
 		return "", err
 	}
-	var updates bytes.Buffer
-	for _, path := range changed {
-		here, was, result := sides[0][path], sides[1][path], sides[2][path]
-		if hash, ok := written[path]; ok && hash == s.hash(ctx, result.id) || slices.Contains(except, path) {
-			continue
-		}
-		if result.id == "" {
-			result = entry{"0", was.id}
-		} else if here.id != was.id && here.id != "" && was.id != "" {
-			if id, err := s.mergeFile(ctx, here.id, was.id, result.id); err == nil { // a binary file is theirs
-				result.id = id
-			}
-		}
-		fmt.Fprintf(&updates, "%s %s\t%s\x00", result.mode, result.id, path)
+	ourIDs := map[string]string{}
+	for _, e := range entries {
+		ourIDs[e.Path] = e.ID
 	}
-	if _, err := s.git(ctx, nil, "read-tree", string(ours)); err != nil {
+	differences, err := s.git.Diff(ctx, base, theirs)
+	if err != nil {
 		return "", err
 	}
-	if _, err := s.git(ctx, updates.Bytes(), "update-index", "--replace", "-z", "--index-info"); err != nil {
+	objects := s.git.Objects(ctx)
+	defer objects.Close()
+	var updates bytes.Buffer
+	for _, d := range differences {
+		hash, wasWritten := written[d.Path]
+		if slices.Contains(except, d.Path) || wasWritten && hash == hashOf(objects, d.After) {
+			continue
+		}
+		result, ourID := d.After, ourIDs[d.Path]
+		changedHere := ourID != "" && d.Before.Exists() && ourID != d.Before.ID
+		if !result.Exists() {
+			result = git.Entry{Mode: "0", ID: d.Before.ID} // Mode 0 removes the path from the index.
+		} else if changedHere {
+			// A binary file cannot be merged, and stays as theirs.
+			if id, err := s.mergeFile(ctx, objects, ourID, d.Before.ID, result.ID); err == nil {
+				result.ID = id
+			}
+		}
+		fmt.Fprintf(&updates, "%s %s\t%s\x00", result.Mode, result.ID, d.Path)
+	}
+	if _, err := s.git.Run(ctx, "read-tree", string(ours)); err != nil {
+		return "", err
+	}
+	if _, err := s.git.Pipe(ctx, updates.Bytes(), "update-index", "--replace", "-z", "--index-info"); err != nil {
 		return "", err
 	}
 	return s.write(ctx)
 }
 
-// hash returns a blob's [workspace.Hash], or "" if there is no such blob.
-func (s *session) hash(ctx context.Context, id string) string {
-	data, err := s.git(ctx, nil, "cat-file", "blob", id)
+// hashOf returns the [workspace.Hash] of an entry, or "" if it has no content to read.
+func hashOf(objects *git.Objects, e git.Entry) string {
+	if !e.IsBlob() {
+		return ""
+	}
+	data, err := objects.Read(e.ID)
 	if err != nil {
 		return ""
 	}
 	return workspace.Hash(data)
 }
 
-func (s *session) mergeFile(ctx context.Context, blobs ...string) (string, error) {
+// mergeFile merges the blobs ours, base and theirs, and returns the result's id.
+// Where they conflict, theirs wins.
+func (s *session) mergeFile(ctx context.Context, objects *git.Objects, blobs ...string) (string, error) {
 	args := []string{"merge-file", "--stdout", "--theirs"}
 	for i, id := range blobs {
-		data, err := s.git(ctx, nil, "cat-file", "blob", id)
+		data, err := objects.Read(id)
 		if err != nil {
 			return "", err
 		}
@@ -154,10 +167,9 @@ func (s *session) mergeFile(ctx context.Context, blobs ...string) (string, error
 		}
 		args = append(args, file)
 	}
-	merged, err := s.git(ctx, nil, args...)
+	merged, err := s.git.Run(ctx, args...)
 	if err != nil {
 		return "", err
 	}
-	id, err := s.git(ctx, merged, "hash-object", "-w", "--stdin")
-	return string(bytes.TrimSpace(id)), err
+	return git.Trimmed(s.git.Pipe(ctx, merged, "hash-object", "-w", "--stdin"))
 }

@@ -2,9 +2,6 @@ package snapshot
 
 import (
 	"context"
-	"strings"
-
-	"remit/internal/git"
 )
 
 // Reader reads the files of one snapshot.
@@ -17,15 +14,19 @@ type Reader struct {
 
 // Reader returns a reader, which lives as long as the context.
 func (s *Store) Reader(ctx context.Context, tree Tree) (*Reader, error) {
-	listing, err := s.List(ctx, tree)
+	if err := s.create(ctx); err != nil {
+		return nil, err
+	}
+	runner := s.runner()
+	entries, err := runner.List(ctx, string(tree))
 	if err != nil {
 		return nil, err
 	}
 	r := &Reader{blobs: map[string]string{}, cache: map[string][]byte{}}
-	r.read = func(id string) ([]byte, error) { return s.run(ctx, "cat-file", "blob", id) }
-	for path, e := range entries(listing) {
-		if e.mode != submodule {
-			r.blobs[path] = e.id
+	r.read = func(id string) ([]byte, error) { return runner.ReadObject(ctx, id) }
+	for _, e := range entries {
+		if e.IsBlob() {
+			r.blobs[e.Path] = e.ID
 		}
 	}
 	return r, nil
@@ -50,18 +51,3 @@ func (r *Reader) Has(path string) bool { return r.blobs[path] != "" }
 
 // Err returns an error that kept a file from being read.
 func (r *Reader) Err() error { return r.err }
-
-const submodule = "160000"
-
-type entry struct{ mode, id string }
-
-func entries(listing []byte) map[string]entry {
-	files := map[string]entry{}
-	for _, line := range git.Fields(listing) {
-		about, path, _ := strings.Cut(line, "\t")
-		if fields := strings.Fields(about); len(fields) == 3 {
-			files[path] = entry{fields[0], fields[2]}
-		}
-	}
-	return files
-}

@@ -58,11 +58,13 @@ func mergeFile(ctx context.Context, repo *git.Repo, c FileDiff, present *workspa
 		return nil, false, err
 	}
 	if c.After == nil || c.After.IsLink() {
-		return c.After, ours == c.before.object, nil
+		return c.After, ours == c.before.ID, nil
 	}
+	objects := runner(repo).Objects(ctx)
+	defer objects.Close()
 	var sides [3][]byte
-	for i, object := range []string{ours, c.before.object, c.after.object} {
-		if sides[i], err = git.Output(command(ctx, repo, "cat-file", "blob", object)); err != nil {
+	for i, object := range []string{ours, c.before.ID, c.after.ID} {
+		if sides[i], err = objects.Read(object); err != nil {
 			return nil, false, err
 		}
 	}
@@ -80,7 +82,7 @@ func mergeFile(ctx context.Context, repo *git.Repo, c FileDiff, present *workspa
 		if err != nil {
 			return nil, false, err
 		}
-		if after, err = (entry{c.after.mode, object}).content(ctx, repo, c.Path); err != nil {
+		if after, err = checkedOut(ctx, repo, git.Entry{Mode: c.after.Mode, ID: object}, c.Path); err != nil {
 			return nil, false, err
 		}
 	}
@@ -96,12 +98,12 @@ func withMode(content *workspace.Content, c FileDiff, present *workspace.Content
 		return content
 	}
 	mode := content.Mode
-	switch executable := c.after.mode == modeExecutable; {
+	switch executable := c.after.Mode == git.ModeExecutable; {
 	case present == nil || present.IsLink():
 		if !executable {
 			mode = 0 // the default for a new file
 		}
-	case executable == (c.before.mode == modeExecutable):
+	case executable == (c.before.Mode == git.ModeExecutable):
 		mode = present.Mode
 	case executable:
 		mode = present.Mode | present.Mode&0o444>>2
@@ -112,9 +114,7 @@ func withMode(content *workspace.Content, c FileDiff, present *workspace.Content
 }
 
 func store(ctx context.Context, repo *git.Repo, data []byte, filters string) (string, error) {
-	cmd := command(ctx, repo, "hash-object", "-w", "--stdin", filters)
-	cmd.Stdin = bytes.NewReader(data)
-	return text(cmd)
+	return git.Trimmed(runner(repo).Pipe(ctx, data, "hash-object", "-w", "--stdin", filters))
 }
 
 // mergeText merges ours, base and theirs, in that order.
@@ -135,8 +135,8 @@ func mergeText(ctx context.Context, repo *git.Repo, sides [3][]byte) ([]byte, bo
 		}
 		args = append(args, path)
 	}
-	data, err := git.Output(command(ctx, repo, args...))
-	if conflicts := exitCode(err); conflicts > 0 && conflicts < 128 {
+	data, err := runner(repo).Run(ctx, args...)
+	if conflicts := git.ExitCode(err); conflicts > 0 && conflicts < 128 {
 		return nil, false, nil
 	}
 	return data, err == nil, err

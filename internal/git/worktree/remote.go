@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"strings"
@@ -23,7 +24,7 @@ type Remote struct {
 
 // Check refuses a remote that the repository does not have.
 func (r Remote) Check(ctx context.Context) error {
-	if _, err := text(command(ctx, r.Repo, "remote", "get-url", "--", r.Name)); err != nil {
+	if _, err := runner(r.Repo).Text(ctx, "remote", "get-url", "--", r.Name); err != nil {
 		return fault.New(fault.Validation, "code passes between machines through the git remote %q, and there is none", r.Name).
 			Then("Add it with `git remote add`, or name another with `git config remit.remote NAME`.")
 	}
@@ -43,7 +44,7 @@ func (r Remote) Swap(ctx context.Context, branch, old, commit string) error {
 		return err
 	}
 	// Another machine will delete the branch, and this would be left for ever.
-	_, _ = text(command(ctx, r.Repo, "update-ref", "-d", "refs/remotes/"+r.Name+"/"+branch))
+	_, _ = runner(r.Repo).Text(ctx, "update-ref", "-d", "refs/remotes/"+r.Name+"/"+branch)
 	return nil
 }
 
@@ -74,9 +75,9 @@ func (r Remote) Fetch(ctx context.Context, ref string) error {
 func (r Remote) transfer(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, transferLimit)
 	defer cancel()
-	cmd := command(ctx, r.Repo, args...)
+	cmd := runner(r.Repo).Command(ctx, args...)
 	cmd.WaitDelay = time.Second // ssh may outlive git
-	out, err := text(cmd)
+	out, err := git.Trimmed(git.Output(cmd))
 	if err != nil {
 		return "", fault.New(fault.Harness, "the git remote %s cannot be used: %s", r.Name, mask.Secrets(err.Error())).
 			Then("See that `git fetch %s` and `git push %[1]s` work there without a prompt, and create the task again.", r.Name)
@@ -90,16 +91,19 @@ func Has(ctx context.Context, repo *git.Repo, commit string) bool {
 	if _, err := hex.DecodeString(commit); err != nil || len(commit) < 40 {
 		return false
 	}
-	_, err := text(command(ctx, repo, "rev-list", "--quiet", "--objects", "--max-count=1", commit+"^{commit}", "--"))
+	_, err := runner(repo).Text(ctx, "rev-list", "--quiet", "--objects", "--max-count=1", commit+"^{commit}", "--")
 	return err == nil
 }
 
 // Uncommitted lists the files that a [Snapshot] adds to HEAD, or changes.
 func Uncommitted(ctx context.Context, repo *git.Repo, snapshot string) ([]string, error) {
-	args := []string{"ls-tree", "-r", "-z", "--name-only", snapshot}
-	if head := repo.Head().Revision; head != "" {
-		args = []string{"diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=d", head, snapshot}
+	head := cmp.Or(repo.Head().Revision, git.EmptyTree(snapshot))
+	differences, err := runner(repo).Diff(ctx, head, snapshot)
+	paths := []string{}
+	for _, d := range differences {
+		if d.After.Exists() {
+			paths = append(paths, d.Path)
+		}
 	}
-	out, err := git.Output(command(ctx, repo, args...))
-	return git.Fields(out), err
+	return paths, err
 }

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +19,7 @@ func Ignored(ctx context.Context, repo *git.Repo, globs []string) ([]string, err
 	if len(globs) == 0 {
 		return nil, nil
 	}
-	out, err := git.Output(command(ctx, repo, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
+	out, err := runner(repo).Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	var found []string
 	for _, path := range git.Fields(out) {
 		path = strings.TrimSuffix(path, "/")
@@ -54,7 +55,7 @@ func (t *Tree) share(path string, open bool) error {
 	case err != nil:
 		return err
 	case info.Mode().IsRegular():
-		return copyFile(from, to)
+		return copyFile(from, to, info)
 	case !info.IsDir():
 		// A monorepo's links to its own packages must lead to the task's copies.
 		if target, err := os.Readlink(from); err == nil && !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(path), target)) {
@@ -81,4 +82,16 @@ func (t *Tree) share(path string, open bool) error {
 		}
 	}
 	return nil
+}
+
+// copyFile copies a file with its permissions and its modification time.
+func copyFile(from, to string, info fs.FileInfo) error {
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, data, info.Mode().Perm()); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }

@@ -8,12 +8,8 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -42,16 +38,16 @@ func snapshot(ctx context.Context, repo *git.Repo, withHidden bool) (string, err
 	defer os.RemoveAll(dir)
 	// With a copy of the user's index, git reads only the files that changed.
 	s := stage{repo: repo, gitDir: repo.Dir, files: repo.Root, index: filepath.Join(dir, "index")}
-	if err := copyFile(filepath.Join(repo.Dir, "index"), s.index); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := git.CopyIndex(filepath.Join(repo.Dir, "index"), s.index); err != nil {
 		return "", err
 	}
 	if withHidden {
-		if err := s.reveal(ctx); err != nil {
+		if err := s.git().RevealHiddenEdits(ctx); err != nil {
 			return "", err
 		}
 	}
 	// What git cannot add, such as a nested repository with no commit, is left out.
-	if _, err := s.run(ctx, "add", "--all", "--ignore-errors"); err != nil && exitCode(err) != 1 {
+	if _, err := s.git().Text(ctx, "add", "--all", "--ignore-errors"); err != nil && git.ExitCode(err) != 1 {
 		return "", err
 	}
 	return s.commit(ctx, repo.Head().Revision, "Uncommitted work, from which a task started")
@@ -66,105 +62,40 @@ type stage struct {
 	trusted bool
 }
 
-func (s stage) run(ctx context.Context, args ...string) (string, error) {
-	return text(s.command(ctx, args...))
-}
-
-func (s stage) command(ctx context.Context, args ...string) *exec.Cmd {
+// git returns the runner for the stage's next command.
+func (s stage) git() git.Runner {
 	if s.trusted {
-		_ = os.Chtimes(s.index, time.Time{}, time.Now().Add(time.Hour)) // or git is merely slower
+		_ = os.Chtimes(s.index, time.Time{}, time.Now().Add(time.Hour)) // If this fails, git is only slower.
 	}
-	cmd := command(ctx, s.repo, args...)
-	cmd.Dir = s.files
-	cmd.Env = append(cmd.Env, "GIT_DIR="+s.gitDir, "GIT_WORK_TREE="+s.files, "GIT_INDEX_FILE="+s.index)
-	return cmd
-}
-
-// reveal makes git read the files that the index tells it to pass over.
-func (s stage) reveal(ctx context.Context) error {
-	listed, err := git.Output(s.command(ctx, "ls-files", "--stage", "-v", "-z"))
-	if err != nil {
-		return err
-	}
-	var hidden bytes.Buffer
-	for _, entry := range git.Fields(listed) {
-		_, path, _ := strings.Cut(entry, "\t")
-		switch entry[0] {
-		case 'S', 's':
-			if _, err := os.Lstat(filepath.Join(s.files, path)); err != nil {
-				continue // outside a sparse checkout, and not deleted
-			}
-			fallthrough
-		case 'h':
-			hidden.WriteString(entry[2:] + "\x00")
-		}
-	}
-	if hidden.Len() == 0 {
-		return nil
-	}
-	cmd := s.command(ctx, "update-index", "-z", "--index-info") // the same entries, without their flags
-	cmd.Stdin = &hidden
-	_, err = git.Output(cmd)
-	return err
+	r := runner(s.repo)
+	r.GitDir, r.WorkTree, r.Index = s.gitDir, s.files, s.index
+	return r
 }
 
 // commit returns a commit of the index, or parent if it holds the same.
 func (s stage) commit(ctx context.Context, parent, message string) (string, error) {
-	tree, err := s.run(ctx, "write-tree")
+	tree, err := s.git().Text(ctx, "write-tree")
 	if err != nil {
 		return "", err
 	}
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
 	if parent != "" {
-		before, err := text(command(ctx, s.repo, "rev-parse", "--verify", parent+"^{tree}"))
+		before, err := runner(s.repo).Text(ctx, "rev-parse", "--verify", parent+"^{tree}")
 		if err != nil || before == tree {
 			return parent, err
 		}
 		args = append(args, "-p", parent)
 	}
-	cmd := command(ctx, s.repo, args...)
-	cmd.Stdin = bytes.NewReader(bytes.ReplaceAll([]byte(message+"\n"), []byte{0}, nil))
-	cmd.Env = append(cmd.Env, "GIT_AUTHOR_NAME=remit", "GIT_AUTHOR_EMAIL=remit@localhost",
-		"GIT_COMMITTER_NAME=remit", "GIT_COMMITTER_EMAIL=remit@localhost")
-	return text(cmd)
+	committer := runner(s.repo)
+	committer.AsRemit = true
+	return git.Trimmed(committer.Pipe(ctx, []byte(strings.ReplaceAll(message, "\x00", "")+"\n"), args...))
 }
 
-// command is git without the settings that run programs, or that refuse what
-// the user has on disk.
-func command(ctx context.Context, repo *git.Repo, args ...string) *exec.Cmd {
-	cmd := repo.Command(ctx, args...)
-	cmd.Env = append(cmd.Env, "GIT_CONFIG_PARAMETERS='core.hooksPath="+os.DevNull+"' 'core.fsmonitor=false' "+
-		"'core.safecrlf=false' 'core.splitIndex=false' 'core.untrackedCache=false' 'submodule.recurse=false' "+
-		"'core.ignoreStat=false' 'checkout.workers=0' "+os.Getenv("GIT_CONFIG_PARAMETERS"))
-	dieWithParent(cmd)
-	return cmd
-}
-
-func text(cmd *exec.Cmd) (string, error) {
-	out, err := git.Output(cmd)
-	return string(bytes.TrimSpace(out)), err
-}
-
-func exitCode(err error) int {
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return exit.ExitCode()
+// runner returns the runner for all of this package's git commands. It runs no hooks,
+// leaves submodules alone, and checks files out in parallel.
+func runner(repo *git.Repo) git.Runner {
+	return git.Runner{
+		Repo: repo, NoHooks: true, DieWithParent: true,
+		Config: []string{"core.untrackedCache=false", "submodule.recurse=false", "checkout.workers=0"},
 	}
-	return -1
-}
-
-// copyFile keeps the mode, and the time, by which git knows which entries of an
-// index it cannot trust.
-func copyFile(from, to string) error {
-	info, err := os.Stat(from)
-	if err != nil {
-		return err
-	}
-	data, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(to, data, info.Mode().Perm()); err != nil {
-		return err
-	}
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -46,15 +47,15 @@ func (t *Tree) Add(ctx context.Context, commit string) error {
 		return err
 	}
 	registry.Lock()
-	_, err := text(command(ctx, t.stage.repo, "worktree", "add", "--detach", "--no-checkout", t.Dir, commit))
+	_, err := runner(t.stage.repo).Text(ctx, "worktree", "add", "--detach", "--no-checkout", t.Dir, commit)
 	registry.Unlock()
 	if err != nil {
 		return err
 	}
-	if _, err := t.stage.run(ctx, "read-tree", "--reset", "-u", commit); err != nil {
+	if _, err := t.stage.git().Run(ctx, "read-tree", "--reset", "-u", commit); err != nil {
 		return err
 	}
-	if err := copyFile(t.stage.index, filepath.Join(t.GitDir, "index")); err != nil {
+	if err := git.CopyIndex(t.stage.index, filepath.Join(t.GitDir, "index")); err != nil {
 		return err
 	}
 	return os.WriteFile(t.stamp(), nil, 0o600)
@@ -80,7 +81,7 @@ func (t *Tree) Save(ctx context.Context, base, message string) (string, error) {
 	if err := t.distrustWritten(ctx, s); err != nil {
 		return "", err
 	}
-	if _, err := s.run(ctx, "add", "--all"); err != nil {
+	if _, err := s.git().Run(ctx, "add", "--all"); err != nil {
 		return "", err
 	}
 	return s.commit(ctx, base, message)
@@ -94,20 +95,19 @@ func (t *Tree) distrustWritten(ctx context.Context, s stage) error {
 	if err != nil {
 		return err
 	}
-	listed, err := git.Output(s.command(ctx, "ls-files", "--stage", "-z"))
+	listed, err := s.git().Run(ctx, "ls-files", "--stage", "-z")
 	if err != nil {
 		return err
 	}
-	var written strings.Builder
+	var written bytes.Buffer
 	for _, entry := range git.Fields(listed) {
 		_, path, _ := strings.Cut(entry, "\t")
 		if info, err := os.Lstat(filepath.Join(t.Dir, path)); err == nil && !info.ModTime().Before(ready.ModTime()) {
 			written.WriteString(entry + "\x00")
 		}
 	}
-	cmd := s.command(ctx, "update-index", "-z", "--index-info") // the same entries, without their times
-	cmd.Stdin = strings.NewReader(written.String())
-	_, err = git.Output(cmd)
+	// Adding an entry again drops its recorded times.
+	_, err = s.git().Pipe(ctx, written.Bytes(), "update-index", "-z", "--index-info")
 	return err
 }
 
@@ -149,16 +149,16 @@ func removeAll(path string) error {
 func SetBranch(ctx context.Context, repo *git.Repo, branch, commit string) error {
 	ref := "refs/heads/" + branch
 	_ = os.Remove(filepath.Join(repo.CommonDir, ref+".lock")) // the branch is ours alone, so a killed git left it
-	_, err := text(command(ctx, repo, "update-ref", ref, commit))
+	_, err := runner(repo).Text(ctx, "update-ref", ref, commit)
 	return err
 }
 
 // DropBranch deletes a branch, unless someone has moved it from a commit or has
 // it checked out. It reports whether the branch is gone.
 func DropBranch(ctx context.Context, repo *git.Repo, branch, commit string) bool {
-	at, err := text(command(ctx, repo, "for-each-ref", "--format=%(objectname)%(worktreepath)", "refs/heads/"+branch))
+	at, err := runner(repo).Text(ctx, "for-each-ref", "--format=%(objectname)%(worktreepath)", "refs/heads/"+branch)
 	if err == nil && at == commit {
-		at, err = text(command(ctx, repo, "update-ref", "-d", "refs/heads/"+branch, commit))
+		at, err = runner(repo).Text(ctx, "update-ref", "-d", "refs/heads/"+branch, commit)
 	}
 	return err == nil && at == ""
 }

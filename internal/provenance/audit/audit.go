@@ -158,11 +158,10 @@ func (a *auditor) run(ctx context.Context) error {
 	if a.caveat != "" {
 		a.notice("range", "may show more than the branch did", a.label, a.caveat)
 	}
-	raw, err := a.git(ctx, "diff-tree", "-r", "-z", "--raw", "--find-renames", a.base, a.head)
+	changed, err := a.git.DiffWithRenames(ctx, a.base, a.head)
 	if err != nil {
 		return err
 	}
-	changed := differences(raw)
 	head, err := a.tree(ctx, a.head)
 	if err != nil {
 		return err

@@ -78,16 +78,15 @@ func StageRecords(ctx context.Context, repo *git.Repo) error {
 	if entries, _ := os.ReadDir(filepath.Join(repo.Root, trace.SharedDir)); len(entries) == 0 {
 		return nil
 	}
-	indexes := []string{indexFile(repo)}
+	indexes := []string{repo.IndexToCommit()}
 	// `git commit PATH` commits from a temporary index, and keeps the next real one
 	// under its lock. If that lacked the records, they would show as deleted.
 	if strings.HasPrefix(filepath.Base(indexes[0]), "next-index-") {
 		indexes = append(indexes, filepath.Join(repo.Dir, "index.lock"))
 	}
 	for _, index := range indexes {
-		cmd := repo.Command(ctx, "add", "--force", "--ignore-removal", "--", trace.SharedDir+"/*.jsonl")
-		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+index)
-		if _, err := git.Output(cmd); err != nil {
+		runner := git.Runner{Repo: repo, Index: index}
+		if _, err := runner.Run(ctx, "add", "--force", "--ignore-removal", "--", trace.SharedDir+"/*.jsonl"); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"remit/internal/git"
 	"remit/internal/provenance/blame"
 	"remit/internal/provenance/fingerprint"
 	"remit/internal/text/textdiff"
@@ -13,7 +14,7 @@ import (
 
 // edited is one changed file.
 type edited struct {
-	difference
+	git.Difference
 	old, now             []byte
 	text                 *blame.Text
 	hunks                []textdiff.Hunk
@@ -21,21 +22,21 @@ type edited struct {
 }
 
 // countLines gives every changed line to an intent, or to no one.
-func (a *auditor) countLines(ctx context.Context, head *tree, changed []difference) (err error) {
+func (a *auditor) countLines(ctx context.Context, head *tree, changed []git.Difference) (err error) {
 	var files []*edited
 	var texts []*blame.Text
 	displaced := map[fingerprint.Print]bool{}
 	for _, d := range changed {
-		if workspace.IsOwn(d.path) {
-			a.unaccounted[d.path], a.unaccounted[d.from] = true, true
+		if workspace.IsOwn(d.Path) {
+			a.unaccounted[d.Path], a.unaccounted[d.From] = true, true
 			continue
 		}
-		f := &edited{difference: d}
+		f := &edited{Difference: d}
 		if f.old, f.now, err = a.contents(d); err != nil {
 			return err
 		}
-		if f.text = blame.NewText(d.path, nil); !d.opaque && !textdiff.Binary(f.old) && !textdiff.Binary(f.now) {
-			f.text, f.hunks = blame.NewText(d.path, f.now), textdiff.Compare(textdiff.Lines(f.old), textdiff.Lines(f.now))
+		if f.text = blame.NewText(d.Path, nil); !hasNoLines(d) && !textdiff.Binary(f.old) && !textdiff.Binary(f.now) {
+			f.text, f.hunks = blame.NewText(d.Path, f.now), textdiff.Compare(textdiff.Lines(f.old), textdiff.Lines(f.now))
 			f.oldPrints, f.nowPrints = fingerprint.OfText(f.old), fingerprint.OfText(f.now)
 		}
 		for _, h := range f.hunks {
@@ -57,7 +58,7 @@ func (a *auditor) countLines(ctx context.Context, head *tree, changed []differen
 }
 
 func (a *auditor) countFile(f *edited, displaced map[fingerprint.Print]bool) error {
-	history, err := a.book.History(f.path)
+	history, err := a.book.History(f.Path)
 	if err != nil {
 		return err
 	}
@@ -73,28 +74,28 @@ func (a *auditor) countFile(f *edited, displaced map[fingerprint.Print]bool) err
 	if err != nil {
 		return err
 	}
-	untraced := Untraced{Path: f.path, Ranges: []Lines{}}
+	untraced := Untraced{Path: f.Path, Ranges: []Lines{}}
 	for _, h := range f.hunks {
 		for i := h.New; i < h.NewEnd; i++ {
 			if by := cmp.Or(added[i], whole); by != nil {
-				a.credit(by, f.path, Count{Added: 1})
+				a.credit(by, f.Path, Count{Added: 1})
 			} else {
 				untraced.add(i + 1)
 			}
 		}
 		for _, print := range f.oldPrints[h.Old:h.OldEnd] {
 			if by := cmp.Or(removed.take(print), whole); by != nil {
-				a.credit(by, f.path, Count{Removed: 1})
+				a.credit(by, f.Path, Count{Removed: 1})
 			} else {
 				untraced.Removed++
 			}
 		}
 	}
 	if f.hunks == nil && whole != nil {
-		a.credit(whole, f.path, Count{})
+		a.credit(whole, f.Path, Count{})
 	} else if f.hunks == nil || untraced.Count != (Count{}) {
 		a.Untraced = append(a.Untraced, untraced)
-		a.unaccounted[f.path], a.unaccounted[f.from] = true, true
+		a.unaccounted[f.Path], a.unaccounted[f.From] = true, true
 	}
 	return nil
 }
@@ -105,12 +106,12 @@ func (a *auditor) accountsFor(f *edited, history []*blame.Edit) (*blame.Edit, er
 	is := func(data []byte, hash string) bool {
 		return data == nil && hash == "" || data != nil && blame.HasHash(data, hash)
 	}
-	newest := slices.IndexFunc(history, func(c *blame.Edit) bool { return c.Path == f.path && is(f.now, c.AfterHash) })
-	if newest < 0 || f.submodule {
+	newest := slices.IndexFunc(history, func(c *blame.Edit) bool { return c.Path == f.Path && is(f.now, c.AfterHash) })
+	if newest < 0 || f.HasSubmodule() {
 		return nil, nil
 	}
 	last := history[newest]
-	if f.hunks == nil && (f.opaque || textdiff.Binary(f.now)) && a.isFresh[last.Hash] { // replaced as a whole, whatever it was
+	if f.hunks == nil && (hasNoLines(f.Difference) || textdiff.Binary(f.now)) && a.isFresh[last.Hash] { // replaced as a whole, whatever it was
 		return last, nil
 	}
 	hash := last.AfterHash
@@ -119,9 +120,9 @@ func (a *auditor) accountsFor(f *edited, history []*blame.Edit) (*blame.Edit, er
 			continue
 		}
 		old, from := f.old, cmp.Or(c.From, c.Path)
-		if from != f.from {
+		if from != f.From {
 			var err error
-			if old, err = a.blob(a.base + ":" + from); err != nil {
+			if old, err = a.objects.Read(a.base + ":" + from); err != nil {
 				return nil, err
 			}
 		}
@@ -168,8 +169,8 @@ func (a *auditor) addedBy(f *edited, displaced map[fingerprint.Print]bool) ([]*b
 
 // removedBy returns the removals that the base has not yet seen.
 func (a *auditor) removedBy(f *edited, history []*blame.Edit) (claims, error) {
-	if f.from != f.path && !slices.ContainsFunc(history, func(c *blame.Edit) bool { return c.From == f.from }) {
-		earlier, err := a.book.History(f.from)
+	if f.From != f.Path && !slices.ContainsFunc(history, func(c *blame.Edit) bool { return c.From == f.From }) {
+		earlier, err := a.book.History(f.From)
 		if err != nil {
 			return nil, err
 		}

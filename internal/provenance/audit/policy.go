@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/git"
 	"remit/internal/spec/config"
 	"remit/internal/spec/intent"
 	"remit/internal/spec/lesson"
@@ -17,12 +18,12 @@ import (
 
 // checkPolicy reads the intents at both ends, and points out what the range does
 // to the rules by which it is judged.
-func (a *auditor) checkPolicy(changed []difference) error {
-	old, err := a.blob(a.base + ":" + intent.File)
+func (a *auditor) checkPolicy(changed []git.Difference) error {
+	old, err := a.objects.Read(a.base + ":" + intent.File)
 	if err != nil {
 		return err
 	}
-	now, err := a.blob(a.head + ":" + intent.File)
+	now, err := a.objects.Read(a.head + ":" + intent.File)
 	if err != nil {
 		return err
 	}
@@ -35,7 +36,7 @@ func (a *auditor) checkPolicy(changed []difference) error {
 	a.noIntentsBefore = old == nil || err != nil
 	a.compareIntents()
 	for _, d := range changed {
-		kind := cmp.Or(a.policyKind(d.path), a.policyKind(d.from))
+		kind := cmp.Or(a.policyKind(d.Path), a.policyKind(d.From))
 		if kind == "" {
 			continue
 		}
@@ -44,16 +45,16 @@ func (a *auditor) checkPolicy(changed []difference) error {
 			return err
 		}
 		switch {
-		case d.before == "" && d.path == config.File:
-			a.notice(kind, "was added", d.path, changedLines(nil, now)...)
-		case d.before == "":
-			a.notice(kind, "was added", d.path)
-		case d.after == "":
-			a.notice(kind, "was removed", d.path)
-		case d.from != d.path:
-			a.notice(kind, "was moved", d.from, append([]string{"to " + d.path}, changedLines(old, now)...)...)
+		case !d.Before.Exists() && d.Path == config.File:
+			a.notice(kind, "was added", d.Path, changedLines(nil, now)...)
+		case !d.Before.Exists():
+			a.notice(kind, "was added", d.Path)
+		case !d.After.Exists():
+			a.notice(kind, "was removed", d.Path)
+		case d.From != d.Path:
+			a.notice(kind, "was moved", d.From, append([]string{"to " + d.Path}, changedLines(old, now)...)...)
 		default:
-			a.notice(kind, "was changed", d.path, changedLines(old, now)...)
+			a.notice(kind, "was changed", d.Path, changedLines(old, now)...)
 		}
 	}
 	return nil

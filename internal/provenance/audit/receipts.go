@@ -63,13 +63,13 @@ func (a *auditor) stops(ctx context.Context) ([]stop, error) {
 	if len(a.tips) == 0 {
 		return stops, nil
 	}
-	commits, err := a.git(ctx, slices.Concat([]string{"rev-list", "--topo-order"}, a.revisions(), []string{"--"})...)
+	commits, err := a.git.Run(ctx, slices.Concat([]string{"rev-list", "--topo-order"}, a.revisions(), []string{"--"})...)
 	if err != nil {
 		return nil, err
 	}
 	parsed := map[string]*intent.Set{}
 	for commit := range strings.FieldsSeq(string(commits)) {
-		data, err := a.blob(commit + ":" + intent.File)
+		data, err := a.objects.Read(commit + ":" + intent.File)
 		if err != nil {
 			return nil, err
 		}
@@ -100,7 +100,7 @@ func (a *auditor) demandReceipt(ctx context.Context, id string, trees []string) 
 		}
 	}
 	for i, tree := range trees {
-		listing, err := a.git(ctx, "ls-tree", "-r", "-z", "--full-tree", tree)
+		listing, err := a.git.Listing(ctx, tree)
 		if err != nil {
 			return err
 		}

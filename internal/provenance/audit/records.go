@@ -24,14 +24,13 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 		earlier[id] = name
 	}
 	if len(a.tips) > 0 {
-		args := []string{"log", "--format=", "-z", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature", "--full-history", "--diff-filter=DMT"}
-		log, err := a.git(ctx, slices.Concat(args, a.revisions(), []string{"--", trace.SharedDir})...)
+		replaced, err := a.git.Replaced(ctx, a.revisions(), trace.SharedDir)
 		if err != nil {
 			return err
 		}
-		for _, d := range differences(log) {
-			if name, ok := segmentName(d.path); ok && !d.submodule {
-				earlier[d.before] = name
+		for _, d := range replaced {
+			if name, ok := segmentName(d.Path); ok && !d.HasSubmodule() {
+				earlier[d.Before.ID] = name
 			}
 		}
 	}
@@ -43,7 +42,7 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 		if id == base.segments[name] && !all {
 			continue
 		}
-		data, err := a.blob(id)
+		data, err := a.objects.Read(id)
 		if err != nil {
 			return err
 		}
@@ -61,7 +60,7 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(earlier)) {
-		data, err := a.blob(id)
+		data, err := a.objects.Read(id)
 		if err != nil {
 			return err
 		}

@@ -37,7 +37,7 @@ func (s *store) resolve(ctx context.Context, o Options) (span, error) {
 	}
 	var err error
 	if sp.base = sp.baseCommit; sp.base == "" {
-		if sp.base, err = s.id(ctx, "mktree"); err != nil {
+		if sp.base, err = s.git.Text(ctx, "mktree"); err != nil {
 			return sp, err
 		}
 	}
@@ -47,14 +47,14 @@ func (s *store) resolve(ctx context.Context, o Options) (span, error) {
 
 // commit returns the id of the commit that a name stands for, or "".
 func (s *store) commit(ctx context.Context, name string) string {
-	id, _ := s.id(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}") // it fails if there is none
+	id, _ := s.git.Text(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}") // it fails if there is none
 	return id
 }
 
 // forkPoint returns the default branch, and where HEAD left it.
 func (s *store) forkPoint(ctx context.Context) (trunk, fork string) {
 	for _, trunk := range []string{"origin/HEAD", "origin/main", "origin/master", "main", "master"} {
-		if fork, err := s.id(ctx, "merge-base", trunk, "HEAD"); err == nil {
+		if fork, err := s.git.Text(ctx, "merge-base", trunk, "HEAD"); err == nil {
 			return trunk, fork
 		}
 	}
@@ -75,12 +75,12 @@ func (s *store) resolveRange(ctx context.Context, given string) (span, error) {
 	start := s.commit(ctx, from)
 	if start == "" { // the empty tree is how git says "from the beginning"
 		var err error
-		if sp.base, err = s.id(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", from+"^{tree}"); err != nil {
+		if sp.base, err = s.git.Text(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", from+"^{tree}"); err != nil {
 			return sp, fault.New(fault.Validation, "%.200q names no commit", from).Then(deepen)
 		}
 		return sp, nil
 	}
-	fork, err := s.id(ctx, "merge-base", start, sp.head)
+	fork, err := s.git.Text(ctx, "merge-base", start, sp.head)
 	if err != nil && forked {
 		return sp, fault.New(fault.Validation, "%s and %s have no commit in common here", from, to).Then(deepen)
 	} else if err != nil {

@@ -1,190 +1,88 @@
 package audit
 
 import (
-	"bufio"
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"remit/internal/git"
 	"remit/internal/provenance/blame"
 	"remit/trace"
 )
 
-// store reads git's objects. What it has to write, to make a tree of the index
-// or of the working tree, goes to a scratch folder.
+// store reads git's objects. To make a tree of the index or of the working tree it
+// must also write some, and those go to a scratch folder.
 type store struct {
-	repo    *git.Repo
-	scratch string
-
-	reading sync.Mutex
-	batch   *exec.Cmd
-	ask     io.WriteCloser
-	answers *bufio.Reader
+	git     git.Runner
+	objects *git.Objects
 }
 
-func openStore(ctx context.Context, repo *git.Repo) (s *store, err error) {
-	s = &store{repo: repo}
-	if s.scratch, err = os.MkdirTemp("", "remit-audit-"); err != nil {
-		return nil, err
-	}
-	s.batch = s.command(ctx, "cat-file", "--batch")
-	ask, askErr := s.batch.StdinPipe()
-	answers, answersErr := s.batch.StdoutPipe()
-	if err = errors.Join(askErr, answersErr); err == nil {
-		err = s.batch.Start()
-	}
+func openStore(ctx context.Context, repo *git.Repo) (*store, error) {
+	scratch, err := os.MkdirTemp("", "remit-audit-")
 	if err != nil {
-		os.RemoveAll(s.scratch)
 		return nil, err
 	}
-	s.ask, s.answers = ask, bufio.NewReader(answers)
-	return s, nil
+	runner := git.Runner{Repo: repo, ObjectDir: scratch, Index: filepath.Join(scratch, "index"), NoReplace: true, NoHooks: true}
+	return &store{git: runner, objects: runner.Objects(ctx)}, nil
 }
 
 func (s *store) close() {
-	s.ask.Close()
-	_ = s.batch.Wait() // every answer has been read
-	os.RemoveAll(s.scratch)
+	s.objects.Close()
+	os.RemoveAll(s.git.ObjectDir)
 }
 
-func (s *store) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := s.repo.Command(ctx, args...)
-	objects := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(filepath.Join(s.repo.CommonDir, "objects")) + `"`
-	cmd.Env = append(cmd.Env, "GIT_OBJECT_DIRECTORY="+s.scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+objects,
-		"GIT_INDEX_FILE="+filepath.Join(s.scratch, "index"), "GIT_NO_REPLACE_OBJECTS=1")
-	return cmd
-}
-
-func (s *store) git(ctx context.Context, args ...string) ([]byte, error) {
-	return git.Output(s.command(ctx, args...))
-}
-
-// id runs a command that prints an object's id.
-func (s *store) id(ctx context.Context, args ...string) (string, error) {
-	out, err := s.git(ctx, args...)
-	return string(bytes.TrimSpace(out)), err
-}
-
-// blob returns the content that a name such as TREE:PATH stands for, or nil if
-// it names no file.
-func (s *store) blob(name string) ([]byte, error) {
-	if strings.ContainsAny(name, "\r\n") { // only a path looked up on the off chance can be
-		return nil, nil
+// treeOfIndex makes a tree of what is staged, or of the whole working tree.
+func (s *store) treeOfIndex(ctx context.Context, withUnstaged bool) (string, error) {
+	if err := git.CopyIndex(s.git.Repo.IndexToCommit(), s.git.Index); err != nil {
+		return "", err
 	}
-	s.reading.Lock()
-	defer s.reading.Unlock()
-	_, err := fmt.Fprintln(s.ask, name)
-	header, readErr := s.answers.ReadString('\n')
-	if err = errors.Join(err, readErr); err != nil {
-		return nil, fmt.Errorf("git cat-file %s: %w", name, err)
-	}
-	fields := strings.Fields(header)
-	size, err := strconv.Atoi(fields[len(fields)-1])
-	if err != nil && strings.Contains(name, ":") {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("git cat-file: %s", strings.TrimSpace(header))
-	}
-	data := make([]byte, size+1)
-	if _, err := io.ReadFull(s.answers, data); err != nil || fields[1] != "blob" {
-		return nil, err
-	}
-	return data[:size], nil
-}
-
-// indexFile returns the index that git would commit: inside a hook, often not the usual one.
-func indexFile(repo *git.Repo) string {
-	path := os.Getenv("GIT_INDEX_FILE")
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(repo.Root, path)
-	}
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err != nil || dir != repo.Dir {
-		return filepath.Join(repo.Dir, "index") // it is unset, or some other repository's
-	}
-	return path
-}
-
-// treeOfIndex makes a tree of what is staged, and with all of what is not, too.
-func (s *store) treeOfIndex(ctx context.Context, all bool) (string, error) {
-	from, to := indexFile(s.repo), filepath.Join(s.scratch, "index")
-	if info, err := os.Stat(from); err == nil {
-		data, err := os.ReadFile(from)
-		// Git judges by the index's own time whether an entry can be trusted.
-		if err := errors.Join(err, os.WriteFile(to, data, 0o600), os.Chtimes(to, time.Time{}, info.ModTime())); err != nil {
+	if withUnstaged {
+		if _, err := s.git.Run(ctx, "add", "--all"); err != nil {
 			return "", err
 		}
 	}
-	if all {
-		if _, err := s.git(ctx, "-c", "core.splitIndex=false", "-c", "core.safecrlf=false", "add", "--all"); err != nil {
-			return "", err
-		}
-	}
-	return s.id(ctx, "-c", "core.splitIndex=false", "write-tree")
+	return s.git.Text(ctx, "write-tree")
 }
 
-// A difference is one file's, between two trees. A side that is absent has no id.
-type difference struct {
-	path, from    string // from is the path before, which differs after a rename
-	before, after string
-	opaque        bool // a link or a submodule, on either side
-	submodule     bool
+// hasNoLines reports whether either side of a difference is a link or a submodule.
+func hasNoLines(d git.Difference) bool {
+	return d.HasSubmodule() || d.Before.Mode == git.ModeLink || d.After.Mode == git.ModeLink
 }
 
-// differences reads the output of --raw -z.
-func differences(raw []byte) []difference {
-	var all []difference
-	for fields := git.Fields(raw); len(fields) >= 2; {
-		about := strings.Fields(strings.TrimLeft(fields[0], "\n:"))
-		d := difference{path: fields[1], from: fields[1]}
-		if fields = fields[2:]; strings.HasPrefix(about[4], "R") {
-			d.path, fields = fields[0], fields[1:]
-		}
-		for side, id := range []*string{&d.before, &d.after} {
-			if mode := about[side]; mode != "000000" {
-				*id, d.opaque, d.submodule = about[2+side], d.opaque || !strings.HasPrefix(mode, "100"), d.submodule || mode == "160000"
-			}
-		}
-		all = append(all, d)
+// contents returns the two sides of a difference. An absent side is nil, and so are
+// both sides of a change to a submodule.
+func (s *store) contents(d git.Difference) (before, after []byte, err error) {
+	if d.HasSubmodule() {
+		return nil, nil, nil
 	}
-	return all
-}
-
-// contents returns a difference's two sides; nil is absent.
-func (s *store) contents(d difference) (before, after []byte, err error) {
-	if d.before != "" && !d.submodule {
-		before, err = s.blob(d.before)
+	if d.Before.Exists() {
+		if before, err = s.objects.Read(d.Before.ID); err != nil {
+			return nil, nil, err
+		}
 	}
-	if d.after != "" && !d.submodule && err == nil {
-		after, err = s.blob(d.after)
+	if d.After.Exists() {
+		after, err = s.objects.Read(d.After.ID)
 	}
 	return before, after, err
 }
 
-// tree is a git tree, as blame reads it.
+// tree is a git tree as a [blame.Tree].
 type tree struct {
 	*store
 	root     string
-	names    []string
-	segments map[string]string // blob ids by name
+	names    []string          // The files of records under trace/, in order.
+	segments map[string]string // The blob id of each of those files.
 }
 
 func (s *store) tree(ctx context.Context, root string) (*tree, error) {
-	listing, err := s.git(ctx, "ls-tree", "-z", "--full-tree", root, "--", trace.SharedDir+"/")
+	entries, err := s.git.ListFolder(ctx, root, trace.SharedDir)
 	t := &tree{store: s, root: root, segments: map[string]string{}}
-	for _, entry := range git.Fields(listing) {
-		about, path, _ := strings.Cut(entry, "\t")
-		if name, ok := segmentName(path); ok && strings.HasPrefix(about, "100") {
-			t.names, t.segments[name] = append(t.names, name), strings.Fields(about)[2]
+	for _, e := range entries {
+		if name, ok := segmentName(e.Path); ok && e.IsRegular() {
+			t.names = append(t.names, name)
+			t.segments[name] = e.ID
 		}
 	}
 	return t, err
@@ -198,11 +96,11 @@ func segmentName(path string) (string, bool) {
 func (t *tree) Segments() ([]string, error) { return t.names, nil }
 
 func (t *tree) Segment(name string) (blame.Segment, error) {
-	data, err := t.blob(t.segments[name])
+	data, err := t.objects.Read(t.segments[name])
 	return inMemory{bytes.NewReader(data)}, err
 }
 
-func (t *tree) Text(path string) ([]byte, error) { return t.blob(t.root + ":" + path) }
+func (t *tree) Text(path string) ([]byte, error) { return t.objects.Read(t.root + ":" + path) }
 
 type inMemory struct{ *bytes.Reader }
 

@@ -20,6 +20,7 @@ import (
 
 	"remit/internal/command/sandbox"
 	"remit/internal/fault"
+	"remit/internal/git"
 )
 
 // Builtin lists the agents that need no configuration, in their default order.
@@ -149,9 +150,9 @@ func Environment(env []string) []string {
 		"CLAUDECODE=", "CLAUDE_CODE_ENTRYPOINT=", "CLAUDE_CODE_SESSION_ID=", "CLAUDE_CODE_SSE_PORT=", "CLAUDE_PROJECT_DIR=",
 		"CODEX_SANDBOX", "CODEX_THREAD_ID=", "COPILOT_AGENT_SESSION_ID=", "COPILOT_CLI=",
 		"GEMINI_CLI=", "GEMINI_CLI_IDE_", "GEMINI_SESSION_ID=", "GEMINI_PROJECT_DIR=",
-		"GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE=", "GIT_COMMON_DIR=", "GIT_PREFIX=", "PWD=", "OLDPWD=",
+		"PWD=", "OLDPWD=",
 	}
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+	return slices.DeleteFunc(git.WithoutLocation(env), func(entry string) bool {
 		return slices.ContainsFunc(marks, func(mark string) bool { return strings.HasPrefix(entry, mark) })
 	})
 }
