@@ -3,9 +3,9 @@ EXE     := $(shell go env GOEXE)
 # On Windows, MinGW's libraries are linked in, since users do not have them.
 BUILD   := -ldflags '-s -w -X remit/internal/version.release=$(VERSION) $(if $(EXE),-extldflags -static)'
 
-# Without a C compiler Go would turn cgo off, and fail far from the cause.
+# Without a C compiler Go would turn cgo off, and fail with an unrelated error.
 export CGO_ENABLED := 1
-# Every target compiles alike, so that they share one build cache.
+# Every target compiles with the same flags, so that they share one build cache.
 export GOFLAGS := -trimpath $(shell go env GOFLAGS)
 
 DIST ?= dist
@@ -14,7 +14,16 @@ ZIG  ?= zig
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION))
 
-.PHONY: build install dist cross demo test e2e lint bench generate
+# The least statement coverage that `make cover` accepts, in percent. A package
+# that is named here must exist.
+COVER_FLOORS := total=85 trace=95
+COVER := $(CURDIR)/bin/cover
+
+# The first release. Every name that its top-level packages exported must still compile.
+API_BASE := 501051e
+APIDIFF  := go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
+
+.PHONY: build install dist cross demo test race cover apidiff e2e lint bench generate
 
 build: ## Build bin/remit
 	go build $(BUILD) -o bin/ ./cmd/remit
@@ -31,21 +40,42 @@ cross: ## Vet for Windows and macOS; needs MinGW-w64 and zig
 	GOOS=windows GOARCH=amd64 CC=x86_64-w64-mingw32-gcc go vet ./...
 	GOOS=darwin GOARCH=arm64 CC='$(ZIG) cc -target aarch64-macos' go vet ./...
 
-demo: build ## Tell the whole story on a scratch copy of a sample project
+demo: build ## Show each feature on a scratch copy of a sample project
 	@go run ./internal/cmd/demo bin/remit testdata/shop.txtar
 
 test: ## Needs only Go, a C compiler and git
 	go test -timeout 20m ./...
 
-e2e: ## Installs the outside clients, agent CLIs and test runners that it needs
+race: ## Run the tests, and the binary that they start, under the race detector
+	go test -race -timeout 40m ./...
+
+cover: ## Print coverage by package, the binary's runs included; fails under COVER_FLOORS
+	rm -rf '$(COVER)' && mkdir -p '$(COVER)/tests' '$(COVER)/binary'
+	REMIT_COVERDIR='$(COVER)/binary' go test -timeout 30m -coverpkg ./... ./... -args -test.gocoverdir='$(COVER)/tests' >'$(COVER)/log' || { cat '$(COVER)/log'; exit 1; }
+	go tool covdata textfmt -i '$(COVER)/tests,$(COVER)/binary' -o '$(COVER)/profile'
+	@go run ./internal/cmd/cover '$(COVER)/profile' $(COVER_FLOORS)
+
+# apidiff exits 0 whatever it finds, so any output counts as a failure.
+apidiff: ## Fail on an incompatible change to a top-level package since API_BASE
+	@set -e; base=$$(mktemp -d); trap 'rm -rf "$$base"' EXIT; \
+	git archive -o "$$base/source.tar" $(API_BASE); tar -xf "$$base/source.tar" -C "$$base"; \
+	for package in governance prompts resources schemas server tools trace; do \
+		(cd "$$base" && $(APIDIFF) -w $$package.api remit/$$package); \
+		$(APIDIFF) -incompatible "$$base/$$package.api" remit/$$package >"$$base/found"; \
+		sed "s/^/$$package: /" "$$base/found" >>"$$base/all"; \
+	done; \
+	if [ -s "$$base/all" ]; then cat "$$base/all"; exit 1; fi; \
+	echo 'No incompatible change since $(API_BASE).'
+
+e2e: ## Installs the third-party clients, agent CLIs and test runners that it needs
 	go test -tags e2e -count 1 -v -timeout 60m $(if $(RUN),-run '$(RUN)') ./e2e
 
-lint: build ## Lint everything, and hold remit to its own contracts
+lint: build ## Lint everything, and check remit against its own contracts
 	go vet -tags e2e,bench ./...
 	$(GOLANGCI_LINT) run
 	bin/remit check
 
-bench: ## Measure remit beside its peers; RUN=Write picks some
+bench: ## Benchmark remit against similar tools; RUN=Write picks some
 	go test -tags bench -run '^$$' -bench '$(or $(RUN),.)' -benchtime 1x -timeout 60m ./bench
 
 generate: ## Rewrite the schemas, the reference pages and the snapshots

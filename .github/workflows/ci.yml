@@ -15,7 +15,7 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
-        with: {persist-credentials: false}
+        with: {persist-credentials: false, fetch-depth: 0} # apidiff needs the first release
       - uses: actions/setup-go@v6
         with: {go-version-file: go.mod}
       - uses: actions/setup-node@v5

@@ -5,68 +5,16 @@ package remittest
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"remit/trace"
 )
-
-// moduleRoot is found while the working directory is still the package's.
-var moduleRoot = func() string {
-	dir, _ := os.Getwd()
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
-			break
-		}
-	}
-	return dir
-}()
-
-// buildEnv is the environment from before any test changed it.
-var buildEnv = os.Environ()
-
-// build shares one binary between the test processes of a checkout. It is kept
-// where any user can run it.
-var build = sync.OnceValues(func() (string, error) {
-	dir := filepath.Join(os.TempDir(), fmt.Sprintf("remit-test-%d-%.6x", os.Getuid(), sha256.Sum256([]byte(moduleRoot))))
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return "", err
-	}
-	lock := flock.New(dir + ".lock")
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer lock.Close()
-	cmd := exec.CommandContext(context.Background(), "go", "build", "-o", dir+string(filepath.Separator), "./cmd/remit")
-	cmd.Dir, cmd.Env = moduleRoot, buildEnv
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building remit: %w\n%s", err, out)
-	}
-	return filepath.Join(dir, "remit"), nil
-})
-
-// Binary returns the path of remit, built from this checkout.
-func Binary(t testing.TB) string {
-	t.Helper()
-	path, err := build()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-// ModuleRoot returns the top of this checkout.
-func ModuleRoot() string { return moduleRoot }
 
 // Corpus returns a path in the corpus of public files, or skips the test.
 func Corpus(t testing.TB, name string) string {
@@ -87,10 +35,11 @@ func Env(t testing.TB, home string, path ...string) []string {
 		t.Fatal(err)
 	}
 	path = append(path, filepath.Dir(Binary(t)), filepath.Dir(git), "/usr/bin", "/bin")
-	return []string{
+	env := []string{
 		"HOME=" + home, "PATH=" + strings.Join(path, string(os.PathListSeparator)), "TZ=UTC", "LANG=C.UTF-8", "BROWSER=none", "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com",
 	}
+	return append(env, instrumentationEnv(t)...)
 }
 
 // Files is file contents by path.
@@ -179,7 +128,8 @@ func (r *Repo) Command(name string, args ...string) *exec.Cmd {
 	if name == "remit" {
 		name = Binary(r.T)
 	}
-	// Not the test's context, which ends before clean-up can stop a process politely.
+	// The test's context ends before clean-up runs, and would kill a process that
+	// clean-up means to stop gracefully.
 	cmd := exec.CommandContext(context.Background(), name, args...)
 	cmd.Dir, cmd.Env = r.Dir, r.Env
 	return cmd
