@@ -19,10 +19,6 @@ GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),go run github.com/golang
 COVER_FLOORS := total=85 trace=95
 COVER := $(CURDIR)/bin/cover
 
-# The first release. Every name that its top-level packages exported must still compile.
-API_BASE := 501051e
-APIDIFF  := go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
-
 .PHONY: build install dist cross demo test race cover apidiff e2e lint bench generate
 
 build: ## Build bin/remit
@@ -55,17 +51,8 @@ cover: ## Print coverage by package, the binary's runs included; fails under COV
 	go tool covdata textfmt -i '$(COVER)/tests,$(COVER)/binary' -o '$(COVER)/profile'
 	@go run ./internal/cmd/cover '$(COVER)/profile' $(COVER_FLOORS)
 
-# apidiff exits 0 whatever it finds, so any output counts as a failure.
-apidiff: ## Fail on an incompatible change to a top-level package since API_BASE
-	@set -e; base=$$(mktemp -d); trap 'rm -rf "$$base"' EXIT; \
-	git archive -o "$$base/source.tar" $(API_BASE); tar -xf "$$base/source.tar" -C "$$base"; \
-	for package in governance prompts resources schemas server tools trace; do \
-		(cd "$$base" && $(APIDIFF) -w $$package.api remit/$$package); \
-		$(APIDIFF) -incompatible "$$base/$$package.api" remit/$$package >"$$base/found"; \
-		sed "s/^/$$package: /" "$$base/found" >>"$$base/all"; \
-	done; \
-	if [ -s "$$base/all" ]; then cat "$$base/all"; exit 1; fi; \
-	echo 'No incompatible change since $(API_BASE).'
+apidiff: ## Fail on an incompatible change to a top-level package since the first release
+	@.ci/apidiff
 
 e2e: ## Installs the third-party clients, agent CLIs and test runners that it needs
 	go test -tags e2e -count 1 -v -timeout 60m $(if $(RUN),-run '$(RUN)') ./e2e
