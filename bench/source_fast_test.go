@@ -62,9 +62,9 @@ func sourceMedian(times []time.Duration) float64 {
 	return times[len(times)/2].Seconds() * 1000
 }
 
-// sourceRace runs remit and a peer in turn, and reports their medians. Each
+// sourceCompare runs remit and a peer in turn, and reports their medians. Each
 // returns a count of what it found, on which they must agree.
-func sourceRace(b *testing.B, rounds int, remit, peer func() int) {
+func sourceCompare(b *testing.B, rounds int, remit, peer func() int) {
 	var ours, theirs []time.Duration
 	for range rounds {
 		var found, expected int
@@ -81,9 +81,9 @@ func sourceRace(b *testing.B, rounds int, remit, peer func() int) {
 	b.ReportMetric(sourceMedian(theirs)/sourceMedian(ours), "times-faster")
 }
 
-// sourceCruised returns rxjs or effect with the same two rules for both tools,
+// sourceWithDepcruise returns rxjs or effect with the same two rules for both tools,
 // and a function that runs dependency-cruiser.
-func sourceCruised(b *testing.B, name string) (*remittest.Repo, func(flags ...string) int) {
+func sourceWithDepcruise(b *testing.B, name string) (*remittest.Repo, func(flags ...string) int) {
 	top, topPattern, bottom := "rxjs/internal/operators/**, rxjs/internal/observable/**", "^rxjs/internal/(operators|observable)/", "rxjs/internal/util/"
 	if name == "effect" {
 		top, topPattern, bottom = "effect/Effect.ts", "^effect/Effect[.]ts", "effect/internal/"
@@ -104,8 +104,8 @@ func BenchmarkSourceCold(b *testing.B) {
 		rounds int
 	}{{"rxjs", 3}, {"effect", 1}} {
 		b.Run(c.name+"/dependency-cruiser", func(b *testing.B) {
-			r, peer := sourceCruised(b, c.name)
-			sourceRace(b, c.rounds, func() int { return sourceCheck(b, r) }, func() int { return peer() })
+			r, peer := sourceWithDepcruise(b, c.name)
+			sourceCompare(b, c.rounds, func() int { return sourceCheck(b, r) }, func() int { return peer() })
 		})
 	}
 	b.Run("cmd/go-arch-lint", func(b *testing.B) {
@@ -123,14 +123,14 @@ components: {compile: {in: compile/**}, internal: {in: internal/**}, rest: {in: 
 deps: {compile: {mayDependOn: [compile, rest]}, internal: {anyProjectDeps: true}, rest: {anyProjectDeps: true}}
 `)
 		r := sourceRepo(b, root, sourceLayers("internal/**", "compile/**"))
-		sourceRace(b, 5, func() int { return sourceCheck(b, r) }, func() int {
+		sourceCompare(b, 5, func() int { return sourceCheck(b, r) }, func() int {
 			return bytes.Count(sourceRun(b, root, nil, peer, "check", "--json", "--max-warnings", "30000"), []byte(`"ResolvedImportName"`))
 		})
 	})
 	b.Run("django/grimp", func(b *testing.B) {
 		root, python := sourceDjango(b)
 		r := sourceRepo(b, root, sourceLayers("django/utils/**", "django/db/**"))
-		sourceRace(b, 5, func() int { return sourceCheck(b, r) }, func() (violations int) {
+		sourceCompare(b, 5, func() int { return sourceCheck(b, r) }, func() (violations int) {
 			sourceDecode(b, sourceRun(b, root, []string{"PYTHONPATH=.", "PYTHONDONTWRITEBYTECODE=1"}, python, "-c", `
 import grimp
 graph = grimp.build_graph("django", cache_dir=None)
@@ -161,7 +161,7 @@ func sourcePeak(b *testing.B, server *remittest.Client) (mb float64) {
 // a forbidden import, and each answer must show that.
 func BenchmarkSourceWarm(b *testing.B) {
 	const file = "effect/internal/array.ts"
-	r, peer := sourceCruised(b, "effect")
+	r, peer := sourceWithDepcruise(b, "effect")
 	cached := []string{"--cache", "peer-cache", "--cache-strategy", "content"}
 	base, original, server := peer(cached...), r.Read(file), r.Connect()
 	clean := server.OK("conformance_check", nil).Get("summary")

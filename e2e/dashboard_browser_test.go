@@ -118,8 +118,8 @@ func (b *dashTab) write(selector, text string) {
 	b.do(chromedp.KeyEvent(text))
 }
 
-// shoot keeps a screenshot, if REMIT_SCREENSHOTS names a folder for them.
-func (b *dashTab) shoot(name string) {
+// screenshot keeps a screenshot, if REMIT_SCREENSHOTS names a folder for them.
+func (b *dashTab) screenshot(name string) {
 	b.t.Helper()
 	dir := os.Getenv("REMIT_SCREENSHOTS")
 	if dir == "" {

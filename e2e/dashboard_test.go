@@ -193,7 +193,7 @@ func TestDashboardSteersTasksAndIntents(t *testing.T) {
 	b.write(".detail input", "Keep it short\r")
 	b.shows(".told", "Keep it short")
 	b.shows(".log", "Attempt 1")
-	b.shoot("task")
+	b.screenshot("task")
 	b.click("[data-action=task-cancel]")
 	r.AwaitTask(id, task.Cancelled)
 
@@ -206,7 +206,7 @@ func TestDashboardSteersTasksAndIntents(t *testing.T) {
 		}
 	}
 	b.shows(".need", "Stuck", "Phased")
-	b.shoot("stuck")
+	b.screenshot("stuck")
 	b.click(".phases [data-key=green]")
 	b.shows(".phases .current", "green")
 	b.write(".need input", "Stay in lib\r")
@@ -224,10 +224,10 @@ func TestDashboardShowsViolationsAndBrokenFiles(t *testing.T) {
 	b.shows(".empty", "All clear")
 	r.Connect().Call("execute_command", remittest.Args{"command": "sh stray.sh", "intent_id": "INT-1"})
 	b.shows(".need", "Violation", "stray.txt", "sh stray.sh")
-	b.shoot("violation")
+	b.screenshot("violation")
 	b.click("[data-action=resolve]")
 	b.shows(".empty", "All clear")
 	r.Write(".orchestration/config.yaml", "autonomi: cautious\n")
 	b.shows(".problem", "config.yaml", "autonomy")
-	b.shoot("broken")
+	b.screenshot("broken")
 }

@@ -91,7 +91,7 @@ func TestDashboardShowsEveryViewAtEveryWidth(t *testing.T) {
 			if b.eval("document.documentElement.scrollWidth <= innerWidth") != "true" {
 				t.Errorf("%s scrolls sideways on a %s", name, screen.name)
 			}
-			b.shoot(name + "-" + screen.name + "-" + screen.theme)
+			b.screenshot(name + "-" + screen.name + "-" + screen.theme)
 		}
 	}
 	b.count(".link.bad", 1)
@@ -99,7 +99,7 @@ func TestDashboardShowsEveryViewAtEveryWidth(t *testing.T) {
 		t.Errorf("the page asked for %s", outside)
 	}
 	b.do(chromedp.KeyEvent("?"))
-	b.shoot("settings")
+	b.screenshot("settings")
 	b.click("dialog [data-key='Sign out']")
 	b.shows(".gate", "not signed in")
 }

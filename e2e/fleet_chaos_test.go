@@ -112,7 +112,7 @@ grep -qs $REMIT_TASK $lane || echo $REMIT_TASK >>$lane`)
 	if len(all) != tasks || landed < tasks*9/10 || kills == 0 || restarts == 0 || resumed == 0 || f.Read("README") != "shop\n" {
 		t.Error("that is too little to show anything")
 	}
-	f.atRest()
+	f.awaitIdle()
 	for _, m := range machines {
 		remittest.Eventually(t, "no worktree is left in "+m.Home, func() bool {
 			left, err := os.ReadDir(m.Home + "/.local/state/remit-worktrees")

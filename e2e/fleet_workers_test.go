@@ -68,9 +68,9 @@ func fleetKill(cmd *exec.Cmd) {
 	_ = cmd.Wait()
 }
 
-// atRest waits for the worker that the owner started on demand to leave, and
+// awaitIdle waits for the worker that the owner started on demand to leave, and
 // checks that the remote is as it was.
-func (f *fleet) atRest() {
+func (f *fleet) awaitIdle() {
 	f.T.Helper()
 	remittest.Eventually(f.T, "the owner's worker has left", func() bool { return f.ownersWorker() == 0 })
 	if refs := f.Git("ls-remote", "origin", "refs/remit/*", "refs/heads/remit/*"); refs != "" {
@@ -160,7 +160,7 @@ func TestFleetWorksAcrossMachines(t *testing.T) {
 	if err := worker.Wait(); err != nil || m.Git("status", "--short") != "" || strings.Contains(m.Git("for-each-ref"), "tsk_") {
 		t.Errorf("the worker ended with %v, and left:\n%s%s", err, m.Git("status", "--short"), m.Git("for-each-ref"))
 	}
-	f.atRest()
+	f.awaitIdle()
 
 	wrong := f.Remit("task", "list", "--database", strings.Replace(f.db.URL, fleetPassword, fleetPassword+"2", 1))
 	fleetSays(t, wrong.Stderr, "password authentication failed")
@@ -199,6 +199,6 @@ func TestFleetKeepsCheckoutsApart(t *testing.T) {
 	if h := f.Task(id); len(h.Checks) == 0 || !h.Checks[0].Passed {
 		t.Errorf("the worker did not go by the owner's phase: %+v", h.Checks)
 	}
-	f.atRest()
-	other.atRest()
+	f.awaitIdle()
+	other.awaitIdle()
 }

@@ -58,7 +58,7 @@ Exit status: 0 fine, 1 a failed check or a refusal, 2 remit could not run.`,
 		root.AddGroup(&cobra.Group{ID: group, Title: group})
 		a.addCommands(root, group)
 	}
-	offerDatabase(root)
+	addDatabaseFlag(root)
 	return root
 }
 

@@ -20,15 +20,15 @@ func init() {
 	register(everyday, func(a *app) *cobra.Command { return decideCommand(a, false) })
 }
 
-// waiting is a request, with the repository that it is in.
-type waiting struct {
+// repoRequest is a request, with the repository that it is in.
+type repoRequest struct {
 	governance.Request
 	Workspace string `json:"workspace"`
 	repo      *governance.Repo
 }
 
 // requests gathers the requests of every repository under the roots.
-func (a *app) requests(ctx context.Context) ([]waiting, error) {
+func (a *app) requests(ctx context.Context) ([]repoRequest, error) {
 	hub, err := a.hub()
 	if err != nil {
 		return nil, err
@@ -37,27 +37,27 @@ func (a *app) requests(ctx context.Context) ([]waiting, error) {
 		_, err := a.repo(ctx)
 		return nil, err
 	}
-	all := []waiting{}
+	all := []repoRequest{}
 	for _, r := range hub.Repos() {
 		requests, err := r.Requests()
 		if err != nil {
 			return nil, err
 		}
 		for _, q := range requests {
-			all = append(all, waiting{q, r.Name, r})
+			all = append(all, repoRequest{q, r.Name, r})
 		}
 	}
 	return all, nil
 }
 
-func (a *app) request(ctx context.Context, id string) (waiting, error) {
+func (a *app) request(ctx context.Context, id string) (repoRequest, error) {
 	all, err := a.requests(ctx)
-	if i := slices.IndexFunc(all, func(q waiting) bool { return q.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(all, func(q repoRequest) bool { return q.ID == id }); i >= 0 {
 		return all[i], nil
 	} else if err == nil {
 		err = fault.New(fault.NotFound, "there is no approval %q here", id).Then("`remit approvals` lists those that wait; run it in the agent's repository.")
 	}
-	return waiting{}, err
+	return repoRequest{}, err
 }
 
 func approvalsCommand(a *app) *cobra.Command {
@@ -66,17 +66,17 @@ func approvalsCommand(a *app) *cobra.Command {
 		Use: "approvals [ID]", Short: "Show what waits for a person", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			list, err := a.requests(cmd.Context())
-			list = slices.DeleteFunc(list, func(q waiting) bool { return !settled && q.Status != governance.Waiting })
+			list = slices.DeleteFunc(list, func(q repoRequest) bool { return !settled && q.Status != governance.Waiting })
 			if len(args) == 1 {
-				var one waiting
+				var one repoRequest
 				one, err = a.request(cmd.Context(), args[0])
-				list = []waiting{one}
+				list = []repoRequest{one}
 			}
 			switch {
 			case err != nil:
 				return err
 			case a.json:
-				return a.out.JSON(map[string][]waiting{"approvals": list})
+				return a.out.JSON(map[string][]repoRequest{"approvals": list})
 			case len(list) == 0:
 				a.out.Printf("Nothing waits for you.")
 			}
@@ -90,7 +90,7 @@ func approvalsCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) printRequest(q waiting, whole bool) {
+func (a *app) printRequest(q repoRequest, whole bool) {
 	const shown = 30
 	facts := slices.DeleteFunc([]string{q.Workspace, q.Intent, q.Actor.Client, string(q.Status), time.Since(q.Created).Round(time.Second).String() + " ago"},
 		func(fact string) bool { return fact == "" })

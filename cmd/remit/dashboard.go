@@ -35,7 +35,7 @@ by this command or by "remit serve --http", under the address that the browser w
 				return err
 			}
 			if at != "" {
-				_, err := a.invite(at, quiet)
+				_, err := a.offerSignIn(at, quiet)
 				return err
 			}
 			hub, err := a.hub()
@@ -73,7 +73,7 @@ func (a *app) serveDashboard(ctx context.Context, hub *governance.Hub, listener 
 	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		a.errs.Printf("%s", a.errs.Paint(term.Yellow, "Other machines can reach it, over plain HTTP: use a private network, or a proxy with TLS."))
 	}
-	ticket, err := a.invite(url, quiet)
+	ticket, err := a.offerSignIn(url, quiet)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (a *app) serveDashboard(ctx context.Context, hub *governance.Hub, listener 
 
 // invite signs the person in. The link itself goes only to a terminal: anything
 // else may be a log, or an agent's shell.
-func (a *app) invite(url string, quiet bool) (dashboard.Ticket, error) {
+func (a *app) offerSignIn(url string, quiet bool) (dashboard.Ticket, error) {
 	ticket, err := dashboard.Invite(url, "")
 	if err != nil {
 		return ticket, err

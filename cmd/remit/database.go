@@ -9,9 +9,9 @@ import (
 	"remit/internal/task/delegate"
 )
 
-// offerDatabase gives --database to the commands that have to do with tasks. The
+// addDatabaseFlag gives --database to the commands that have to do with tasks. The
 // variable leaves the environment, so that nothing that remit starts inherits it.
-func offerDatabase(root *cobra.Command) {
+func addDatabaseFlag(root *cobra.Command) {
 	delegate.UseDatabase(os.Getenv(delegate.DatabaseVariable))
 	os.Unsetenv(delegate.DatabaseVariable)
 	for _, cmd := range root.Commands() {

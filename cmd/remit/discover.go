@@ -27,7 +27,7 @@ With --write the proposed contracts are saved too, except over one that you have
 			if write && notPerson != nil {
 				return notPerson
 			}
-			d, err := a.survey(ctx, r)
+			d, err := a.runDiscovery(ctx, r)
 			switch {
 			case err != nil:
 			case write:
@@ -50,7 +50,7 @@ With --write the proposed contracts are saved too, except over one that you have
 	return cmd
 }
 
-func (a *app) survey(ctx context.Context, r *governance.Repo) (*governance.Discovery, error) {
+func (a *app) runDiscovery(ctx context.Context, r *governance.Repo) (*governance.Discovery, error) {
 	defer a.errs.Progress("reading the code")()
 	return r.Discover(ctx)
 }

@@ -35,8 +35,8 @@ func failed(check string, err error) []finding {
 	return []finding{{check, failure, refusal.Message, refusal.Next}}
 }
 
-// examinations are what doctor looks at. A feature adds its own from its file.
-var examinations []func(context.Context, *governance.Repo) []finding
+// doctorChecks are what doctor looks at. A feature adds its own from its file.
+var doctorChecks []func(context.Context, *governance.Repo) []finding
 
 func doctorCommand(a *app) *cobra.Command {
 	return a.withJSON(&cobra.Command{
@@ -44,7 +44,7 @@ func doctorCommand(a *app) *cobra.Command {
 		RunE: a.inRepo(func(ctx context.Context, r *governance.Repo, _ []string) error {
 			stop := a.errs.Progress("examining")
 			findings := slices.Concat(examineGit(ctx, r), examinePolicy(r), examineLedger(ctx, r))
-			for _, examine := range examinations {
+			for _, examine := range doctorChecks {
 				findings = append(findings, examine(ctx, r)...)
 			}
 			stop()

@@ -13,7 +13,7 @@ import (
 	"remit/internal/hook"
 )
 
-func init() { examinations = append(examinations, examineClients) }
+func init() { doctorChecks = append(doctorChecks, examineClients) }
 
 func examineClients(_ context.Context, r *governance.Repo) (findings []finding) {
 	_, offPath := exec.LookPath("remit")

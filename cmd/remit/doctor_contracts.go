@@ -7,7 +7,7 @@ import (
 	"remit/internal/text/words"
 )
 
-func init() { examinations = append(examinations, examineContracts) }
+func init() { doctorChecks = append(doctorChecks, examineContracts) }
 
 func examineContracts(_ context.Context, r *governance.Repo) []finding {
 	const check = "contracts"

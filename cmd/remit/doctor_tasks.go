@@ -9,7 +9,7 @@ import (
 	"remit/internal/task/delegate"
 )
 
-func init() { examinations = append(examinations, examineAgents) }
+func init() { doctorChecks = append(doctorChecks, examineAgents) }
 
 // examineAgents says which agents a task could use. Having none is no fault,
 // but a configured one that cannot be found is worth a warning.

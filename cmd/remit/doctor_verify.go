@@ -10,7 +10,7 @@ import (
 	"remit/internal/spec/config"
 )
 
-func init() { examinations = append(examinations, examineVerify) }
+func init() { doctorChecks = append(doctorChecks, examineVerify) }
 
 // examineVerify looks for what would fail every completion, whatever an agent does.
 func examineVerify(_ context.Context, r *governance.Repo) (findings []finding) {

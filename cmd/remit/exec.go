@@ -19,7 +19,7 @@ import (
 
 func init() {
 	register(everyday, execCommand)
-	examinations = append(examinations, examineSandbox)
+	doctorChecks = append(doctorChecks, examineSandbox)
 }
 
 func execCommand(a *app) *cobra.Command {

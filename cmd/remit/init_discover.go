@@ -11,7 +11,7 @@ import (
 // discoverAtInit saves the proposed contracts, and the project's commands as verify.
 // The files that init has just made are not reported again.
 func (a *app) discoverAtInit(ctx context.Context, r *governance.Repo, made []string) error {
-	d, err := a.survey(ctx, r)
+	d, err := a.runDiscovery(ctx, r)
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func intentAddCommand(a *app) *cobra.Command {
 			for _, text := range criteria {
 				in.Criteria = append(in.Criteria, intent.Criterion{Text: text})
 			}
-			fromRoot(r, in.OwnedScope)
+			makeGlobsRelative(r, in.OwnedScope)
 			added, err := r.AddIntent(ctx, byPerson("", "intent add"), in)
 			if err != nil {
 				return err
@@ -50,7 +50,7 @@ func intentAddCommand(a *app) *cobra.Command {
 				return a.out.JSON(added)
 			}
 			a.out.Printf("%s %s, which may change %s", a.out.Paint(term.Green, "added"), added.ID, strings.Join(added.OwnedScope, " "))
-			a.noteIdleGlobs(ctx, r, added.OwnedScope)
+			a.noteUnmatchedGlobs(ctx, r, added.OwnedScope)
 			return nil
 		}),
 	})

@@ -13,9 +13,9 @@ import (
 	"remit/internal/text/term"
 )
 
-// fromRoot rewrites the globs that were given as absolute paths in the repository,
+// makeGlobsRelative rewrites the globs that were given as absolute paths in the repository,
 // which a scope would otherwise read as starting at its root.
-func fromRoot(r *governance.Repo, globs []string) {
+func makeGlobsRelative(r *governance.Repo, globs []string) {
 	// In a repository at /app, /app/** may well mean its own folder app.
 	if _, ambiguous := r.Kind(strings.TrimPrefix(filepath.ToSlash(r.Root), "/")); ambiguous {
 		return
@@ -30,9 +30,9 @@ func fromRoot(r *governance.Repo, globs []string) {
 	}
 }
 
-// noteIdleGlobs tells of each glob that gives an intent no existing file. That
+// noteUnmatchedGlobs tells of each glob that gives an intent no existing file. That
 // is right for new code, and otherwise a slip that only a refusal would show.
-func (a *app) noteIdleGlobs(ctx context.Context, r *governance.Repo, globs []string) {
+func (a *app) noteUnmatchedGlobs(ctx context.Context, r *governance.Repo, globs []string) {
 	files, err := r.Files(ctx)
 	p, policyErr := r.Policy()
 	if err != nil || policyErr != nil {

@@ -18,7 +18,7 @@ func init() {
 	register("notify", notifyTestCommand)
 	register("notify", notifySendCommand)
 	notify.Sender = []string{"notify", "send", "--root"}
-	examinations = append(examinations, examineNotifications)
+	doctorChecks = append(doctorChecks, examineNotifications)
 }
 
 func notifyTestCommand(a *app) *cobra.Command {

@@ -16,7 +16,7 @@ import (
 
 func init() {
 	register(review, resolveCommand)
-	examinations = append(examinations, examineBreaches)
+	doctorChecks = append(doctorChecks, examineStandingViolations)
 }
 
 func resolveCommand(a *app) *cobra.Command {
@@ -33,13 +33,13 @@ It changes no file.`,
 			breaches, err := r.Breaches()
 			confirms := err == nil && !list && !a.json && len(args) == 0 && len(breaches) > 0 && term.Interactive()
 			if confirms {
-				a.printBreaches(breaches)
+				a.printViolations(breaches)
 				if answer := strings.ToLower(a.out.Ask("Accept all of these? [y/N]")); answer != "y" && answer != "yes" {
 					return errFailed
 				}
 			}
 			if err == nil && !list {
-				breaches, err = r.ResolveBreaches(ctx, a.breachPaths(r, breaches, args), reason)
+				breaches, err = r.ResolveBreaches(ctx, a.violationPaths(r, breaches, args), reason)
 			}
 			switch {
 			case err != nil:
@@ -51,7 +51,7 @@ It changes no file.`,
 				return nil
 			}
 			if !confirms {
-				a.printBreaches(breaches)
+				a.printViolations(breaches)
 			}
 			if !list {
 				a.out.Printf("Resolved %d.", len(breaches))
@@ -64,7 +64,7 @@ It changes no file.`,
 	return cmd
 }
 
-func (a *app) printBreaches(breaches []governance.Breach) {
+func (a *app) printViolations(breaches []governance.Breach) {
 	var rows [][]string
 	for _, b := range breaches {
 		rows = append(rows, []string{term.Safe(b.Path), string(b.Code), b.Intent, b.Time.Local().Format(time.DateTime), term.Safe(b.Command)})
@@ -72,8 +72,8 @@ func (a *app) printBreaches(breaches []governance.Breach) {
 	a.out.Table([]string{"PATH", "VIOLATION", "INTENT", "FOUND", "COMMAND"}, rows)
 }
 
-// breachPaths takes each argument as the list shows it, or else from the working directory.
-func (a *app) breachPaths(r *governance.Repo, standing []governance.Breach, args []string) []string {
+// violationPaths takes each argument as the list shows it, or else from the working directory.
+func (a *app) violationPaths(r *governance.Repo, standing []governance.Breach, args []string) []string {
 	paths := slices.Clone(args)
 	for i, arg := range paths {
 		if len(a.roots) > 0 || slices.ContainsFunc(standing, func(b governance.Breach) bool { return b.Path == arg }) {
@@ -88,7 +88,7 @@ func (a *app) breachPaths(r *governance.Repo, standing []governance.Breach, args
 	return paths
 }
 
-func examineBreaches(_ context.Context, r *governance.Repo) []finding {
+func examineStandingViolations(_ context.Context, r *governance.Repo) []finding {
 	const check = "violations"
 	breaches, err := r.Breaches()
 	if err != nil {

@@ -63,7 +63,7 @@ func taskStatusCommand(a *app) *cobra.Command {
 			if a.json || !prompt && !log && !diff {
 				return a.showTask(ctx, r, args[0], wait)
 			}
-			h, err := a.recallTask(ctx, r, args[0], wait)
+			h, err := a.taskHistory(ctx, r, args[0], wait)
 			if prompt && err == nil {
 				a.printLines("", h.Prompt)
 			}
@@ -86,7 +86,7 @@ func taskStatusCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) recallTask(ctx context.Context, r *governance.Repo, id string, wait bool) (delegate.History, error) {
+func (a *app) taskHistory(ctx context.Context, r *governance.Repo, id string, wait bool) (delegate.History, error) {
 	return delegate.With(ctx, r, func(d *delegate.Service) (delegate.History, error) {
 		if wait {
 			if _, err := d.Await(ctx, id, math.MaxInt64, func(t task.Task) {
@@ -100,7 +100,7 @@ func (a *app) recallTask(ctx context.Context, r *governance.Repo, id string, wai
 }
 
 func (a *app) showTask(ctx context.Context, r *governance.Repo, id string, wait bool) error {
-	h, err := a.recallTask(ctx, r, id, wait)
+	h, err := a.taskHistory(ctx, r, id, wait)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		a.errs.Printf("%s goes on; `remit task cancel %[1]s` stops it.", id)
