@@ -57,7 +57,7 @@ func BenchmarkDashboard(b *testing.B) {
 	for _, records := range []int{1_000_000, 1000} {
 		r := remittest.NewRepo(b, remittest.Files{".orchestration/active_intents.yaml": serveIntents, "src/price.ts": sevenKB(0)})
 		fillLedger(b, r, records)
-		r.Remit("intent", "show", "A").OK() // builds the index, which use would have kept current
+		r.Remit("intent", "show", "A").OK() // builds the index, which normal use keeps up to date
 		pages = append(pages, dashSignIn(b, r))
 	}
 	for name, path := range map[string]string{"overview": "live?", "timeline": "ledger?", "intent": "intent?id=A&", "files": "files?"} {

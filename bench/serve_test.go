@@ -24,7 +24,7 @@ import (
 
 const serveIntents = "active_intents:\n  - {id: A, name: Measure, status: IN_PROGRESS, owned_scope: [\"src/**\"]}\n"
 
-// wire is the barest MCP client, so that what is timed is the server.
+// wire is a minimal MCP client, so that the time measured is the server's.
 type wire struct {
 	b   *testing.B
 	cmd *exec.Cmd
@@ -57,7 +57,7 @@ func (w *wire) request(method string, params any) time.Duration {
 	line, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": time.Now().UnixMicro(), "method": method, "params": params})
 	line = append(line, '\n')
 	started := time.Now()
-	_, _ = w.in.Write(line) // then there is no answer either
+	_, _ = w.in.Write(line) // a failed write shows as a missing answer
 	answer, err := w.out.ReadBytes('\n')
 	took := time.Since(started)
 	if err != nil || !bytes.Contains(answer, []byte(`"result"`)) || bytes.Contains(answer, []byte(`"isError":true`)) {
@@ -92,7 +92,7 @@ func sevenKB(version int) string {
 	return text.String()
 }
 
-// alternate runs two things turn about, and reports their medians and the ratio.
+// alternate runs two functions in turn, and reports their medians and the ratio.
 func alternate(b *testing.B, name string, rounds int, ours, theirs func(i int) time.Duration) {
 	var a, p []time.Duration
 	for i := range rounds {
@@ -141,7 +141,7 @@ func BenchmarkLongLedger(b *testing.B) {
 	for _, records := range []int{1_000_000, 1000} {
 		r := remittest.NewRepo(b, remittest.Files{".orchestration/active_intents.yaml": serveIntents, "src/price.ts": sevenKB(0)})
 		fillLedger(b, r, records)
-		r.Remit("intent", "show", "A").OK() // builds the index, which use would have kept current
+		r.Remit("intent", "show", "A").OK() // builds the index, which normal use keeps up to date
 		w, _ := dialWire(b, r.Command("remit", "serve"))
 		servers = append(servers, w)
 	}

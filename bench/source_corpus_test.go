@@ -43,7 +43,7 @@ func sourceWrite(b *testing.B, root, name, content string) {
 }
 
 // sourceRun runs a program and returns its output. Checkers exit 1 when they
-// find something, so only a silent failure is one.
+// find something, so only a failure without output counts as an error.
 func sourceRun(b *testing.B, dir string, env []string, argv ...string) []byte {
 	b.Helper()
 	cmd := exec.CommandContext(b.Context(), argv[0], argv[1:]...)

@@ -70,7 +70,8 @@ func sourceCompare(b *testing.B, rounds int, remit, peer func() int) {
 		var found, expected int
 		theirs = append(theirs, sourceTime(func() { expected = peer() }))
 		for range 3 {
-			if ours = append(ours, sourceTime(func() { found = remit() })); found != expected || found == 0 {
+			ours = append(ours, sourceTime(func() { found = remit() }))
+			if found != expected || found == 0 {
 				b.Fatalf("remit found %d violations and the peer %d", found, expected)
 			}
 		}
@@ -157,7 +158,7 @@ func sourcePeak(b *testing.B, server *remittest.Client) (mb float64) {
 }
 
 // BenchmarkSourceWarm times a full conformance_check of effect in a running
-// server, just after a file was edited behind its back. Each edit adds or removes
+// server, just after a file was edited by another process. Each edit adds or removes
 // a forbidden import, and each answer must show that.
 func BenchmarkSourceWarm(b *testing.B) {
 	const file = "effect/internal/array.ts"

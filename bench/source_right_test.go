@@ -61,7 +61,8 @@ func (a sourceAgreement) report(b *testing.B) {
 		if !counts || ours[pair] {
 			continue
 		}
-		if ours[pair] = true; a.peer[pair] {
+		ours[pair] = true
+		if a.peer[pair] {
 			same++
 		} else if reason := a.explainExtra(e); reason != "" {
 			reasons["only remit: "+reason] = append(reasons["only remit: "+reason], pair)
@@ -164,7 +165,7 @@ print(json.dumps({m: list(graph.find_modules_directly_imported_by(m)) for m in g
 	}}.report(b)
 }
 
-// BenchmarkSourceRightGo compares package edges, outside ones included, with
+// BenchmarkSourceRightGo compares package edges, third-party ones included, with
 // those of go list on all the platforms that the files name.
 func BenchmarkSourceRightGo(b *testing.B) {
 	root, home := sourceGoCmd(b, true), filepath.Join(sourceGoroot(b), "src", "cmd")
@@ -219,7 +220,8 @@ func BenchmarkSourceRightCSharp(b *testing.B) {
 	peer, facts := map[sourcePair]bool{}, map[[3]string]bool{}
 	for line := range strings.Lines(string(sourceRoslyn(b, root))) {
 		fact := [3]string(strings.Split(strings.TrimSpace(line), "\t"))
-		if facts[fact] = true; fact[0] == "type" || fact[0] == "extension" {
+		facts[fact] = true
+		if fact[0] == "type" || fact[0] == "extension" {
 			peer[sourcePair{fact[1], fact[2]}] = true
 		}
 	}

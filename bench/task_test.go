@@ -14,7 +14,7 @@ import (
 
 // BenchmarkTask measures a whole task, from task_create until task_status says
 // that it has landed, against a bare `git worktree add` and remove. The agent
-// changes one line and the only check is the one for a bought pass, which counts.
+// changes one line and the only check is the one for weakened tests, which is timed too.
 // "cold" includes starting a worker. The figures are medians of interleaved runs.
 func BenchmarkTask(b *testing.B) {
 	const rounds, size = 5, 10_000
@@ -28,7 +28,7 @@ func BenchmarkTask(b *testing.B) {
 	}
 	r := remittest.NewFolder(b, files)
 	r.Git("init", "--quiet")
-	r.Git("config", "gc.auto", "0") // or it would run in the background
+	r.Git("config", "gc.auto", "0") // a background gc would disturb the timing
 	r.Remit("init").OK()
 	r.Commit("start")
 	r.Git("gc", "--quiet")

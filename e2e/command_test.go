@@ -17,10 +17,10 @@ import (
 	"remit/trace"
 )
 
-// commandUser is who root becomes for these tests. No account is needed.
+// commandUser is the user id that root switches to for these tests. It needs no account.
 const commandUser = 4242
 
-// commandProject is a published project, governed, in the hands of an
+// commandProject is a published project that remit governs, run by an
 // unprivileged user whose commands have no network.
 type commandProject struct {
 	*remittest.Repo
@@ -54,7 +54,8 @@ func (p commandProject) asUser(name string, args ...string) ([]byte, error) {
 	return cmd.Output()
 }
 
-// exec runs a command, which must pass, print something, and change just some files.
+// exec runs a command, which must succeed, print the expected text, and change
+// only the expected files.
 func (p commandProject) exec(line, prints string, changes ...string) {
 	p.t.Helper()
 	out, err := p.asUser("remit", "exec", "--json", "--intent", "INT-1", line)
@@ -67,8 +68,9 @@ func (p commandProject) exec(line, prints string, changes ...string) {
 	}
 }
 
-// quiet checks that the tree is clean, and that the ledger has so many changes and no question.
-func (p commandProject) quiet(changes int) {
+// checkClean checks that the tree is clean, and that the ledger has the expected
+// number of changes and no approval request.
+func (p commandProject) checkClean(changes int) {
 	p.t.Helper()
 	if status, err := p.asUser("git", "status", "--porcelain"); err != nil || len(status) > 0 {
 		p.t.Errorf("git status: %v\n%s", err, status)
@@ -102,13 +104,13 @@ func TestCommandGoProject(t *testing.T) {
 		r.Write("hash.go", r.Read("hash.go")+"\nvar  Unformatted  =  1\n")
 	})
 	p.exec("go test -vet=off -run 'UUID|Parse|MD5|JSON' -coverprofile=cover.out ./...", "ok")
-	p.quiet(0)
+	p.checkClean(0)
 	if cached, _ := filepath.Glob(p.Home + "/.cache/go-build/*/*-d"); len(cached) == 0 || !p.Exists("cover.out") {
 		t.Error("the build cache, or the output, was not kept")
 	}
 	p.exec("gofmt -w hash.go", "", "hash.go")
 	p.exec("git add -A && git commit -m 'Format'", "Format")
-	p.quiet(1)
+	p.checkClean(1)
 }
 
 func TestCommandNpmProject(t *testing.T) {
@@ -129,9 +131,9 @@ func TestCommandNpmProject(t *testing.T) {
 	})
 	p.exec("npm install", "added")
 	p.exec("npm test", "# ok")
-	p.exec("npm ci", "added") // which replaces the folders that are there
+	p.exec("npm ci", "added") // npm ci replaces the existing folders
 	p.exec("npm test", "# ok")
-	p.quiet(0)
+	p.checkClean(0)
 }
 
 func TestCommandPythonProject(t *testing.T) {
@@ -148,5 +150,5 @@ func TestCommandPythonProject(t *testing.T) {
 	if !p.Exists(".pytest_cache") || !p.Exists("toolz/__pycache__") {
 		t.Error("the caches were not kept")
 	}
-	p.quiet(0)
+	p.checkClean(0)
 }

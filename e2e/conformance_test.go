@@ -52,10 +52,11 @@ func TestConformance(t *testing.T) {
 	for version := range plan.Apply {
 		t.Run(version, func(t *testing.T) {
 			// The suite gives some answers only half a second, which a busy machine
-			// can miss. A fault of remit's shows every time.
+			// can miss. A real fault in remit fails on every try.
 			var faults []string
 			for range 4 {
-				if faults = plan.run(t, node+"/node", suite+"/node_modules/.bin/conformance", version); len(faults) == 0 {
+				faults = plan.run(t, node+"/node", suite+"/node_modules/.bin/conformance", version)
+				if len(faults) == 0 {
 					return
 				}
 			}
@@ -69,7 +70,7 @@ func (p conformancePlan) run(t *testing.T, node, suite, version string) (faults 
 		".orchestration/active_intents.yaml": `active_intents: [{id: INT-123, name: Rotate tokens, owned_scope: ["src/**"]}]`,
 	})
 	proxy := conformanceProxy(t, r.ServeHTTP(), p.StandIns)
-	// Its exit status counts the excused too.
+	// The exit status is ignored, since it also counts excused scenarios.
 	out := r.Run(node, suite, "server", "--url", proxy+"/mcp", "--requirements", version, "--output-dir", r.Home)
 	results, apply, passed := conformanceResults(t, r), p.Apply[version], 0
 	for _, scenario := range apply {
@@ -118,12 +119,12 @@ func conformanceProxy(t *testing.T, server string, standIns map[string]map[strin
 		t.Fatal(err)
 	}
 	proxy := httptest.NewServer(&httputil.ReverseProxy{
-		ErrorLog: log.New(io.Discard, "", 0), // the suite hangs up on streams
+		ErrorLog: log.New(io.Discard, "", 0), // the suite closes streams abruptly
 		Rewrite: func(req *httputil.ProxyRequest) {
 			req.Out.URL.Scheme, req.Out.URL.Host = target.Scheme, target.Host
 			req.Out.Header.Set("Authorization", "Bearer "+remittest.Token)
 			if req.Out.Body != nil {
-				body, _ := io.ReadAll(req.Out.Body) // remit refuses one that is cut short
+				body, _ := io.ReadAll(req.Out.Body) // remit refuses a truncated body
 				body = conformanceRename(body, req.Out.Header, standIns)
 				req.Out.Body, req.Out.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 			}

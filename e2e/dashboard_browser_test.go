@@ -67,7 +67,7 @@ func (b *dashTab) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
-// eval returns an expression's value as text, or "" while a page is being left.
+// eval returns an expression's value as text, or "" during a navigation.
 func (b *dashTab) eval(format string, args ...any) string {
 	value, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+fmt.Sprintf(format, args...)+")"))
 	return value
@@ -118,7 +118,7 @@ func (b *dashTab) write(selector, text string) {
 	b.do(chromedp.KeyEvent(text))
 }
 
-// screenshot keeps a screenshot, if REMIT_SCREENSHOTS names a folder for them.
+// screenshot saves a screenshot, if REMIT_SCREENSHOTS names a folder for them.
 func (b *dashTab) screenshot(name string) {
 	b.t.Helper()
 	dir := os.Getenv("REMIT_SCREENSHOTS")

@@ -36,7 +36,7 @@ func dashAsks(c *remittest.Client, tool string, args remittest.Args) string {
 func dashLater(t *testing.T, c *remittest.Client, tool string, args remittest.Args) func() remittest.Result {
 	done := make(chan remittest.Result, 1)
 	go func() {
-		result, _ := c.Try(tool, args) // an empty result fails whoever asks for it
+		result, _ := c.Try(tool, args) // on an error the result is empty, which fails the caller's checks
 		done <- result
 	}()
 	return func() remittest.Result {
@@ -160,8 +160,8 @@ func TestDashboardTimelineFollowsAMillionRecords(t *testing.T) {
 	for i, copies := 0, bytes.Repeat([]byte(lines[len(lines)-2]), 1000); i < 1000 && err == nil; i++ {
 		_, err = ledger.Write(copies)
 	}
-	// With no memory of the ledger's end, remit goes on from there, and does not
-	// take a million records for the remains of a crash.
+	// Without its saved position, remit continues from the ledger's end, instead
+	// of treating a million records as left over from a crash.
 	if err := errors.Join(err, ledger.Close(), os.Remove(r.Path(".git/remit/main/head"))); err != nil {
 		t.Fatal(err)
 	}
@@ -174,7 +174,7 @@ func TestDashboardTimelineFollowsAMillionRecords(t *testing.T) {
 	b.click(".older")
 	b.count(".record", 100)
 
-	// A filter answers with the newest at once, and searches on to the start.
+	// A filter answers with the newest at once, and keeps searching back to the start.
 	b.visit("#/timeline?event=write_end")
 	b.count(".record", 2)
 	b.shows(".record:last-child", "src/first.txt")
@@ -201,7 +201,8 @@ func TestDashboardSteersTasksAndIntents(t *testing.T) {
 	c.Select("INT-2")
 	b.visit("#/inbox")
 	for i := 0; !strings.Contains(r.Remit("intent", "show", "--json", "INT-2").OK(), `"stuck"`); i++ {
-		if c.Call("write_to_file", remittest.Args{"path": fmt.Sprint("no", i), "content": "1\n"}); i > 30 {
+		c.Call("write_to_file", remittest.Args{"path": fmt.Sprint("no", i), "content": "1\n"})
+		if i > 30 {
 			t.Fatal("the agent never counts as stuck")
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"remit/internal/testing/remittest"
 )
 
-// dashShop is a morning's work in two repositories.
+// dashShop sets up two repositories with activity to show in every view.
 func dashShop(t *testing.T) (shop, docs *remittest.Repo) {
 	imports := func(paths ...string) (text string) {
 		for _, path := range paths {

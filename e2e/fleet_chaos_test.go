@@ -42,7 +42,7 @@ grep -qs $REMIT_TASK $lane || echo $REMIT_TASK >>$lane`)
 		c.OK("task_create", remittest.Args{"goal": goal, "scope": []string{fmt.Sprintf("src/lane%d", i%lanes)}})
 	}
 
-	// Trouble follows the progress and not the clock, so a slow machine gets no more of it.
+	// Failures are injected by progress and not by time, so a slow machine gets no more of them.
 	var all []task.Task
 	var kills, ownerKills, restarts, closed int
 	random := rand.New(rand.NewPCG(8, 200))
@@ -61,7 +61,8 @@ grep -qs $REMIT_TASK $lane || echo $REMIT_TASK >>$lane`)
 		if closed < next || closed == tasks {
 			continue
 		}
-		switch next += 10; {
+		next += 10
+		switch {
 		case next%60 == 0:
 			f.db.Crash()
 			f.db.Start()
@@ -73,7 +74,8 @@ grep -qs $REMIT_TASK $lane || echo $REMIT_TASK >>$lane`)
 		default:
 			i := random.IntN(len(workers))
 			fleetKill(workers[i])
-			if kills++; kills == 4 { // this one stays dead, so its tasks come back only when its lease ends
+			kills++
+			if kills == 4 { // this one stays dead, so its tasks come back only when its lease ends
 				workers, machines = slices.Delete(workers, i, i+1), slices.Delete(machines, i, i+1)
 				machines = append(machines, f.machine())
 				i, workers = len(workers), append(workers, nil)
@@ -93,7 +95,8 @@ grep -qs $REMIT_TASK $lane || echo $REMIT_TASK >>$lane`)
 	landed, resumed := 0, 0
 	for _, one := range all {
 		want, stray := 0, strings.Contains(one.Goal, "Stray")
-		switch resumed += one.Resumes; {
+		resumed += one.Resumes
+		switch {
 		case one.Status == task.Completed && !stray:
 			want, landed = 1, landed+1
 		case one.Status != task.Failed || one.Error == nil || one.Error.Message == "":

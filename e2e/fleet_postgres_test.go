@@ -23,7 +23,7 @@ const (
 	fleetNobody   = 65534
 )
 
-// fleetPostgres is a PostgreSQL server on loopback, which wants a password.
+// fleetPostgres is a PostgreSQL server on loopback, which requires a password.
 type fleetPostgres struct {
 	t                 *testing.T
 	URL               string
@@ -33,7 +33,7 @@ type fleetPostgres struct {
 
 func fleetStartPostgres(t *testing.T) *fleetPostgres {
 	t.Helper()
-	// It refuses to run as root, and another user can enter neither root's cache nor t.TempDir.
+	// PostgreSQL refuses to run as root, and another user can enter neither root's cache nor t.TempDir.
 	if os.Getuid() == 0 {
 		t.Setenv("REMIT_TOOLS", "/var/cache/remit-tools")
 	}

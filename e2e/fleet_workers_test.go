@@ -64,11 +64,11 @@ func fleetWorker(m *remittest.Repo) *exec.Cmd {
 }
 
 func fleetKill(cmd *exec.Cmd) {
-	_ = cmd.Process.Kill() // it may have gone
+	_ = cmd.Process.Kill() // it may have exited
 	_ = cmd.Wait()
 }
 
-// awaitIdle waits for the worker that the owner started on demand to leave, and
+// awaitIdle waits for the worker that the owner started on demand to exit, and
 // checks that the remote is as it was.
 func (f *fleet) awaitIdle() {
 	f.T.Helper()
@@ -141,7 +141,7 @@ func TestFleetWorksAcrossMachines(t *testing.T) {
 	f.AwaitTask(held, task.Cancelled)
 	m.NothingLeftOf(held)
 
-	// The owner goes by its own rules as they are now, whatever the worker found.
+	// The owner applies its own current rules, whatever the worker found.
 	late := f.Delegate("Late")
 	f.AwaitTask(late, task.WaitingInput)
 	f.Write(".intentignore", "src/late\n")

@@ -32,7 +32,7 @@ func hooksRun(t *testing.T, cli agenttest.CLI, config string, steps ...agenttest
 	}
 	var args []string
 	if cli.Name == agenttest.Codex {
-		// In place of what a person answers in Codex's own dialogs.
+		// These settings replace the answers that a person gives in Codex's own dialogs.
 		args = []string{"--dangerously-bypass-hook-trust"}
 		r.Write(".codex/config.toml", r.Read(".codex/config.toml")+"default_tools_approval_mode = \"approve\"\nrequired = true\n")
 	}
@@ -82,7 +82,8 @@ func TestHooksGovernRealAgents(t *testing.T) {
 	for _, name := range agenttest.Names() {
 		t.Run(name, func(t *testing.T) {
 			cli := agenttest.Install(t, name)
-			if remittest.Binary(t); !agenttest.Isolate(t) {
+			remittest.Binary(t) // builds it while there is still a network
+			if !agenttest.Isolate(t) {
 				return
 			}
 			r, model := hooksRun(t, cli, "verify: {build: 'test -f auth/fixed.txt'}",
@@ -111,7 +112,8 @@ func TestHooksGovernRealAgents(t *testing.T) {
 			doctor := r.Remit("doctor").Stdout
 			_, fired, _ := strings.Cut(doctor, "last fired")
 			fired, _, _ = strings.Cut(fired, "\n")
-			if hooksWant(t, "doctor", doctor, "last fired", "pay/b.txt"); strings.Contains(fired, " never") {
+			hooksWant(t, "doctor", doctor, "last fired", "pay/b.txt")
+			if strings.Contains(fired, " never") {
 				t.Errorf("a hook never fired:\n%s", doctor)
 			}
 		})
@@ -120,7 +122,8 @@ func TestHooksGovernRealAgents(t *testing.T) {
 
 func TestHooksTellATeammateWithoutRemit(t *testing.T) {
 	cli := agenttest.Install(t, agenttest.Claude)
-	if remittest.Binary(t); !agenttest.Isolate(t) {
+	remittest.Binary(t) // builds it while there is still a network
+	if !agenttest.Isolate(t) {
 		return
 	}
 	r := remittest.NewRepo(t, remittest.Files{".orchestration/active_intents.yaml": "active_intents: []\n"})
@@ -128,7 +131,8 @@ func TestHooksTellATeammateWithoutRemit(t *testing.T) {
 	home := agenttest.NewHome(t)
 	home.Add(cli, agenttest.NewModel(t, agenttest.Write("a.txt", "x\n")))
 	out, err := home.Headless(cli, r.Dir, "go").CombinedOutput()
-	if hooksWant(t, "the output", string(out), "To install it"); err != nil || !r.Exists("a.txt") {
+	hooksWant(t, "the output", string(out), "To install it")
+	if err != nil || !r.Exists("a.txt") {
 		t.Errorf("the teammate cannot work: %v", err)
 	}
 }
@@ -137,7 +141,8 @@ func TestHooksSandboxRealAgents(t *testing.T) {
 	for _, name := range []string{agenttest.Claude, agenttest.Gemini, agenttest.Copilot} {
 		t.Run(name, func(t *testing.T) {
 			cli := agenttest.Install(t, name)
-			if remittest.Binary(t); !agenttest.Isolate(t) {
+			remittest.Binary(t) // builds it while there is still a network
+			if !agenttest.Isolate(t) {
 				return
 			}
 			r, model := hooksRun(t, cli, "hooks: {sandbox: true}", hooksSelect(), agenttest.Shell("echo x >> auth/a.txt"), agenttest.Shell("sh stray.sh"))

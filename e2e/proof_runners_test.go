@@ -15,7 +15,7 @@ import (
 	"remit/internal/testing/thirdparty"
 )
 
-// proofTools puts a runner within reach of the project in dir, and returns the
+// proofTools makes a test runner available to the project in dir, and returns the
 // variables that it needs.
 type proofTools func(t *testing.T, dir string) []string
 
@@ -27,7 +27,7 @@ func proofPath(dir string) string {
 
 func proofNpm(packages ...string) proofTools {
 	return func(t *testing.T, dir string) []string {
-		// Links to each package, so that the runner's caches stay in the project.
+		// Each package is linked separately, so that the runner's caches stay in the project.
 		from, to := filepath.Join(thirdparty.Npm(t, packages...), "node_modules"), filepath.Join(dir, "node_modules")
 		entries, err := os.ReadDir(from)
 		if err != nil {

@@ -72,7 +72,7 @@ func TestProofRedToDone(t *testing.T) {
 			agent.OK("write_to_file", step("code"))
 			verify("refactor")
 
-			// The old test is kept from running without being touched.
+			// This stops the old test from running, without editing it.
 			hide := step("hide")
 			agent.OK("write_to_file", hide)
 			verify("verify")

@@ -57,7 +57,7 @@ func releaseBuild(t *testing.T) string {
 	r.Git("clone", "-q", "file://"+origin.Dir, "clone")
 
 	clone := r.In("clone")
-	// The developer's own environment, for Go's caches, but not what an outer make was told.
+	// Keep the developer's environment for Go's caches, but drop an outer make's flags.
 	clone.Env = append(os.Environ(), "GOBIN="+r.Path("bin"), "MAKEFLAGS=")
 	clone.Run("make", "install", "dist", "DIST="+r.Path("dist")).OK()
 	if changed := r.In("clone").Git("status", "--porcelain"); changed != "" {
@@ -119,7 +119,7 @@ func releaseDeclare(r *remittest.Repo, remit, check string) {
 	r.Commit("Declare the intent")
 }
 
-// releaseWork is the main job: the scope is enforced, the lines are recorded, and
+// releaseWork checks the main use: the scope is enforced, the lines are recorded, and
 // the intent is done only once its check passes.
 func releaseWork(t *testing.T, r *remittest.Repo, c *remittest.Client, remit string) {
 	c.Select("AUTH")

@@ -59,9 +59,13 @@ func TestStressFullDisk(t *testing.T) {
 		}
 		next := strings.Repeat(fmt.Sprintf("round %d\n", round), 600)
 		if res := c.Call("write_to_file", remittest.Args{"path": "src/a.txt", "content": next}); res.Error == nil {
-			content, accepted = next, accepted+1
-		} else if refused++; !strings.Contains(res.Text, "no space left") || !strings.Contains(res.Error.Next, "disk space") {
-			t.Fatalf("the refusal does not name the cause: %s", res.Text)
+			content = next
+			accepted++
+		} else {
+			refused++
+			if !strings.Contains(res.Text, "no space left") || !strings.Contains(res.Error.Next, "disk space") {
+				t.Fatalf("the refusal does not name the cause: %s", res.Text)
+			}
 		}
 		if got := c.OK("read_file", remittest.Args{"path": "src/a.txt"}).Get("content"); got != content {
 			t.Fatalf("in round %d the file holds %.20q, and should hold %.20q", round, got, content)

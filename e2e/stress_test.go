@@ -120,7 +120,7 @@ func TestStressManyClientsWithKills(t *testing.T) {
 			}
 		})
 	}
-	// The first server is spared, so that its memory can be followed.
+	// The first server is never killed, so that its memory can be measured.
 	random, kills, memory := rand.New(rand.NewPCG(9, 9)), 0, []int{}
 	for started := time.Now(); ctx.Err() == nil; kills++ {
 		time.Sleep(time.Duration(random.IntN(1000)) * time.Millisecond)
@@ -173,7 +173,7 @@ func TestStressGitUnderARunningServer(t *testing.T) {
 				return
 			default:
 			}
-			// A write may be refused while git is at its folder; it must not be half made.
+			// A write may be refused while git is changing its folder, but must never be partial.
 			if res, err := c.Try("write_to_file", remittest.Args{"path": fmt.Sprintf("src/new/%d.txt", i), "content": "x\n"}); err != nil {
 				t.Error(err)
 			} else if res.Error == nil {

@@ -26,7 +26,8 @@ func forEachDelegate(t *testing.T, test func(t *testing.T, name string, start fu
 	for _, name := range agenttest.Names() {
 		t.Run(name, func(t *testing.T) {
 			cli := agenttest.Install(t, name)
-			if remittest.Binary(t); !agenttest.Isolate(t) {
+			remittest.Binary(t) // builds it while there is still a network
+			if !agenttest.Isolate(t) {
 				return
 			}
 			test(t, name, func(steps ...agenttest.Step) delegation { return startDelegation(t, cli, steps) })
@@ -187,7 +188,8 @@ func TestTaskOfARealAgentIsCancelled(t *testing.T) {
 
 func TestTaskOfClaudeAsksWithItsOwnTools(t *testing.T) {
 	cli := agenttest.Install(t, agenttest.Claude)
-	if remittest.Binary(t); !agenttest.Isolate(t) {
+	remittest.Binary(t) // builds it while there is still a network
+	if !agenttest.Isolate(t) {
 		return
 	}
 	option := func(label string) map[string]any { return map[string]any{"label": label, "description": label} }

@@ -36,7 +36,7 @@ agents: {script: {command: [sh, -c, "sleep 600 & echo $REMIT_TASK >src/a; echo $
 	})
 }
 
-// taskLandsOnce has a new worker finish a task, and checks all that it left.
+// taskLandsOnce has a new worker finish a task, and checks that it landed exactly once.
 func taskLandsOnce(r *remittest.Repo, id string) {
 	r.T.Helper()
 	worker := r.Worker()
@@ -50,7 +50,7 @@ func taskLandsOnce(r *remittest.Repo, id string) {
 	_ = worker.Wait()
 }
 
-// Nearly all that a worker does, it does through git or between two calls of it.
+// A worker calls git at nearly every step, so a kill at each call covers most crash points.
 func TestTaskSurvivesAKillAtEachCallOfGit(t *testing.T) {
 	r := taskKillRepo(t)
 	git, err := exec.LookPath("git")
@@ -76,8 +76,10 @@ func TestTaskSurvivesAKillAtEachCallOfGit(t *testing.T) {
 		survived := strings.Count(r.Read(r.Home+"/calls"), "\n") < n
 		_ = worker.Process.Kill()
 		_ = worker.Wait()
-		if taskLandsOnce(r, id); survived {
-			if t.Logf("killed at each of %d calls", n-1); n < 10 {
+		taskLandsOnce(r, id)
+		if survived {
+			t.Logf("killed at each of %d calls", n-1)
+			if n < 10 {
 				t.Error("that is too few for a whole task")
 			}
 			break

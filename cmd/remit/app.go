@@ -84,7 +84,7 @@ func (a *app) withJSON(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// inRepo makes a command's function out of one that works in a repository.
+// inRepo adapts run for cobra: it opens the repository, and passes it to run.
 func (a *app) inRepo(run func(ctx context.Context, r *governance.Repo, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		r, err := a.repo(cmd.Context())
@@ -95,7 +95,7 @@ func (a *app) inRepo(run func(ctx context.Context, r *governance.Repo, args []st
 	}
 }
 
-// asPerson is [app.inRepo] for what an agent's command may not do.
+// asPerson is like [app.inRepo], but refuses when an agent runs the command.
 func (a *app) asPerson(run func(ctx context.Context, r *governance.Repo, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if err := governance.PersonOnly("run `" + cmd.CommandPath() + "`"); err != nil {
@@ -105,7 +105,7 @@ func (a *app) asPerson(run func(ctx context.Context, r *governance.Repo, args []
 	}
 }
 
-// dir returns the folder that the command was pointed at.
+// dir returns the folder given with --root, or else the working directory.
 func (a *app) dir() (string, error) {
 	switch len(a.roots) {
 	case 0:
@@ -128,11 +128,11 @@ func (a *app) repo(ctx context.Context) (*governance.Repo, error) {
 	}
 	r := governance.Open(ws)
 	a.closers = append(a.closers, r.Close)
-	// If the lock is taken, its holder has done this; and reading must work in a
-	// checkout that cannot be written.
-	brief, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	// Recovery is best effort. A process that holds the lock has already done it,
+	// and commands that only read must work in a read-only checkout.
+	recoverCtx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
 	defer cancel()
-	if err := r.Recover(brief); err != nil {
+	if err := r.Recover(recoverCtx); err != nil {
 		slog.Debug("could not look for an interrupted change", "error", err)
 	}
 	return r, nil
@@ -153,7 +153,7 @@ func (a *app) close() {
 	}
 }
 
-// byPerson is the cause of what a person does at the command line.
+// byPerson attributes a change to a person at the command line.
 func byPerson(intent, command string) governance.Cause {
 	return governance.Cause{Intent: intent, Tool: command, Actor: governance.Actor{Client: "cli", Human: true}}
 }
@@ -161,7 +161,7 @@ func byPerson(intent, command string) governance.Cause {
 // completeIntents completes a command's first argument, or a flag, with intent ids.
 func (a *app) completeIntents(cmd *cobra.Command, _ []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
 	if r, err := a.repo(cmd.Context()); err == nil {
-		listing, _ := r.ListIntents() // a broken file has nothing to offer
+		listing, _ := r.ListIntents() // if the file is broken, there are no completions
 		for _, in := range listing.Intents {
 			ids = append(ids, cobra.CompletionWithDesc(in.ID, in.Name))
 		}

@@ -54,19 +54,20 @@ func (a *app) request(ctx context.Context, id string) (repoRequest, error) {
 	all, err := a.requests(ctx)
 	if i := slices.IndexFunc(all, func(q repoRequest) bool { return q.ID == id }); i >= 0 {
 		return all[i], nil
-	} else if err == nil {
+	}
+	if err == nil {
 		err = fault.New(fault.NotFound, "there is no approval %q here", id).Then("`remit approvals` lists those that wait; run it in the agent's repository.")
 	}
 	return repoRequest{}, err
 }
 
 func approvalsCommand(a *app) *cobra.Command {
-	var settled bool
+	var all bool
 	cmd := a.withJSON(&cobra.Command{
 		Use: "approvals [ID]", Short: "Show what waits for a person", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			list, err := a.requests(cmd.Context())
-			list = slices.DeleteFunc(list, func(q repoRequest) bool { return !settled && q.Status != governance.Waiting })
+			list = slices.DeleteFunc(list, func(q repoRequest) bool { return !all && q.Status != governance.Waiting })
 			if len(args) == 1 {
 				var one repoRequest
 				one, err = a.request(cmd.Context(), args[0])
@@ -86,11 +87,11 @@ func approvalsCommand(a *app) *cobra.Command {
 			return nil
 		},
 	})
-	cmd.Flags().BoolVar(&settled, "all", false, "also show those that are settled")
+	cmd.Flags().BoolVar(&all, "all", false, "also show those that no longer wait")
 	return cmd
 }
 
-func (a *app) printRequest(q repoRequest, whole bool) {
+func (a *app) printRequest(q repoRequest, inFull bool) {
 	const shown = 30
 	facts := slices.DeleteFunc([]string{q.Workspace, q.Intent, q.Actor.Client, string(q.Status), time.Since(q.Created).Round(time.Second).String() + " ago"},
 		func(fact string) bool { return fact == "" })
@@ -99,7 +100,7 @@ func (a *app) printRequest(q repoRequest, whole bool) {
 		a.out.Printf("  - %s", term.Safe(line))
 	}
 	lines := slices.Collect(strings.Lines(q.Detail))
-	if !whole && len(lines) > shown {
+	if !inFull && len(lines) > shown {
 		lines = append(lines[:shown], "… `remit approvals "+q.ID+"` shows the rest")
 	}
 	a.out.Diff(strings.Join(lines, ""))
@@ -144,7 +145,7 @@ func decideCommand(a *app, approve bool) *cobra.Command {
 	cmd.Flags().StringVar(&d.Text, "reason", "", "a `NOTE` for the agent and the ledger")
 	if approve {
 		cmd.Use, cmd.Short = "approve ID", "Allow what an agent asked for, once"
-		cmd.Flags().BoolVar(&d.Always, "always", false, "allow the like for this intent, until the approval expires")
+		cmd.Flags().BoolVar(&d.Always, "always", false, "allow similar requests for this intent, until the approval expires")
 	}
 	return cmd
 }

@@ -25,12 +25,13 @@ func auditCommand(a *app) *cobra.Command {
 was altered or removed, a record outside its intent's scope, a standing violation, or an
 intent that became COMPLETED without a receipt for what was committed.
 
-RANGE is BASE, BASE..HEAD or BASE...HEAD: what HEAD has gained since it left BASE. With
-none, it is all that this checkout has gained since it left the default branch, committed or not.`,
+RANGE is BASE, BASE..HEAD or BASE...HEAD: the changes in HEAD since it diverged from BASE. With
+none, it is all changes in this checkout since it diverged from the default branch, committed or not.`,
 		Example: "  remit audit origin/main --markdown\n  remit audit --staged --require-trace\n  remit audit --install-hook",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.inRepo(func(ctx context.Context, r *governance.Repo, args []string) error {
-			if len(args) > 0 && (args[0] == "" || o.Staged || stage || install || remove) {
+			takesNoRange := o.Staged || stage || install || remove
+			if len(args) > 0 && (args[0] == "" || takesNoRange) {
 				return fault.New(fault.Validation, "give a range, or one of --staged, --install-hook and --remove-hook").Then("See `remit audit --help`.")
 			} else if len(args) > 0 {
 				o.Range = args[0]

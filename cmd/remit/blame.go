@@ -66,7 +66,8 @@ func parseLineRange(text string) (first, last int, err error) {
 		if part == "" {
 			continue
 		}
-		if ends[i], err = strconv.Atoi(part); err != nil || ends[i] < 1 {
+		ends[i], err = strconv.Atoi(part)
+		if err != nil || ends[i] < 1 {
 			return 0, 0, fault.New(fault.Validation, "%q is not a range of lines", text).Then("Give two numbers, as in -L 40,60.")
 		}
 	}
@@ -94,15 +95,15 @@ func printBlame(out *term.Printer, blame *governance.Blame) error {
 			}
 			style = palette[slices.Index(intents, r.IntentID)%len(palette)]
 		}
-		var lead string
+		var label string
 		for c, text := range columns[i] {
 			if widths[c] > 0 {
-				lead += fmt.Sprintf("%-*s  ", widths[c], text)
+				label += fmt.Sprintf("%-*s  ", widths[c], text)
 			}
 		}
-		lead = out.Paint(style, lead)
+		label = out.Paint(style, label)
 		for n := r.StartLine; n <= r.EndLine; n++ {
-			fmt.Fprintf(w, "%s%*d) %s\n", lead, digits, n, term.Safe(strings.TrimRight(blame.Lines[n-1], "\r\n")))
+			fmt.Fprintf(w, "%s%*d) %s\n", label, digits, n, term.Safe(strings.TrimRight(blame.Lines[n-1], "\r\n")))
 		}
 	}
 	return w.Flush()

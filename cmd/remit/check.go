@@ -36,7 +36,8 @@ use those that "remit discover" would propose from the committed code.`,
 			if updateBaseline {
 				return a.updateBaseline(ctx, r, args)
 			}
-			if a.json = a.json || format == "json"; a.json {
+			if a.json || format == "json" {
+				a.json = true
 				format = "json"
 			}
 			write := a.checkWriter(r, format)
@@ -65,7 +66,7 @@ use those that "remit discover" would propose from the committed code.`,
 	flags.BoolVar(&changed, "changed", false, "check the files that differ from HEAD")
 	flags.StringVar(&req.Since, "since", "", "check the files that changed since this branch left `REF`")
 	flags.StringVar(&format, "format", "text", "text, json, sarif or junit")
-	flags.BoolVar(&updateBaseline, "update-baseline", false, "accept today's violations, so that only new ones fail")
+	flags.BoolVar(&updateBaseline, "update-baseline", false, "accept today's contract violations, so that only new ones fail")
 	cmd.MarkFlagsMutuallyExclusive("changed", "since", "update-baseline")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	return cmd
@@ -86,12 +87,12 @@ func (a *app) checkWriter(r *governance.Repo, format string) func(*oracle.Result
 		// The report may end up in a CI log, so it quotes no secret.
 		style := report.Style{Bad: in(term.Red), Warn: in(term.Yellow), Good: in(term.Green), Dim: in(term.Faint), Quote: mask.Secrets}
 		return func(res *oracle.Result) error {
-			p, _ := r.Policy() // without it no file is known to be safe, and none is quoted
+			p, _ := r.Policy() // without a policy any file may be a secret, so none is quoted
 			return report.Text(a.out, res, func(path string) []byte {
 				if p == nil || p.Secret(path) {
 					return nil
 				}
-				content, _ := r.Read(path) // the report is whole without an excerpt
+				content, _ := r.Read(path) // the excerpt is optional
 				return content.Bytes()
 			}, style)
 		}
@@ -99,11 +100,14 @@ func (a *app) checkWriter(r *governance.Repo, format string) func(*oracle.Result
 	return nil
 }
 
-// checkPaths reads paths from the working directory if that is in the
-// repository, and otherwise from its root.
+// checkPaths resolves relative paths against the working directory if that is
+// in the repository, and otherwise against the repository's root.
 func checkPaths(r *governance.Repo, args []string) (paths []string, err error) {
 	dir, err := os.Getwd()
-	if _, outside := r.Resolve(dir); err != nil || outside != nil {
+	if err == nil {
+		_, err = r.Resolve(dir)
+	}
+	if err != nil {
 		dir = r.Root
 	}
 	for _, arg := range args {

@@ -20,7 +20,7 @@ func init() { register(everyday, dashboardCommand) }
 func dashboardCommand(a *app) *cobra.Command {
 	var guard server.Guard
 	var address, at string
-	var quiet bool
+	var noBrowser bool
 	cmd := &cobra.Command{
 		Use:   "dashboard",
 		Short: "Watch agents, and answer them, in a browser",
@@ -35,7 +35,7 @@ by this command or by "remit serve --http", under the address that the browser w
 				return err
 			}
 			if at != "" {
-				_, err := a.offerSignIn(at, quiet)
+				_, err := a.offerSignIn(at, noBrowser)
 				return err
 			}
 			hub, err := a.hub()
@@ -55,25 +55,25 @@ by this command or by "remit serve --http", under the address that the browser w
 			if host, _, _ := net.SplitHostPort(address); host != "" {
 				guard.Hosts = append(guard.Hosts, host)
 			}
-			return a.serveDashboard(cmd.Context(), hub, listener, guard, quiet)
+			return a.serveDashboard(cmd.Context(), hub, listener, guard, noBrowser)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&address, "http", governance.DashboardAddress, "listen at `ADDR`; a port alone means loopback")
 	flags.StringArrayVar(&guard.Hosts, "allow-host", nil, "also accept `NAME` in the Host header")
 	flags.StringVar(&at, "at", "", "serve nothing: sign in to the dashboard at `URL`")
-	flags.BoolVar(&quiet, "no-browser", false, "open no browser")
+	flags.BoolVar(&noBrowser, "no-browser", false, "open no browser")
 	cmd.MarkFlagsMutuallyExclusive("at", "http")
 	return cmd
 }
 
-func (a *app) serveDashboard(ctx context.Context, hub *governance.Hub, listener net.Listener, guard server.Guard, quiet bool) error {
+func (a *app) serveDashboard(ctx context.Context, hub *governance.Hub, listener net.Listener, guard server.Guard, noBrowser bool) error {
 	url := server.LocalURL(listener.Addr())
 	a.out.Printf("The dashboard is at %s, until Ctrl-C.", url)
 	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		a.errs.Printf("%s", a.errs.Paint(term.Yellow, "Other machines can reach it, over plain HTTP: use a private network, or a proxy with TLS."))
 	}
-	ticket, err := a.offerSignIn(url, quiet)
+	ticket, err := a.offerSignIn(url, noBrowser)
 	if err != nil {
 		return err
 	}
@@ -81,21 +81,21 @@ func (a *app) serveDashboard(ctx context.Context, hub *governance.Hub, listener 
 	return server.Dashboard(ctx, hub, listener, guard)
 }
 
-// invite signs the person in. The link itself goes only to a terminal: anything
-// else may be a log, or an agent's shell.
-func (a *app) offerSignIn(url string, quiet bool) (dashboard.Ticket, error) {
+// offerSignIn creates a sign-in link and says how to open it. It prints the link
+// only to a terminal, since any other output may be a log or an agent's shell.
+func (a *app) offerSignIn(url string, noBrowser bool) (dashboard.Ticket, error) {
 	ticket, err := dashboard.Invite(url, "")
 	if err != nil {
 		return ticket, err
 	}
-	way := ticket.File
+	target := ticket.File
 	if xterm.IsTerminal(int(os.Stdout.Fd())) {
-		way = ticket.Link
+		target = ticket.Link
 	}
-	lead := "To sign in"
-	if !quiet && ticket.Open() {
-		lead = "If no browser shows it"
+	intro := "To sign in"
+	if !noBrowser && ticket.Open() {
+		intro = "If no browser shows it"
 	}
-	a.out.Printf("%s, open this within %.0f minutes. It works once:\n  %s", lead, dashboard.TicketLife.Minutes(), way)
+	a.out.Printf("%s, open this within %.0f minutes. It works once:\n  %s", intro, dashboard.TicketLife.Minutes(), target)
 	return ticket, nil
 }

@@ -9,8 +9,8 @@ import (
 	"remit/internal/task/delegate"
 )
 
-// addDatabaseFlag gives --database to the commands that have to do with tasks. The
-// variable leaves the environment, so that nothing that remit starts inherits it.
+// addDatabaseFlag adds --database to the commands that use tasks. It also removes
+// the variable from the environment, so that no child process inherits it.
 func addDatabaseFlag(root *cobra.Command) {
 	delegate.UseDatabase(os.Getenv(delegate.DatabaseVariable))
 	os.Unsetenv(delegate.DatabaseVariable)

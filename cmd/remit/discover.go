@@ -89,7 +89,7 @@ func (a *app) printProposal(d *governance.Discovery, saved bool) {
 	for _, path := range d.Written {
 		a.out.Printf("%s %s", a.out.Paint(term.Green, "wrote"), path)
 	}
-	due := false
+	hasUnsaved := false
 	for _, c := range d.Contracts {
 		switch {
 		case c.Status == discover.Edited:
@@ -97,14 +97,14 @@ func (a *app) printProposal(d *governance.Discovery, saved bool) {
 		case c.Status == discover.Unchanged:
 			a.out.Printf("%s is up to date", c.Path)
 		case !saved:
-			due = true
+			hasUnsaved = true
 			a.out.Printf("%s %s (%s)", a.out.Paint(term.Cyan, "proposed"), c.Path, c.Status)
 		}
 	}
 	switch {
 	case len(d.Contracts) == 0:
-		a.out.Printf("No contract is proposed: there is too little code to show a habit.")
-	case due:
+		a.out.Printf("No contract is proposed: there is too little code to show a convention.")
+	case hasUnsaved:
 		a.out.Printf("The code passes these contracts today. `remit discover --write` saves them.")
 	}
 }

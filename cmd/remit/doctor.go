@@ -35,7 +35,7 @@ func failed(check string, err error) []finding {
 	return []finding{{check, failure, refusal.Message, refusal.Next}}
 }
 
-// doctorChecks are what doctor looks at. A feature adds its own from its file.
+// doctorChecks are the checks that doctor runs. Each feature's file adds its own.
 var doctorChecks []func(context.Context, *governance.Repo) []finding
 
 func doctorCommand(a *app) *cobra.Command {

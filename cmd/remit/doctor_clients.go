@@ -16,7 +16,7 @@ import (
 func init() { doctorChecks = append(doctorChecks, examineClients) }
 
 func examineClients(_ context.Context, r *governance.Repo) (findings []finding) {
-	_, offPath := exec.LookPath("remit")
+	_, lookErr := exec.LookPath("remit")
 	for _, client := range clients.All() {
 		status := client.Inspect(r.Root)
 		again := fmt.Sprintf("Run `remit install %s`.", client.Name)
@@ -25,7 +25,7 @@ func examineClients(_ context.Context, r *governance.Repo) (findings []finding) 
 			continue
 		case status.Problem != "":
 			findings = append(findings, finding{client.Name, failure, status.Problem, "Fix that, or run `remit install " + client.Name + "` again."})
-		case offPath != nil && client.Name != clients.Desktop:
+		case lookErr != nil && client.Name != clients.Desktop:
 			findings = append(findings, finding{client.Name, warning, "installed, but remit is not on the PATH, where its settings look", "Add the folder that holds remit to your PATH."})
 		default:
 			findings = append(findings, finding{client.Name, fine, "installed", ""})
@@ -43,7 +43,8 @@ func examineClients(_ context.Context, r *governance.Repo) (findings []finding) 
 	return findings
 }
 
-// examineHooks goes by when hooks ran, since clients skip untrusted ones without a word.
+// examineHooks reports when each hook last ran, because clients silently skip
+// hooks that the user has not trusted.
 func examineHooks(r *governance.Repo, client clients.Client) finding {
 	f := finding{Check: client.Name + " hooks", Level: fine}
 	var times []string
@@ -64,7 +65,9 @@ func examineHooks(r *governance.Repo, client clients.Client) finding {
 	f.Message = "last fired: " + strings.Join(times, ", ")
 	switch last := slices.MaxFunc(newest[:], time.Time.Compare); {
 	case last.IsZero():
-		f.Level, f.Message, f.Next = warning, "installed, but they have never fired here", client.Agent.Trust
+		f.Level = warning
+		f.Message = "installed, but they have never fired here"
+		f.Next = client.Agent.Trust
 	case newest[clients.Before].IsZero() || time.Since(last) > 7*24*time.Hour:
 		f.Level, f.Next = warning, "If it has changed files since, it is skipping hooks. "+client.Agent.Trust
 	}

@@ -11,12 +11,12 @@ import (
 
 func init() { doctorChecks = append(doctorChecks, examineAgents) }
 
-// examineAgents says which agents a task could use. Having none is no fault,
-// but a configured one that cannot be found is worth a warning.
+// examineAgents says which agents a task could use. Having none is fine,
+// but a configured agent that cannot be found gets a warning.
 func examineAgents(_ context.Context, r *governance.Repo) (findings []finding) {
 	p, err := r.Policy()
 	if err != nil {
-		return nil // another examination reports it
+		return nil // examinePolicy reports it
 	}
 	var installed []string
 	for _, name := range delegate.AgentNames(p.Config) {

@@ -43,7 +43,7 @@ The exit status is the command's own, or 1 if remit refuses it or its changes.`,
 			if command.Line, err = commandLine(args); err != nil {
 				return err
 			}
-			if len(a.roots) == 0 { // with --root, folders count from there
+			if len(a.roots) == 0 { // with --root, --cwd is relative to that root
 				if command.Dir, err = filepath.Abs(command.Dir); err != nil {
 					return err
 				}
@@ -81,7 +81,8 @@ func commandLine(args []string) (string, error) {
 }
 
 func (a *app) execute(ctx context.Context, w *governance.Work, command governance.Command) error {
-	// From a terminal, what is typed ahead is meant for the person's own shell.
+	// A terminal is not passed on as input, since the command would consume what
+	// the person types ahead for their own shell.
 	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeCharDevice == 0 {
 		command.Stdin = os.Stdin
 	}
@@ -157,11 +158,11 @@ func examineSandbox(ctx context.Context, r *governance.Repo) []finding {
 	const check = "sandbox"
 	switch how, why, err := r.Enforcement(ctx); {
 	case fault.Is(err, fault.Config):
-		return nil // reported with the policy
+		return nil // examinePolicy reports it
 	case err != nil:
 		return failed(check, err)
 	case how == transact.Unsandboxed:
-		return []finding{{check, warning, "commands run in audit mode: " + why,
+		return []finding{{check, warning, "commands run without the sandbox: " + why,
 			"A change out of scope is then reported, not prevented. docs/commands.md says how to get the sandbox."}}
 	}
 	return []finding{{check, fine, "commands run in the sandbox", ""}}

@@ -41,7 +41,8 @@ or of all of them. It exits 1 if a file could not be read in full.`,
   remit graph --cycles --ignore-type-only
   remit graph --format mermaid --depth 2`,
 		RunE: a.inRepo(func(ctx context.Context, r *governance.Repo, args []string) error {
-			if a.json = a.json || o.format == "json"; a.json {
+			if a.json || o.format == "json" {
+				a.json = true
 				o.format = "json"
 			}
 			switch {
@@ -61,7 +62,7 @@ or of all of them. It exits 1 if a file could not be read in full.`,
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&o.format, "format", "text", "text, json or mermaid")
-	flags.IntVar(&o.depth, "depth", 0, "in a diagram, gather files into the folders `N` levels below the root")
+	flags.IntVar(&o.depth, "depth", 0, "in a diagram, group files into the folders `N` levels below the root")
 	flags.BoolVar(&o.outside, "outside", false, "include outside packages, the standard library, and paths with no file")
 	flags.BoolVar(&o.cycles, "cycles", false, "show only the imports that lie on a cycle")
 	flags.BoolVar(&o.ignoreTypeOnly, "ignore-type-only", false, "leave out imports that are erased before the program runs")
@@ -89,7 +90,10 @@ func (o graphOptions) find(ctx context.Context, r *governance.Repo, args []strin
 		return res, err
 	}
 	keep := func(e source.Edge) bool {
-		return (o.outside || e.Kind == lang.ToFile || e.Kind == lang.ToPackage) && (!o.ignoreTypeOnly || !e.TypeOnly)
+		if o.ignoreTypeOnly && e.TypeOnly {
+			return false
+		}
+		return o.outside || e.Kind == lang.ToFile || e.Kind == lang.ToPackage
 	}
 	onCycle := map[source.Edge]bool{}
 	if o.cycles {
@@ -99,7 +103,7 @@ func (o graphOptions) find(ctx context.Context, r *governance.Repo, args []strin
 			}
 		}
 	}
-	told := map[source.Problem]bool{}
+	reported := map[source.Problem]bool{}
 	for _, f := range graph.Files() {
 		if len(paths) > 0 && !slices.ContainsFunc(paths, func(p string) bool { return graphCovers(p, f.Path) }) {
 			continue
@@ -110,8 +114,9 @@ func (o graphOptions) find(ctx context.Context, r *governance.Repo, args []strin
 			}
 		}
 		for _, p := range f.Problems {
-			if !told[p] {
-				told[p], res.Problems = true, append(res.Problems, p)
+			if !reported[p] {
+				reported[p] = true
+				res.Problems = append(res.Problems, p)
 			}
 		}
 	}

@@ -41,14 +41,15 @@ safe to repeat. At a terminal, the first run offers what the flags do; elsewhere
 				return err
 			}
 			wants := func(flag string, set bool, question string) bool {
-				return set || first && !cmd.Flags().Changed(flag) && a.out.Confirm(question)
+				mayAsk := first && !cmd.Flags().Changed(flag)
+				return set || mayAsk && a.out.Confirm(question)
 			}
 			if wants("discover", discover, "Discover this codebase's rules, and its build and test commands?") {
 				if err := a.discoverAtInit(cmd.Context(), r, made); err != nil {
 					return err
 				}
 			}
-			if wants("chores", chores, "Add a standing intent for chores, so that a typo in the docs needs no ceremony?") {
+			if wants("chores", chores, "Add an always-open intent for chores, so that a typo in the docs needs no intent of its own?") {
 				if err := a.addChores(cmd.Context(), r); err != nil {
 					return err
 				}
@@ -60,7 +61,7 @@ safe to repeat. At a terminal, the first run offers what the flags do; elsewhere
 		},
 	}
 	cmd.Flags().BoolVar(&discover, "discover", false, "propose contracts, and save the build, test and lint commands")
-	cmd.Flags().BoolVar(&chores, "chores", false, "add a standing intent for small fixes to the docs")
+	cmd.Flags().BoolVar(&chores, "chores", false, "add an always-open intent for small fixes to the docs")
 	return cmd
 }
 
@@ -80,7 +81,7 @@ func (a *app) repoOrFolder(ctx context.Context) (*governance.Repo, error) {
 	if !fault.Is(err, fault.NoWorkspace) {
 		return r, err
 	}
-	dir, _ := a.dir() // repo has accepted it
+	dir, _ := a.dir() // a.repo would have returned this error
 	ws, err := workspace.At(dir)
 	if err != nil {
 		return nil, err

@@ -102,21 +102,25 @@ func (a *app) projectRoot() (string, error) {
 	return ws.Root, nil
 }
 
-// ownPath prefers the name on the PATH: a package manager's link outlives the
-// version that it points to.
+// ownPath returns the path of this binary. It prefers the one on the PATH, since
+// a package manager's link stays valid after an upgrade.
 func ownPath() (string, error) {
 	self, err := os.Executable()
-	if onPath, missing := exec.LookPath("remit"); err == nil && missing == nil {
+	if err != nil {
+		return "", err
+	}
+	if onPath, err := exec.LookPath("remit"); err == nil {
 		ours, _ := os.Stat(self)
 		theirs, _ := os.Stat(onPath)
 		if os.SameFile(ours, theirs) {
 			return onPath, nil
 		}
 	}
-	return self, err
+	return self, nil
 }
 
-// previewInstall puts the names on standard error, so that the settings can be piped.
+// previewInstall prints the settings that install would write. File names go to
+// standard error, so that the settings can be piped.
 func (a *app) previewInstall(client clients.Client, o clients.Options) error {
 	edits, err := client.Preview(o)
 	for _, e := range edits {
@@ -154,7 +158,7 @@ func (a *app) install(client clients.Client, o clients.Options) error {
 	return nil
 }
 
-// printEdits reports whether there were any.
+// printEdits lists the files that changed, and reports whether there were any.
 func (a *app) printEdits(edits []clients.Edit) (changed bool) {
 	for _, e := range edits {
 		verb := "updated"
@@ -175,8 +179,8 @@ func (a *app) printEdits(edits []clients.Edit) (changed bool) {
 func uninstallCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "uninstall [CLIENT]",
-		Short: "Take remit out of a client's settings",
-		Long: `Without CLIENT, takes remit out of all of this project's client settings. claude-desktop, whose
+		Short: "Remove remit from a client's settings",
+		Long: `Without CLIENT, removes remit from all of this project's client settings. claude-desktop, whose
 settings serve other repositories too, must be named. .orchestration/ stays as it is.`,
 		Args: cobra.MaximumNArgs(1), ValidArgs: clients.Names(),
 		RunE: func(_ *cobra.Command, names []string) (err error) {

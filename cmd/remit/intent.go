@@ -14,7 +14,7 @@ import (
 )
 
 func init() {
-	register(everyday, func(*app) *cobra.Command { return parent("intent", "Declare intents, and see them through") })
+	register(everyday, func(*app) *cobra.Command { return parent("intent", "Declare, inspect and complete intents") })
 	register("intent", intentListCommand)
 }
 

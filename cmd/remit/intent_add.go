@@ -27,7 +27,8 @@ func intentAddCommand(a *app) *cobra.Command {
 				return fault.New(fault.Validation, "an intent has one name, but %q follows %q", args[1], args[0]).
 					Then("Put the name in quotes, and each glob too, so that the shell leaves it alone: --scope 'src/**' --scope 'test/**'.")
 			}
-			if in.Name = strings.Join(args, ""); in.Name == "" {
+			in.Name = strings.Join(args, "")
+			if in.Name == "" {
 				in.Name = a.out.Ask("What is the work for?")
 			}
 			if len(in.OwnedScope) == 0 {
@@ -56,7 +57,7 @@ func intentAddCommand(a *app) *cobra.Command {
 	})
 	flags := cmd.Flags()
 	flags.StringArrayVar(&in.OwnedScope, "scope", nil, "a `GLOB` from the repository root that it may change; !GLOB excludes (repeatable)")
-	flags.StringArrayVar(&in.Constraints, "constraint", nil, "a `RULE` for the agent to keep (repeatable)")
+	flags.StringArrayVar(&in.Constraints, "constraint", nil, "a `RULE` for the agent to follow (repeatable)")
 	flags.StringArrayVar(&checks, "check", nil, "a `COMMAND` that must pass for it to be done (repeatable)")
 	flags.StringArrayVar(&criteria, "criterion", nil, "a `CONDITION` that a person will judge (repeatable)")
 	flags.StringArrayVar(&in.DependsOn, "depends-on", nil, "the `ID` of an intent that must be completed first (repeatable)")

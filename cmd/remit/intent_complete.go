@@ -51,7 +51,7 @@ func intentCompleteCommand(a *app) *cobra.Command {
 }
 
 // signOff shows the evidence to the person who is running the command, and
-// passes on their approval.
+// records their approval.
 func (a *app) signOff(ctx context.Context, r *governance.Repo, refusal *fault.Error, agreed bool) error {
 	id, _ := refusal.Details["approval_id"].(string)
 	q, err := r.Request(id)
@@ -61,8 +61,12 @@ func (a *app) signOff(ctx context.Context, r *governance.Repo, refusal *fault.Er
 	if !a.json {
 		a.out.Diff(q.Detail)
 	}
-	// Only a typed yes counts: this may be a test that was weakened.
-	if !agreed && (a.json || !strings.HasPrefix(strings.ToLower(a.out.Ask(term.Safe(strings.Join(q.Reasons, "; "))+". Sign off? [y/N]")), "y")) {
+	if !agreed && !a.json {
+		// The default is no, because the person may be accepting weakened tests.
+		answer := a.out.Ask(term.Safe(strings.Join(q.Reasons, "; ")) + ". Sign off? [y/N]")
+		agreed = strings.HasPrefix(strings.ToLower(answer), "y")
+	}
+	if !agreed {
 		return refusal.Then("Run `remit approve %s` and then this command again, or add --sign-off.", id)
 	}
 	_, err = r.Settle(ctx, id, governance.Decision{Approve: true, Via: "cli"})
@@ -81,7 +85,8 @@ func (a *app) printCompletion(id string, done *governance.Completion) {
 			style = term.Green
 		}
 		for i, line := range strings.Split(c.String(), "\n") {
-			if line = term.Safe(line); i == 0 {
+			line = term.Safe(line)
+			if i == 0 {
 				line = a.out.Paint(style, line)
 			}
 			a.out.Printf("%s", line)

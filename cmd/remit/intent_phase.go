@@ -37,7 +37,7 @@ func intentTransitionCommand(a *app) *cobra.Command {
 func intentReopenCommand(a *app) *cobra.Command {
 	var afresh bool
 	cmd := &cobra.Command{
-		Use: "reopen ID", Short: "Let work go on under a completed, blocked or abandoned intent", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeIntents,
+		Use: "reopen ID", Short: "Reopen a completed, blocked or abandoned intent", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeIntents,
 		RunE: a.asPerson(func(ctx context.Context, r *governance.Repo, args []string) error {
 			if _, _, err := findIntent(r, args[0]); err != nil {
 				return err
@@ -49,6 +49,6 @@ func intentReopenCommand(a *app) *cobra.Command {
 			return nil
 		}),
 	}
-	cmd.Flags().BoolVar(&afresh, "afresh", false, "make the present state its start, as it is for a completed intent")
+	cmd.Flags().BoolVar(&afresh, "afresh", false, "use the present files as its starting state, as a completed intent always does")
 	return cmd
 }

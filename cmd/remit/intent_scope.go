@@ -16,22 +16,24 @@ import (
 // makeGlobsRelative rewrites the globs that were given as absolute paths in the repository,
 // which a scope would otherwise read as starting at its root.
 func makeGlobsRelative(r *governance.Repo, globs []string) {
-	// In a repository at /app, /app/** may well mean its own folder app.
+	// If a repository at /app has a folder named app, /app/** may mean that
+	// folder, so the globs are left alone.
 	if _, ambiguous := r.Kind(strings.TrimPrefix(filepath.ToSlash(r.Root), "/")); ambiguous {
 		return
 	}
 	for i, glob := range globs {
 		rest, excludes := strings.CutPrefix(glob, "!")
 		if rest, inside := strings.CutPrefix(filepath.ToSlash(rest), filepath.ToSlash(r.Root)+"/"); inside && rest != "" {
-			if globs[i] = rest; excludes {
+			globs[i] = rest
+			if excludes {
 				globs[i] = "!" + rest
 			}
 		}
 	}
 }
 
-// noteUnmatchedGlobs tells of each glob that gives an intent no existing file. That
-// is right for new code, and otherwise a slip that only a refusal would show.
+// noteUnmatchedGlobs prints a note for each glob that matches no writable file.
+// That is normal for new code, but may be a typo that would show only as a refusal.
 func (a *app) noteUnmatchedGlobs(ctx context.Context, r *governance.Repo, globs []string) {
 	files, err := r.Files(ctx)
 	p, policyErr := r.Policy()

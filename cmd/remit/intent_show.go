@@ -73,7 +73,7 @@ func intentShowCommand(a *app) *cobra.Command {
 			if health.State == "stuck" {
 				a.section("Stuck", []string{health.Cause})
 			}
-			a.section("Lately", health.History[:min(len(health.History), 5)])
+			a.section("Recent activity", health.History[:min(len(health.History), 5)])
 			if proof != nil {
 				a.printReceipt(&proof.Receipt)
 				style := term.Yellow

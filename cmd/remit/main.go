@@ -27,12 +27,13 @@ func main() {
 	os.Exit(run(os.Args[1:]))
 }
 
-// exitStatus ends a command that has already said why.
+// exitStatus is the error of a command that has already printed its outcome, and
+// only needs to exit with this status.
 type exitStatus int
 
 func (exitStatus) Error() string { return "the command has reported its outcome" }
 
-// errFailed is a check that ran and found faults.
+// errFailed means that a check ran and did not pass.
 const errFailed = exitStatus(1)
 
 func run(args []string) int {

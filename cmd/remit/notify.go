@@ -61,7 +61,7 @@ func examineNotifications(_ context.Context, r *governance.Repo) (findings []fin
 	const check = "notifications"
 	p, err := r.Policy()
 	if err != nil {
-		return nil // the policy's own examination says why
+		return nil // examinePolicy reports it
 	}
 	for _, t := range notify.Targets(p.Config.Notify) {
 		if err := t.Check(); err != nil {
@@ -76,7 +76,7 @@ func examineNotifications(_ context.Context, r *governance.Repo) (findings []fin
 	}
 	for _, l := range letters {
 		if l.Failure != "" {
-			findings = append(findings, finding{check, warning, fmt.Sprintf("word of %s has not reached %s: %s", l.Message.ID, l.Service, l.Failure), "Run `remit notify test`."})
+			findings = append(findings, finding{check, warning, fmt.Sprintf("the notification about %s has not reached %s: %s", l.Message.ID, l.Service, l.Failure), "Run `remit notify test`."})
 		}
 	}
 	return findings

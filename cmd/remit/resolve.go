@@ -24,55 +24,61 @@ func resolveCommand(a *app) *cobra.Command {
 	var reason string
 	cmd := a.withJSON(&cobra.Command{
 		Use:   "resolve [PATH]...",
-		Short: "Accept changes that a command made out of scope",
-		Long: `Where there is no sandbox, a change that a command makes out of scope stands as a
-violation until the file is restored, or a person accepts it with this command.
+		Short: "Accept standing violations",
+		Long: `A standing violation is a change that remit would have refused but found only afterwards,
+such as one that a command made out of scope without the sandbox. It remains until the
+file is restored, or a person accepts it with this command.
 Without paths, it accepts them all; on a terminal it shows them and asks first.
 It changes no file.`,
 		RunE: a.inRepo(func(ctx context.Context, r *governance.Repo, args []string) error {
-			breaches, err := r.Breaches()
-			confirms := err == nil && !list && !a.json && len(args) == 0 && len(breaches) > 0 && term.Interactive()
+			violations, err := r.Breaches()
+			if err != nil {
+				return err
+			}
+			acceptsAll := !list && len(args) == 0 && len(violations) > 0
+			confirms := acceptsAll && !a.json && term.Interactive()
 			if confirms {
-				a.printViolations(breaches)
+				a.printViolations(violations)
 				if answer := strings.ToLower(a.out.Ask("Accept all of these? [y/N]")); answer != "y" && answer != "yes" {
 					return errFailed
 				}
 			}
-			if err == nil && !list {
-				breaches, err = r.ResolveBreaches(ctx, a.violationPaths(r, breaches, args), reason)
+			if !list {
+				violations, err = r.ResolveBreaches(ctx, a.violationPaths(r, violations, args), reason)
 			}
 			switch {
 			case err != nil:
 				return err
 			case a.json:
-				return a.out.JSON(map[string][]governance.Breach{"violations": append([]governance.Breach{}, breaches...)})
-			case len(breaches) == 0:
-				a.out.Printf("No violation stands.")
+				return a.out.JSON(map[string][]governance.Breach{"violations": append([]governance.Breach{}, violations...)})
+			case len(violations) == 0:
+				a.out.Printf("There are no standing violations.")
 				return nil
 			}
 			if !confirms {
-				a.printViolations(breaches)
+				a.printViolations(violations)
 			}
 			if !list {
-				a.out.Printf("Resolved %d.", len(breaches))
+				a.out.Printf("Resolved %d.", len(violations))
 			}
 			return nil
 		}),
 	})
-	cmd.Flags().BoolVar(&list, "list", false, "only show the violations that stand")
+	cmd.Flags().BoolVar(&list, "list", false, "only list the standing violations")
 	cmd.Flags().StringVar(&reason, "reason", "", "put `TEXT` in the ledger with the decision")
 	return cmd
 }
 
-func (a *app) printViolations(breaches []governance.Breach) {
+func (a *app) printViolations(violations []governance.Breach) {
 	var rows [][]string
-	for _, b := range breaches {
+	for _, b := range violations {
 		rows = append(rows, []string{term.Safe(b.Path), string(b.Code), b.Intent, b.Time.Local().Format(time.DateTime), term.Safe(b.Command)})
 	}
 	a.out.Table([]string{"PATH", "VIOLATION", "INTENT", "FOUND", "COMMAND"}, rows)
 }
 
-// violationPaths takes each argument as the list shows it, or else from the working directory.
+// violationPaths turns arguments into paths from the repository's root. One that
+// names a listed violation is kept; any other is relative to the working directory.
 func (a *app) violationPaths(r *governance.Repo, standing []governance.Breach, args []string) []string {
 	paths := slices.Clone(args)
 	for i, arg := range paths {
@@ -90,16 +96,16 @@ func (a *app) violationPaths(r *governance.Repo, standing []governance.Breach, a
 
 func examineStandingViolations(_ context.Context, r *governance.Repo) []finding {
 	const check = "violations"
-	breaches, err := r.Breaches()
+	violations, err := r.Breaches()
 	if err != nil {
 		return failed(check, err)
-	} else if len(breaches) == 0 {
+	} else if len(violations) == 0 {
 		return nil
 	}
-	f := finding{check, warning, fmt.Sprintf("%d changed out of scope, starting with %s", len(breaches), breaches[0].Path),
+	f := finding{check, warning, fmt.Sprintf("%d changed out of scope, starting with %s", len(violations), violations[0].Path),
 		"See `remit resolve --list`. Restore the files, or accept them with `remit resolve`."}
-	if i := slices.IndexFunc(breaches, func(b governance.Breach) bool { return b.Halts }); i >= 0 {
-		f.Level, f.Message = failure, "all changes are stopped, since a command changed "+breaches[i].Path
+	if i := slices.IndexFunc(violations, func(b governance.Breach) bool { return b.Halts }); i >= 0 {
+		f.Level, f.Message = failure, "all changes are stopped, since a command changed "+violations[i].Path
 	}
 	return []finding{f}
 }

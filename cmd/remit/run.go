@@ -22,10 +22,10 @@ func runCommand(a *app) *cobra.Command {
 	cmd := a.withJSON(&cobra.Command{
 		Use: "run", Short: "Work through plan.yaml", Args: cobra.NoArgs,
 		Long: `Say what is due in .orchestration/plan.yaml, and why. With --write, delegate it, check it and
-retry it, until only a person or the calendar can move anything on; exit 1 unless all is then done.
+retry it, until all that is left waits for a person or for its next due time; exit 1 unless all is done.
 
 --root may be repeated, and may name a folder of repositories. It is safe to stop at any
-point: tasks go on, and the next run repeats nothing that is finished.`,
+point: tasks keep running, and the next run repeats nothing that is finished.`,
 		Example: "  remit run\n  remit run --root ~/src --write --watch",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if s.Hub, err = a.hub(); err != nil {
@@ -50,9 +50,9 @@ point: tasks go on, and the next run repeats nothing that is finished.`,
 			return nil
 		},
 	})
-	cmd.Flags().BoolVar(&write, "write", false, "do it")
+	cmd.Flags().BoolVar(&write, "write", false, "delegate what is due, instead of only listing it")
 	cmd.Flags().BoolVar(&watch, "watch", false, "keep going until interrupted; with --json, print a line for each change")
-	cmd.Flags().StringSliceVar(&s.Again, "again", nil, "start the `ITEMS` afresh, whether they are done or have failed")
+	cmd.Flags().StringSliceVar(&s.Again, "again", nil, "restart the `ITEMS`, whether they are done or have failed")
 	return cmd
 }
 

@@ -14,7 +14,7 @@ func init() { register(setup, schemasCommand) }
 
 func schemasCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use: "schemas", Short: "Renew the JSON Schemas that editors use for remit's files", Args: cobra.NoArgs,
+		Use: "schemas", Short: "Update the JSON Schemas that editors use for remit's files", Args: cobra.NoArgs,
 		RunE: a.asPerson(func(_ context.Context, r *governance.Repo, _ []string) error {
 			written, err := r.SaveSchemas()
 			for _, path := range written {

@@ -30,7 +30,8 @@ func serveCommand(a *app) *cobra.Command {
 at /mcp and legacy SSE at /sse. It needs a bearer token: REMIT_TOKEN, or one that it shows.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if socket := os.Getenv(delegate.SocketVariable); socket != "" { // a task's agent: its worker serves it
+			// Inside a task, the worker is the server, and this process only relays to it.
+			if socket := os.Getenv(delegate.SocketVariable); socket != "" {
 				return delegate.Bridge(cmd.Context(), socket, os.Stdin, os.Stdout)
 			}
 			if options.Hub, err = a.hub(); err != nil {
@@ -47,7 +48,8 @@ at /mcp and legacy SSE at /sse. It needs a bearer token: REMIT_TOKEN, or one tha
 				guard.Hosts = append(guard.Hosts, host)
 			}
 			a.errs.Printf("remit serves MCP at http://%s/mcp, and legacy SSE at /sse", listener.Addr())
-			if guard.Token = os.Getenv("REMIT_TOKEN"); guard.Token == "" {
+			guard.Token = os.Getenv("REMIT_TOKEN")
+			if guard.Token == "" {
 				guard.Token = rand.Text()
 				a.errs.Printf("Authorization: Bearer %s", guard.Token)
 			}

@@ -36,7 +36,9 @@ func taskCreateCommand(a *app) *cobra.Command {
 			if land != "auto" && land != "review" {
 				return fault.New(fault.Validation, "--land is %q", land).Then("Give auto or review.")
 			}
-			spec.Goal, spec.Review, spec.TimeoutMS = strings.Join(args, " "), land == "review", int(timeout)
+			spec.Goal = strings.Join(args, " ")
+			spec.Review = land == "review"
+			spec.TimeoutMS = int(timeout)
 			if p, err := r.Policy(); err == nil && spec.Intent == "" && len(p.OpenIDs()) == 1 {
 				spec.Intent = p.OpenIDs()[0]
 			}
@@ -92,7 +94,7 @@ func taskRespondCommand(a *app) *cobra.Command {
 			if _, err := r.Request(id); fault.Is(err, fault.NotFound) {
 				return a.changeTask(ctx, r, "Answered", func(d *delegate.Service) (task.Task, error) { return d.Respond(ctx, id, response) })
 			}
-			// The question of an agent that a person started, and not of a task's.
+			// The id is a request's, so the question comes from an agent outside any task.
 			if err := delegate.CheckText("response", response, delegate.MaxResponse); err != nil {
 				return err
 			}
@@ -150,7 +152,7 @@ func (a *app) confirm(value any, text string, err error) error {
 
 func (a *app) completeTasks(cmd *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
 	if r, err := a.repo(cmd.Context()); err == nil && len(args) == 0 {
-		tasks, _ := delegate.List(cmd.Context(), r) // a broken queue has nothing to offer
+		tasks, _ := delegate.List(cmd.Context(), r) // if the queue is broken, there are no completions
 		for _, t := range slices.Backward(tasks) {
 			ids = append(ids, cobra.CompletionWithDesc(t.ID, t.Title()))
 		}

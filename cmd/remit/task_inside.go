@@ -56,7 +56,7 @@ func taskProgressCommand(a *app) *cobra.Command {
 
 func taskCheckCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use: "check", Short: "Inside a task: judge the work so far", Args: cobra.NoArgs,
+		Use: "check", Short: "Inside a task: run the checks on the work so far", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			reply, err := callInTask(cmd.Context(), "check_work", map[string]any{})
 			if err != nil {
@@ -81,8 +81,8 @@ type taskReply struct {
 	Error            *fault.Error
 }
 
-// callInTask calls the enclosing task's tool whose name starts so, again and
-// again while it waits.
+// callInTask calls a tool of the enclosing task, given a prefix of its name. It
+// repeats the call while the tool is still running or waiting for a person.
 func callInTask(ctx context.Context, tool string, arguments map[string]any) (taskReply, error) {
 	socket := os.Getenv(delegate.SocketVariable)
 	if socket == "" {

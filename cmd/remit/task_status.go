@@ -60,7 +60,8 @@ func taskStatusCommand(a *app) *cobra.Command {
 			if len(args) == 0 {
 				return a.listTasks(ctx, r)
 			}
-			if a.json || !prompt && !log && !diff {
+			wantsPart := prompt || log || diff
+			if a.json || !wantsPart {
 				return a.showTask(ctx, r, args[0], wait)
 			}
 			h, err := a.taskHistory(ctx, r, args[0], wait)
@@ -103,7 +104,7 @@ func (a *app) showTask(ctx context.Context, r *governance.Repo, id string, wait 
 	h, err := a.taskHistory(ctx, r, id, wait)
 	switch {
 	case err != nil && ctx.Err() != nil:
-		a.errs.Printf("%s goes on; `remit task cancel %[1]s` stops it.", id)
+		a.errs.Printf("%s is still running; `remit task cancel %[1]s` stops it.", id)
 		return errFailed
 	case err != nil:
 		return err
@@ -133,7 +134,8 @@ func (a *app) printTask(h delegate.History) {
 	for i, attempt := range h.Attempts {
 		text := fmt.Sprintf("%s (%s): %s", attempt.Agent, attempt.Why, cmp.Or(string(attempt.Outcome), "running"))
 		if !attempt.Ended.IsZero() {
-			if text += " after " + attempt.Ended.Sub(attempt.Started).Round(100*time.Millisecond).String(); !attempt.Confined {
+			text += " after " + attempt.Ended.Sub(attempt.Started).Round(100*time.Millisecond).String()
+			if !attempt.Confined {
 				text += ", unconfined"
 			}
 		}

@@ -17,7 +17,7 @@ type timeline struct {
 	width int // of the widest intent id so far
 }
 
-// newTimeline leaves room for the open intents' ids, so that the columns stay put.
+// newTimeline leaves room for the open intents' ids, so that the columns stay aligned.
 func (a *app) newTimeline(r *governance.Repo, filter trace.Filter) *timeline {
 	t := &timeline{app: a}
 	if p, err := r.Policy(); err == nil && filter.Intent == "" {
@@ -54,9 +54,9 @@ func (t *timeline) print(entry trace.Entry) {
 	}
 }
 
-func prefix(lead, text string) string {
+func prefix(separator, text string) string {
 	if text == "" {
 		return ""
 	}
-	return lead + text
+	return separator + text
 }

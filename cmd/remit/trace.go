@@ -129,7 +129,8 @@ func (t *timeline) printAll(entries iter.Seq2[trace.Entry, error], filter trace.
 	return nil
 }
 
-// parseTime reads a time or an age. A date alone is its start, or else its end.
+// parseTime reads a time or an age. A date without a time means the start of
+// that day, or its end if endOfDay is set.
 func parseTime(text string, endOfDay bool) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil

@@ -20,7 +20,7 @@ func workerCommand(a *app) *cobra.Command {
 	var patience time.Duration
 	cmd := &cobra.Command{
 		Use: "worker", Short: "Run delegated tasks", Args: cobra.NoArgs,
-		Long: `Run delegated tasks until interrupted. A task that is cut short goes back to the queue.
+		Long: `Run delegated tasks until interrupted. An interrupted task goes back to the queue.
 
 remit starts a worker by itself when there is work. Run one to give agents this terminal's environment.
 
@@ -46,7 +46,7 @@ of any checkout of the repository, and passes code through the git remote.`,
 		}),
 	}
 	cmd.Flags().IntVar(&shift.Slots, "slots", 0, "run at most `N` agents at once (default 2 with --database, otherwise tasks.parallel)")
-	cmd.Flags().DurationVar(&shift.Idle, "idle", 0, "leave after `DURATION` without work, or at once if a worker is running")
+	cmd.Flags().DurationVar(&shift.Idle, "idle", 0, "exit after `DURATION` without work, or at once if a worker is running")
 	cmd.Flags().DurationVar(&patience, "patience", 45*time.Second, "how long an agent's call may wait for an answer or a check")
 	return cmd
 }

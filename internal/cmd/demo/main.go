@@ -1,5 +1,5 @@
 // Demo plays an agent against the real remit server, over MCP, in a scratch
-// copy of a small project. It fails if any answer is not the one that it tells of.
+// copy of a small project. It fails if any answer is not the expected one.
 //
 // usage: demo PATH-TO-REMIT SAMPLE.txtar
 package main
@@ -31,7 +31,7 @@ func edit(path, old, replacement string) args {
 	return args{"path": path, "edits": []args{{"old_text": old, "new_text": replacement}}, "model": "scripted"}
 }
 
-func (d *demo) tell() {
+func (d *demo) script() {
 	d.chapter("A person declares an intent")
 	d.run("init")
 	d.show("intent", "add", "Fix the discount", "--scope", "price/**")
@@ -39,7 +39,7 @@ func (d *demo) tell() {
 	d.git("commit", "-qm", "Start")
 	d.connect()
 
-	d.chapter("Refused: the agent strays")
+	d.chapter("Refused: the agent edits outside the scope")
 	d.call("select_active_intent", args{"intent_id": id}, "", "price/**")
 	d.call("edit_file", edit("pay/pay.go", "100_000", "999_999"), fault.ScopeViolation, "pay/pay.go")
 	d.call("execute_command", args{"command": "echo '// oops' >> pay/pay.go"}, fault.ScopeViolation, "pay/pay.go")
@@ -93,7 +93,8 @@ func play(remit, sample string) error {
 	d.remit, err = filepath.Abs(remit)
 	d.err = errors.Join(err, txtar.Write(shop, d.dir))
 	d.git("init", "-q")
-	if d.tell(); d.agent != nil {
+	d.script()
+	if d.agent != nil {
 		d.agent.Close()
 	}
 	return d.err
@@ -149,7 +150,7 @@ func (d *demo) connect() {
 	}
 }
 
-// answer is the parts of the tools' results that the story shows.
+// answer is the parts of the tools' results that the demo shows.
 type answer struct {
 	Error  *fault.Error
 	Diff   string
@@ -167,8 +168,8 @@ type answer struct {
 }
 
 // call calls a tool as the agent would. The answer must have the code, if any,
-// and hold the text.
-func (d *demo) call(tool string, arguments args, code fault.Code, holds string) {
+// and contain wantText.
+func (d *demo) call(tool string, arguments args, code fault.Code, wantText string) {
 	if d.err != nil {
 		return
 	}
@@ -180,16 +181,22 @@ func (d *demo) call(tool string, arguments args, code fault.Code, holds string) 
 	}
 	d.out.Printf("\n%s", d.out.Paint(term.Cyan, "agent> "+tool+subject))
 	res, err := d.agent.CallTool(context.Background(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
-	if d.err = err; err != nil {
+	if err != nil {
+		d.err = err
 		return
 	}
 	var a answer
 	structured, err := json.Marshal(res.StructuredContent)
-	if d.err = errors.Join(err, json.Unmarshal(structured, &a)); d.err != nil {
+	d.err = errors.Join(err, json.Unmarshal(structured, &a))
+	if d.err != nil {
 		return
 	}
-	if res.IsError != (code != "") || res.IsError && a.Error.Code != code || !strings.Contains(string(structured), holds) {
-		d.err = fmt.Errorf("%s gave an answer that the story did not expect: %s", tool, structured)
+	rightOutcome := code == ""
+	if res.IsError {
+		rightOutcome = code != "" && a.Error.Code == code
+	}
+	if !rightOutcome || !strings.Contains(string(structured), wantText) {
+		d.err = fmt.Errorf("%s gave an answer that the demo did not expect: %s", tool, structured)
 		return
 	}
 	d.print(a)

@@ -23,7 +23,7 @@ func (f file) mode() fs.FileMode {
 	return 0o644
 }
 
-// stamp is every packed file's time, so that the same files give the same checksums.
+// stamp is the modification time of every packed file, so that the same files give the same checksums.
 func stamp() time.Time { return time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC) }
 
 func tarOf(name string, files []file) (file, error) {

@@ -51,10 +51,11 @@ func launch(system, program string) object {
 	return object{"command": command[0], "args": command[1:]}
 }
 
-// semantic returns the version that a manifest needs. A build that no tag names
+// semantic returns the semantic version that a manifest needs. An untagged build
 // sorts before every release.
 func semantic(version string) string {
-	if version = strings.TrimPrefix(version, "v"); semver.IsValid("v"+version) && strings.Count(version, ".") >= 2 {
+	version = strings.TrimPrefix(version, "v")
+	if semver.IsValid("v"+version) && strings.Count(version, ".") >= 2 {
 		return version
 	}
 	return "0.0.0-dev"

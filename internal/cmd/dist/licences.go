@@ -10,7 +10,7 @@ import (
 )
 
 // thirdPartyLicences gathers the licences and notices of the modules that are
-// linked into a binary, most of which ask to go wherever the code goes.
+// linked into a binary, since most require that copies include them.
 func thirdPartyLicences(ctx context.Context, binary string) ([]byte, error) {
 	info, err := buildinfo.ReadFile(binary)
 	if err != nil {

@@ -33,7 +33,7 @@ func main() {
 
 // release is what both the archive and the bundle are made of.
 type release struct {
-	binary  string // where it is now
+	binary  string // the path of the built program
 	version string
 	program file
 	legal   []file

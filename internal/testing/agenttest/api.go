@@ -133,7 +133,7 @@ func refuse(w http.ResponseWriter, status int) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Retry-After", "0") // or Copilot backs off for a minute
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(object{"type": "error", "error": object{ // the CLI may have gone
+	_ = json.NewEncoder(w).Encode(object{"type": "error", "error": object{ // the CLI may have exited
 		"type": kind, "code": status, "status": state, "message": http.StatusText(status),
 	}})
 }

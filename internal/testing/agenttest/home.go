@@ -51,7 +51,7 @@ func (h *Home) Link(name, program string) {
 		h.t.Fatal(err)
 	}
 	link := filepath.Join(h.Bin, name)
-	_ = os.Remove(link) // Symlink reports one that stays
+	_ = os.Remove(link) // if this fails, Symlink fails too
 	if err := os.Symlink(program, link); err != nil {
 		h.t.Fatal(err)
 	}
@@ -126,8 +126,8 @@ func (h *Home) Command(dir, program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Headless returns a CLI's run on one prompt, as a user's who trusts the folder
-// and approves every tool: the project's hooks and MCP servers are in force.
+// Headless returns a command that runs a CLI on one prompt, with the folder
+// trusted and every tool approved, so the project's hooks and MCP servers are in force.
 // Codex runs only hooks that were trusted one by one, unless args say otherwise.
 func (h *Home) Headless(cli CLI, dir, prompt string, args ...string) *exec.Cmd {
 	var own []string

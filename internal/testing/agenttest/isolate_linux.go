@@ -22,7 +22,7 @@ const stageVariable = "REMIT_TEST_ISOLATION"
 
 // Isolate runs the calling test again, in a new process whose network
 // namespace has only loopback. There it returns true. In the first process it
-// returns false once that run has ended, having passed on its outcome.
+// returns false once that run has ended, and reports that run's outcome.
 func Isolate(t *testing.T) bool {
 	t.Helper()
 	if os.Getenv(stageVariable) == "inside" {
@@ -71,8 +71,8 @@ func init() {
 	}
 }
 
-// enter brings loopback up, and starts the binary afresh without the
-// capability that this took, which the agents' own sandboxes would refuse.
+// enter brings loopback up, which needs a capability. It then restarts the binary
+// without that capability, since the agents' own sandboxes refuse to run with it.
 func enter() error {
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {

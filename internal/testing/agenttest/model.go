@@ -25,7 +25,7 @@ type Model struct {
 
 	mu       sync.Mutex
 	next     int
-	failures int // given so far by the next step
+	failures int // how many times the current step has failed so far
 	requests []request
 }
 
@@ -82,7 +82,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	// A request without tools is the CLI's own errand, such as naming the
+	// A request without tools is the CLI's own housekeeping, such as naming the
 	// session, and takes no step.
 	step, id, text := Say("Done."), 0, flatten(body)
 	if tools, _ := body["tools"].([]any); len(tools) > 0 {
@@ -118,8 +118,10 @@ func (m *Model) take(all, news string) (step Step, id int) {
 	if m.next < len(m.steps) {
 		step = m.steps[m.next]
 	}
-	if m.failures++; step.status == 0 || m.failures == step.times {
-		m.next, m.failures = m.next+1, 0
+	m.failures++
+	if step.status == 0 || m.failures == step.times {
+		m.next++
+		m.failures = 0
 	}
 	return step, len(m.requests)
 }

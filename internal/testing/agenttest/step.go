@@ -36,7 +36,7 @@ func Say(text string) Step { return Step{say: text} }
 // or 429.
 func Fail(status int) Step { return Step{status: status} }
 
-// Times makes a [Fail] step pass after n requests.
+// Times makes a [Fail] step stop failing after n requests.
 func (s Step) Times(n int) Step {
 	s.times = n
 	return s

@@ -31,7 +31,7 @@ type Client struct {
 	t       testing.TB
 }
 
-// Options shape a client. The zero value speaks the newest protocol version.
+// Options configure a client. The zero value speaks the newest protocol version.
 type Options struct {
 	mcp.ClientOptions
 	Protocol string
@@ -122,7 +122,8 @@ func (c *Client) Try(tool string, args Args) (Result, error) {
 			result.Text += text.Text
 		}
 	}
-	if result.Structured, err = json.Marshal(res.StructuredContent); err != nil || !res.IsError {
+	result.Structured, err = json.Marshal(res.StructuredContent)
+	if err != nil || !res.IsError {
 		return result, err
 	}
 	var refusal struct{ Error *fault.Error }

@@ -135,7 +135,7 @@ func (r *Repo) Command(name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Output is how a command ended.
+// Output is a finished command's output and exit status.
 type Output struct {
 	t              testing.TB
 	Stdout, Stderr string

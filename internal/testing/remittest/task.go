@@ -45,13 +45,13 @@ func (r *Repo) Delegate(args ...string) string {
 	return r.decodeTask(r.Remit(append([]string{"task", "create", "--json"}, args...)...).OK()).ID
 }
 
-// Task returns all that is kept of a task.
+// Task returns a task's stored history.
 func (r *Repo) Task(id string) delegate.History {
 	r.T.Helper()
 	return r.decodeTask(r.Remit("task", "status", "--json", id).OK())
 }
 
-// AwaitTask waits until a task ends or asks, when it must have the status.
+// AwaitTask waits until a task ends or asks a question, and checks its status.
 func (r *Repo) AwaitTask(id string, want task.Status) delegate.History {
 	r.T.Helper()
 	out := r.Remit("task", "status", "--json", "--wait", id)
