@@ -21,7 +21,7 @@ type Filter struct {
 // Match reports whether a record passes the filter.
 func (f Filter) Match(e Entry) bool {
 	// Most lines can be turned away without being parsed.
-	if e.Unreadable || !mayHold(e, f.Intent) || !mayHold(e, string(f.Event)) || !mayHold(e, literalPart(f.Path)) {
+	if e.Unreadable || !mayContain(e, f.Intent) || !mayContain(e, string(f.Event)) || !mayContain(e, literalPart(f.Path)) {
 		return false
 	}
 	if f == (Filter{}) {
@@ -48,9 +48,11 @@ func (r *Record) Paths() []string {
 	return paths
 }
 
-func mayHold(e Entry, text string) bool {
-	plain := !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' })
-	return !plain || bytes.Contains(e.Raw, []byte(text))
+// mayContain reports whether a text could be in the entry, without parsing it.
+// It cannot rule out a text with a character that JSON encoders may escape.
+func mayContain(e Entry, text string) bool {
+	escapable := strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\/<>&`, r) })
+	return escapable || bytes.Contains(e.Raw, []byte(text))
 }
 
 // literalPart returns the first name of a glob, as far as it has no wildcard.

@@ -5,12 +5,17 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"time"
 
 	"remit/internal/workspace"
 )
 
 // batchRecords is how many records one transaction of the index takes in.
 const batchRecords = 5000
+
+// clockTick is longer than a tick of the clock that local file systems use for
+// modification times. A folder can change twice in one tick and keep its time.
+const clockTick = 20 * time.Millisecond
 
 // ingest takes one batch of new records into the index, and reports whether
 // that was all of them.
@@ -24,6 +29,7 @@ func (x *Index) ingest() (done bool, err error) {
 	if err != nil || info.ModTime().Equal(x.sharedAt) {
 		return true, ignoreMissing(err)
 	}
+	tickOver := time.Since(info.ModTime()) > clockTick
 	paths, err := x.ledger.SharedFiles()
 	if err != nil {
 		return false, err
@@ -33,7 +39,9 @@ func (x *Index) ingest() (done bool, err error) {
 			return false, err
 		}
 	}
-	x.sharedAt = info.ModTime()
+	if tickOver {
+		x.sharedAt = info.ModTime()
+	}
 	return true, nil
 }
 
@@ -48,7 +56,7 @@ func (x *Index) ingestFile(path string, own bool) (done bool, err error) {
 	if offset > 0 && markAt(path, offset) != mark { // the file was cut off or replaced
 		offset = 0
 	}
-	b := batch{files: map[[2]string]indexed{}, latest: map[[3]string]Entry{}}
+	b := batch{files: map[[2]string]indexed{}, latest: map[[3]string]latestRow{}}
 	start, count := offset, 0
 	for entry, err := range ScanFile(path, offset) {
 		if err != nil {
@@ -84,10 +92,17 @@ func markAt(path string, offset int64) string {
 	return workspace.Hash(tail)
 }
 
-// batch keeps only the newest of each row, so a long ledger costs few writes.
+// batch keeps only the newest version of each row, so a long ledger costs few
+// writes. It compares times as [Index.store] does, so that the result does not
+// depend on where one batch ends and the next begins.
 type batch struct {
 	files  map[[2]string]indexed
-	latest map[[3]string]Entry
+	latest map[[3]string]latestRow
+}
+
+type latestRow struct {
+	time time.Time
+	line []byte
 }
 
 type indexed struct {
@@ -98,7 +113,10 @@ type indexed struct {
 func (b batch) add(entry Entry, own bool) {
 	r := entry.Record()
 	if entry.Linked() && r.Event != WriteEnd {
-		b.latest[[3]string{r.IntentID, string(r.Event), r.Action()}] = entry
+		key := [3]string{r.IntentID, string(r.Event), r.Action()}
+		if !r.Timestamp.Before(b.latest[key].time) {
+			b.latest[key] = latestRow{r.Timestamp, entry.Raw}
+		}
 		return
 	}
 	for i, file := range r.Files {
@@ -109,7 +127,10 @@ func (b batch) add(entry Entry, own bool) {
 		if own {
 			row.offset = entry.End
 		}
-		b.files[[2]string{r.IntentID, file.Path}] = row
+		key := [2]string{r.IntentID, file.Path}
+		if !row.Time.Before(b.files[key].Time) {
+			b.files[key] = row
+		}
 	}
 }
 
@@ -130,10 +151,10 @@ func (x *Index) store(b batch, file string, offset int64, mark string) error {
 			WHERE (excluded.time, excluded.offset) >= (time, offset)`,
 			row.Intent, row.Path, row.Hash, row.Record, row.Tool, row.Time.UnixMilli(), row.offset)
 	}
-	for key, entry := range b.latest {
+	for key, row := range b.latest {
 		exec(`INSERT INTO latest VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
 			SET time = excluded.time, line = excluded.line WHERE excluded.time >= time`,
-			key[0], key[1], key[2], entry.Record().Timestamp.UnixMilli(), entry.Raw)
+			key[0], key[1], key[2], row.time.UnixMilli(), row.line)
 	}
 	exec("INSERT OR REPLACE INTO progress VALUES (?, ?, ?)", file, offset, mark)
 	if err != nil {

@@ -129,8 +129,10 @@ func (l *Ledger) Newest(n int, keep func(Entry) bool) ([]Entry, error) {
 // Before is [Ledger.Newest] among the records that start before an offset.
 func (l *Ledger) Before(end int64, n int, keep func(Entry) bool) ([]Entry, error) {
 	var found []Entry
-	for window := int64(64 << 10); end > 0 && len(found) < n; window = min(window*4, 8<<20) {
-		from, err := l.recordStart(max(0, end-window))
+	position := end
+	for window := int64(64 << 10); position > 0 && len(found) < n; window = min(window*4, 8<<20) {
+		position = max(0, position-window)
+		from, err := l.recordStart(position)
 		if err != nil {
 			return nil, err
 		}
@@ -146,9 +148,13 @@ func (l *Ledger) Before(end int64, n int, keep func(Entry) bool) ([]Entry, error
 				batch = append(batch, entry)
 			}
 		}
-		found, end = append(batch, found...), max(0, end-window)
+		found = append(batch, found...)
+		end = min(end, from) // The next pass reads up to where this one started.
 	}
-	return found[max(0, len(found)-n):], nil
+	if len(found) > max(n, 0) {
+		found = found[len(found)-n:]
+	}
+	return found, nil
 }
 
 // recordStart returns the offset of the first line at or after from that opens a
