@@ -36,7 +36,7 @@ func Widen(data []byte, id string, globs []string) ([]byte, error) {
 		case list.Kind != yaml.SequenceNode:
 			return s.replaceValue(list, "["+quoteAll(in.OwnedScope)+"]")
 		case len(list.Content) == 0:
-			return s.splice(s.start(list)+1, s.start(list)+1, quoteAll(globs))
+			return s.insertFirst(list, quoteAll(globs))
 		}
 		last := list.Content[len(list.Content)-1]
 		if list.Style&yaml.FlowStyle != 0 {
@@ -144,7 +144,7 @@ func (s source) insertIntent(set *Set, in *Intent) (source, int) {
 		if len(list.Content) > 0 {
 			object = append(object, ',')
 		}
-		return s.splice(s.start(list)+1, s.start(list)+1, string(object)), 0
+		return s.insertFirst(list, string(object)), 0
 	case len(list.Content) == 0:
 		from, to := s.start(list), s.end(list)
 		if !yamlfile.IsNull(list) {
@@ -162,12 +162,15 @@ func (s source) insertIntent(set *Set, in *Intent) (source, int) {
 	if byID {
 		peers = set.Intents[:len(yamlfile.Pairs(list))]
 	}
-	indent := indentOf(s.line(list.Line))
+	line := list.Line
+	if list.Anchor != "" { // The list then starts at its anchor, above its first entry.
+		line = list.Content[0].Line
+	}
+	indent := indentOf(s.line(line))
 	at := slices.IndexFunc(peers, func(other *Intent) bool { return other.ID > in.ID })
 	if at < 0 {
 		at = len(peers)
 	}
-	line := list.Line
 	if at > 0 {
 		line = s.blockEnd(set.entries[peers[at-1]].line, indent)
 	}

@@ -111,6 +111,14 @@ func (s source) splice(from, to int, text string) source {
 	return s[:from] + source(text) + s[to:]
 }
 
+// insertFirst puts text just inside the opening bracket of a flow-style list or
+// mapping, which may come after an anchor.
+func (s source) insertFirst(node *yaml.Node, text string) source {
+	at := s.start(node)
+	at += strings.IndexAny(string(s[at:]), "[{") + 1
+	return s.splice(at, at, text)
+}
+
 // insertLines puts whole lines before a line, or at the end.
 func (s source) insertLines(line int, text string) source {
 	at := s.lineStart(line)

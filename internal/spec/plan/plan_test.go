@@ -84,3 +84,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAPlanIsHeldToTheRulesOfEveryYAMLFile(t *testing.T) {
+	for text, code := range map[string]fault.Code{
+		"items:\n  - {id: a, intent: I, goal: g, land: review, land: auto}\n":            fault.Config,
+		"items:\n  - id: a\n    intent: I\n    goal: g\n    scope:\n      - !keys src\n": fault.Config,
+		"&a {<<: *a}": fault.TooLarge,
+	} {
+		if _, err := Parse([]byte(text)); !fault.Is(err, code) {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}

@@ -71,7 +71,33 @@ func Parse(name string, data []byte) (*yaml.Node, error) {
 		return nil, fault.InFile(name, docs[1].Line, "a second YAML document starts here; remove the --- before it")
 	}
 	budget := maxValues
-	return docs[0], inspect(name, docs[0], 0, &budget)
+	if err := inspect(name, docs[0], 0, &budget); err != nil {
+		return nil, err
+	}
+	if bytes.Contains(data, []byte("! ")) {
+		var characters [][]rune
+		for _, line := range lines {
+			characters = append(characters, bytes.Runes(bytes.TrimPrefix(line, []byte("\uFEFF"))))
+		}
+		restoreNegations(docs[0], characters)
+	}
+	return docs[0], nil
+}
+
+// restoreNegations puts back the "! " that starts an unquoted value. YAML reads
+// it as an empty tag and drops it, which would turn the exclusion "! src/keys"
+// into a grant, and the check "! grep x" into its opposite.
+func restoreNegations(node *yaml.Node, lines [][]rune) {
+	unquoted := node.Kind == yaml.ScalarNode && node.Style == 0 && node.Value != ""
+	if unquoted && node.Line <= len(lines) {
+		if line := lines[node.Line-1]; node.Column <= len(line) && line[node.Column-1] == '!' {
+			node.Tag = "!!str"
+			node.Value = "! " + node.Value
+		}
+	}
+	for _, child := range node.Content {
+		restoreNegations(child, lines)
+	}
 }
 
 // strayText names what merging or pasting left on a line. YAML would give some
