@@ -16,7 +16,7 @@ import (
 func init() { register(agents, workerCommand) }
 
 func workerCommand(a *app) *cobra.Command {
-	var shift delegate.Shift
+	var shift delegate.WorkerOptions
 	var patience time.Duration
 	cmd := &cobra.Command{
 		Use: "worker", Short: "Run delegated tasks", Args: cobra.NoArgs,

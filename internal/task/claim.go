@@ -10,20 +10,20 @@ import (
 )
 
 const (
-	// Pulse is how often the database is asked for news of a task.
-	Pulse = 100 * time.Millisecond
-	// patience is how long a worker bears with a database that does not answer.
-	patience = 2 * time.Minute
+	// PollInterval is how often the database is polled for changes to a task.
+	PollInterval = 100 * time.Millisecond
+	// retryLimit is how long a worker keeps retrying a database that does not answer.
+	retryLimit = 2 * time.Minute
 )
 
-// The causes with which a step's context ends, apart from its worker's own.
+// The causes with which a step's context is cancelled, other than its worker stopping.
 var (
 	ErrFinished = errors.New("the task has ended")
 	ErrLost     = errors.New("the task has passed to another worker")
 )
 
-// Claim is a worker's hold on a task, for one step. Its writes go through even
-// when the step's context has ended, so that a step can always tidy up.
+// Claim is a worker's exclusive right to a task for one step. Its writes succeed even after the step's context has
+// ended, so that a step can always clean up.
 type Claim struct {
 	Queue  *Queue
 	Worker string
@@ -31,16 +31,15 @@ type Claim struct {
 	id  string
 	job int64
 
-	writing sync.Mutex // keeps the view of the task from going back in time
-	mu      sync.Mutex
-	task    Task
-	changed chan struct{}
-	entries []Entry
-	word    string // progress that is not yet stored
+	writing  sync.Mutex // held across a read or write, so that task is never replaced by an older version
+	mu       sync.Mutex
+	task     Task
+	changed  chan struct{}
+	entries  []Entry
+	progress string // a progress message that is not yet stored
 }
 
-// Task returns the task as last seen, and a channel that is closed when it has
-// been seen again.
+// Task returns the task as last read, and a channel that is closed when it is next read.
 func (c *Claim) Task() (Task, <-chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -58,15 +57,15 @@ func (c *Claim) Log(kind, text string) {
 func (c *Claim) Report(message string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.word = message
+	c.progress = message
 }
 
-// Update changes the task; change may be called more than once. An error from
-// it undoes the change, and is returned.
+// Update applies change to the task, and may call it more than once. If change returns an error, nothing is stored and
+// Update returns that error.
 func (c *Claim) Update(change func(*Task) error) (Task, error) { return c.write(change, nil) }
 
-// Keep stores one of the task's texts.
-func (c *Claim) Keep(name Text, text string) error {
+// SaveText stores one of the task's long texts.
+func (c *Claim) SaveText(name Text, text string) error {
 	_, err := c.write(nil, func(ctx context.Context, tx transaction) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO remit_task_text VALUES ($1, $2, $3) ON CONFLICT (task, name) DO UPDATE SET body = $3`,
 			c.id, string(name), storable(text))
@@ -75,9 +74,9 @@ func (c *Claim) Keep(name Text, text string) error {
 	return err
 }
 
-// Rate counts an agent's error towards its [Health], or clears the count.
-func (c *Claim) Rate(agent string, failed bool) error {
-	_, err := c.write(nil, func(ctx context.Context, tx transaction) error { return tx.rate(ctx, c.Worker, agent, failed) })
+// RecordHealth counts a failure towards an agent's [Health], or resets the count after a success.
+func (c *Claim) RecordHealth(agent string, failed bool) error {
+	_, err := c.write(nil, func(ctx context.Context, tx transaction) error { return tx.recordHealth(ctx, c.Worker, agent, failed) })
 	return err
 }
 
@@ -85,14 +84,14 @@ func (c *Claim) write(change func(*Task) error, also func(context.Context, trans
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	c.mu.Lock()
-	entries, word := c.entries, c.word
-	c.entries, c.word = nil, ""
+	entries, progress := c.entries, c.progress
+	c.entries, c.progress = nil, ""
 	c.mu.Unlock()
 
-	var refusal error // not the database's, so another try would be no use
+	var refusal error // an error that is not the database's, so retrying would not help
 	apply := func(t *Task) error {
-		if word != "" && t.Status == Running {
-			t.Report(word)
+		if progress != "" && t.Status == Running {
+			t.Report(progress)
 		}
 		if t.Job != c.job {
 			refusal = ErrLost
@@ -101,7 +100,7 @@ func (c *Claim) write(change func(*Task) error, also func(context.Context, trans
 		}
 		return refusal
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), retryLimit)
 	defer cancel()
 	for {
 		err = c.Queue.transact(ctx, func(tx transaction) error {
@@ -119,10 +118,10 @@ func (c *Claim) write(change func(*Task) error, also func(context.Context, trans
 		if err == nil || refusal != nil || ctx.Err() != nil {
 			break
 		}
-		time.Sleep(5 * Pulse)
+		time.Sleep(5 * PollInterval)
 	}
 	if err == nil {
-		c.see(t)
+		c.setTask(t)
 		return t, nil
 	}
 	c.mu.Lock()
@@ -131,16 +130,17 @@ func (c *Claim) write(change func(*Task) error, also func(context.Context, trans
 	return t, err
 }
 
-func (c *Claim) see(t Task) {
+func (c *Claim) setTask(t Task) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	close(c.changed)
 	c.task, c.changed = t, make(chan struct{})
 }
 
-// watch exchanges news with the database until ctx ends.
+// watch stores pending output and rereads the task until ctx ends. It calls end if the task finishes or passes to
+// another worker.
 func (c *Claim) watch(ctx context.Context, end context.CancelCauseFunc) {
-	ticker := time.NewTicker(Pulse)
+	ticker := time.NewTicker(PollInterval)
 	defer ticker.Stop()
 	for {
 		select {
@@ -159,18 +159,18 @@ func (c *Claim) watch(ctx context.Context, end context.CancelCauseFunc) {
 
 func (c *Claim) refresh() (Task, error) {
 	c.mu.Lock()
-	news := len(c.entries) > 0 || c.word != ""
+	pending := len(c.entries) > 0 || c.progress != ""
 	c.mu.Unlock()
-	if news {
+	if pending {
 		return c.write(nil, nil)
 	}
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), retryLimit)
 	defer cancel()
 	t, err := c.Queue.Get(ctx, c.id)
 	if err == nil {
-		c.see(t)
+		c.setTask(t)
 	}
 	return t, err
 }

@@ -24,13 +24,13 @@ import (
 
 const (
 	fileName = "tasks.db"
-	// schemaVersion covers these tables, the JSON in them, and River's: raise it
-	// with a River release that has a new migration.
+	// schemaVersion covers these tables, the JSON in them, and River's tables. Raise it when upgrading to a River
+	// release that has a new migration.
 	schemaVersion = 1
 )
 
-// Placeholders are written $1, $2 and so on, and first used in that order, since
-// SQLite numbers them as it meets them. Times are Unix milliseconds.
+// Placeholders are written $1, $2 and so on, and must first appear in that order, because SQLite numbers them by first
+// appearance. Times are Unix milliseconds.
 const schema = `
 CREATE TABLE IF NOT EXISTS remit_task (
 	id TEXT PRIMARY KEY, project TEXT NOT NULL, serial BIGINT NOT NULL,
@@ -51,13 +51,13 @@ INSERT INTO remit_schema SELECT 1, 0 WHERE NOT EXISTS (SELECT 1 FROM remit_schem
 type Queue struct {
 	db      *sql.DB
 	driver  riverdriver.Driver[*sql.Tx]
-	jobs    *river.Client[*sql.Tx] // inserts, and does not work
+	jobs    *river.Client[*sql.Tx] // only inserts jobs; Work starts the client that runs them
 	project string
 	owner   string   // this checkout, if the queue is shared
-	claims  sync.Map // the jobs that this process is at, by id
+	claims  sync.Map // the jobs that this process is running, by id
 }
 
-// Exists reports whether a state folder has a queue, which [Open] would make.
+// Exists reports whether a state folder has a queue. Unlike [Open], it does not create one.
 func Exists(stateDir string) bool {
 	_, err := os.Stat(filepath.Join(stateDir, fileName))
 	return err == nil
@@ -69,7 +69,7 @@ func Open(ctx context.Context, stateDir string) (*Queue, error) {
 		return nil, err
 	}
 	path := filepath.Join(stateDir, fileName)
-	// Neither the change to a write-ahead log nor a migration waits its turn.
+	// Switching to a write-ahead log and migrating both fail if another process is doing the same, so take a lock.
 	lock := flock.New(path + ".lock")
 	if err := lock.Lock(); err != nil {
 		return nil, err
@@ -91,9 +91,9 @@ func Open(ctx context.Context, stateDir string) (*Queue, error) {
 	return q, nil
 }
 
-// New returns a project's queue in a database, and makes the tables if they are
-// missing: the caller keeps two from doing so at once. Projects share nothing.
-// A project's name is lower-case letters and digits, with single hyphens.
+// New returns a project's queue in a database, and creates the tables if they are missing. The caller must make sure
+// that two processes do not do so at once. Projects share nothing. A project's name is lower-case letters and digits,
+// with single hyphens.
 func New(ctx context.Context, db *sql.DB, driver riverdriver.Driver[*sql.Tx], project string) (*Queue, error) {
 	var version int
 	if err := db.QueryRowContext(ctx, `SELECT version FROM remit_schema`).Scan(&version); err != nil {
@@ -128,7 +128,7 @@ type querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-// transaction is a turn at writing. There is one at a time in the database.
+// transaction is a write transaction. Only one runs in the database at a time.
 type transaction struct {
 	*sql.Tx
 	q      *Queue
@@ -168,7 +168,7 @@ func collect[T any](ctx context.Context, db querier, scan func(*sql.Rows, *T) er
 	return all, rows.Err()
 }
 
-// storable makes text of any bytes, since PostgreSQL takes nothing else.
+// storable replaces NUL bytes and invalid UTF-8, which PostgreSQL rejects.
 func storable(text string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
 }

@@ -18,7 +18,8 @@ type stepArgs struct {
 
 func (stepArgs) Kind() string { return "remit_step" }
 
-// queueName is where a step waits: for any of the project's workers, or its owner's.
+// queueName returns the River queue for a step. Any of the project's workers may take a run step, but only the task's
+// owner takes the others.
 func (q *Queue) queueName(step Step, owner string) string {
 	if step == Run || owner == "" {
 		return string(step) + "_" + q.project
@@ -26,8 +27,8 @@ func (q *Queue) queueName(step Step, owner string) string {
 	return string(step) + "_" + owner
 }
 
-// dispatch enqueues every step that is ready, and tells the rest what they wait
-// for. River then only has to find each a worker.
+// dispatch enqueues every step that is ready, and records in each other task what it is waiting for. River then only
+// has to find a worker for each job.
 func (tx transaction) dispatch(ctx context.Context) error {
 	tasks, err := tx.q.where(ctx, tx, `step <> ''`)
 	if err != nil {
@@ -40,7 +41,7 @@ func (tx transaction) dispatch(ctx context.Context) error {
 	s := newSchedule(tasks)
 	for i := range tasks {
 		t := &tasks[i]
-		if err := tx.recall(ctx, t); err != nil {
+		if err := tx.withdrawRunStep(ctx, t); err != nil {
 			return err
 		}
 		if t.Job != 0 || t.parked() {
@@ -71,7 +72,7 @@ func (tx transaction) failDependents(ctx context.Context, tasks []Task) error {
 			}
 			other, err := tx.q.get(ctx, tx, id)
 			if fault.Is(err, fault.NotFound) || err == nil && other.Status == Completed {
-				continue // it is pruned only long after this has been settled
+				continue // a task is pruned only long after its dependents have been settled
 			}
 			if err != nil {
 				return err
@@ -137,9 +138,10 @@ func (s *schedule) admit(t *Task) string {
 		return fmt.Sprintf("Waiting for a turn: %d may run at once.", t.Parallel)
 	}
 	if t.Status == Pending {
-		// Even if it must wait it holds its scope, or lesser tasks could starve it.
+		// The task reserves its scope even if it must wait, or tasks of lower priority could starve it.
 		i := slices.IndexFunc(s.holders, func(other *Task) bool { return other.Holds.Overlaps(t.Holds) })
-		if s.holders = append(s.holders, t); i >= 0 {
+		s.holders = append(s.holders, t)
+		if i >= 0 {
 			return fmt.Sprintf("Waiting for %s, whose scope overlaps.", s.holders[i].ID)
 		}
 	}

@@ -21,7 +21,7 @@ type Text string
 
 // The texts.
 const (
-	Prompt Text = "prompt" // the latest that began a session
+	Prompt Text = "prompt" // the prompt that began the latest session
 	Diff   Text = "diff"
 )
 
@@ -61,13 +61,13 @@ func (tx transaction) log(ctx context.Context, id string, entries []Entry) error
 	return err
 }
 
-// Health is how an agent has fared lately on one worker.
+// Health is an agent's recent failures on one worker.
 type Health struct {
-	Errors int       // in a row
-	At     time.Time // of the last
+	Errors int       // consecutive failures
+	At     time.Time // when the last one happened
 }
 
-// Health returns how agents have fared on a worker, by name.
+// Health returns the health of each agent on a worker, by name.
 func (q *Queue) Health(ctx context.Context, worker string) (map[string]Health, error) {
 	all := map[string]Health{}
 	_, err := collect(ctx, q.db, func(rows *sql.Rows, name *string) error {
@@ -79,7 +79,7 @@ func (q *Queue) Health(ctx context.Context, worker string) (map[string]Health, e
 	return all, err
 }
 
-func (tx transaction) rate(ctx context.Context, worker, agent string, failed bool) error {
+func (tx transaction) recordHealth(ctx context.Context, worker, agent string, failed bool) error {
 	if !failed {
 		_, err := tx.ExecContext(ctx, `DELETE FROM remit_agent WHERE worker = $1 AND name = $2`, worker, agent)
 		return err

@@ -7,12 +7,12 @@ import (
 	"remit/internal/workspace/state"
 )
 
-// Marker tells a hook that runs in a task's worktree what it is there for. The
-// agent can rewrite it, so it serves only to refuse early what would not land.
+// Marker tells a hook that runs in a task's worktree which task and intent it belongs to. The agent can rewrite it, so
+// it is used only to refuse early what would not land anyway.
 type Marker struct {
 	Task   string   `json:"task"`
 	Intent string   `json:"intent"`
-	Root   string   `json:"root"`            // of the repository whose policy counts
+	Root   string   `json:"root"`            // the root of the repository whose policy applies
 	Scope  []string `json:"scope,omitempty"` // narrows the intent's
 }
 

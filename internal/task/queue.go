@@ -40,7 +40,7 @@ func (q *Queue) Get(ctx context.Context, id string) (Task, error) { return q.get
 // List returns all the tasks, oldest first.
 func (q *Queue) List(ctx context.Context) ([]Task, error) { return q.where(ctx, q.db, `1 = 1`) }
 
-// Busy reports whether there is a step that a worker has, or should take.
+// Busy reports whether any step is running or waiting for a worker.
 func (q *Queue) Busy(ctx context.Context) (bool, error) {
 	var n int
 	err := q.db.QueryRowContext(ctx, `SELECT count(*) FROM remit_task WHERE project = $1 AND step <> '' AND job <> 0`, q.project).Scan(&n)
@@ -76,8 +76,8 @@ func (q *Queue) Guide(ctx context.Context, id, advice string) (Task, error) {
 	})
 }
 
-// Cancel ends a task, of which nothing will then land. Its worker follows suit
-// in a moment, and the task is then [Task.Settled].
+// Cancel ends a task, so that none of its work lands. Its worker stops shortly afterwards, and the task is then
+// [Task.Settled].
 func (q *Queue) Cancel(ctx context.Context, id, reason string) (Task, error) {
 	return q.update(ctx, id, func(t *Task) error {
 		switch {

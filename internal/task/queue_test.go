@@ -167,7 +167,7 @@ func TestADeadWorkersStepPassesOnAndItsClaimIsVoid(t *testing.T) {
 	q := open(t)
 	id := create(t, q, "a", Spec{}).ID
 	started, late := make(chan struct{}), make(chan error, 1)
-	// With so long a lease it never shows a sign of life.
+	// With such a long lease it sends no heartbeat during the test.
 	work(t, q, Worker{Name: "stalled", Lease: time.Hour, Run: func(ctx context.Context, c *Claim) error {
 		if task, _ := c.Task(); task.Resumes > 0 {
 			return pass(ctx, c)

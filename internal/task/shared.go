@@ -22,8 +22,8 @@ const (
 	maxConnections = 4
 )
 
-// Relayed is an approval that a worker asks of the checkout's owner, who alone
-// can put it to a person.
+// Relayed is an approval request that a worker sends to the checkout's owner, which is the only process that can ask a
+// person.
 type Relayed struct {
 	Title   string   `json:"title"`
 	Detail  string   `json:"detail,omitempty"`
@@ -48,18 +48,18 @@ func Connect(ctx context.Context, address, project, owner string) (*Queue, error
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 10 * time.Second
 	}
-	// Writers take turns, so a machine that freezes during its own would hold up all.
+	// Only one transaction writes at a time, so a machine that freezes inside one would block all the others.
 	config.RuntimeParams["idle_in_transaction_session_timeout"] = "20s"
 	config.RuntimeParams["default_transaction_isolation"] = "read committed"
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
-	q, err := newInTurn(ctx, db, project)
+	q, err := newUnderLock(ctx, db, project)
 	if err == nil {
 		q.owner = owner
 		return q, nil
 	}
-	_ = db.Close() // err says more
+	_ = db.Close() // err is the more useful error
 	if _, refused := errors.AsType[*fault.Error](err); refused {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func Connect(ctx context.Context, address, project, owner string) (*Queue, error
 		Then("Check that PostgreSQL runs at the address in --database or REMIT_DATABASE, and that its user may create tables.")
 }
 
-func newInTurn(ctx context.Context, db *sql.DB, project string) (*Queue, error) {
+func newUnderLock(ctx context.Context, db *sql.DB, project string) (*Queue, error) {
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return nil, err
@@ -90,9 +90,8 @@ func (q *Queue) Owned(ctx context.Context) ([]Task, error) {
 	return slices.DeleteFunc(tasks, func(t Task) bool { return t.Owner != q.owner }), err
 }
 
-// Relay tells a worker how the approval with a key stands: that it waits under an
-// id or, given none, that it is decided. It does nothing once the worker has
-// stopped asking.
+// Relay tells a worker the state of the approval with this key: pending under approvalID or, if that is empty,
+// decided. It does nothing once the worker has stopped asking.
 func (q *Queue) Relay(ctx context.Context, id, key, approvalID string, refusal *fault.Error) error {
 	_, err := q.update(ctx, id, func(t *Task) error {
 		if q := t.Question; q != nil && q.Relayed != nil && q.Relayed.Key == key && !q.Relayed.Decided {
@@ -103,9 +102,9 @@ func (q *Queue) Relay(ctx context.Context, id, key, approvalID string, refusal *
 	return err
 }
 
-// recall takes back the run step of a finished task if no worker has begun it,
-// since there may be no worker to come.
-func (tx transaction) recall(ctx context.Context, t *Task) error {
+// withdrawRunStep removes the run step of a finished task if no worker has started it, because no worker may ever
+// come.
+func (tx transaction) withdrawRunStep(ctx context.Context, t *Task) error {
 	if t.Owner == "" || t.Step != Run || t.Job == 0 || !t.Status.Finished() {
 		return nil
 	}

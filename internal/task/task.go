@@ -29,7 +29,7 @@ import (
 	"remit/internal/task/agent"
 )
 
-// Status is where a task stands, for those who wait on it.
+// Status is a task's state, as shown to those who wait on it.
 type Status string
 
 // The statuses.
@@ -66,7 +66,7 @@ type Spec struct {
 	Review    bool         `json:"review,omitempty"`
 	Priority  int          `json:"priority,omitempty"` // higher goes first
 	WaitingOn []string     `json:"waiting_on,omitempty"`
-	Origin    string       `json:"origin,omitempty"` // by which a program finds the task that it created
+	Origin    string       `json:"origin,omitempty"` // a key by which a program finds the task that it created
 }
 
 // Task is a delegated task, as it is stored and as it is shown.
@@ -76,10 +76,10 @@ type Task struct {
 	Spec
 
 	Chosen string `json:"chosen_agent,omitempty"` // the agent that has it, or is expected to
-	Why    string `json:"why,omitempty"`          // the first was chosen
+	Why    string `json:"why,omitempty"`          // why the first agent was chosen
 
-	// It starts when no started task holds a part of Holds, and fewer than
-	// Parallel are in their run step.
+	// The task starts when no started task's Holds overlaps its own, and fewer than Parallel tasks are in their run
+	// step.
 	Holds    intent.Scope `json:"holds"`
 	Parallel int          `json:"parallel"`
 
@@ -90,7 +90,7 @@ type Task struct {
 	Step    Step   `json:"step,omitempty"`
 	Job     int64  `json:"job,omitempty"`     // the River job that has the step
 	Worker  string `json:"worker,omitempty"`  // who took its last step
-	Resumes int    `json:"resumes,omitempty"` // how often a worker died under it
+	Resumes int    `json:"resumes,omitempty"` // how many workers have died while running it
 
 	Progress Progress  `json:"progress"`
 	Question *Question `json:"question,omitempty"`
@@ -102,7 +102,7 @@ type Task struct {
 
 	From  string `json:"from,omitempty"`  // the checkout's branch when it was created
 	Owner string `json:"owner,omitempty"` // the checkout that it is for, in a shared queue
-	Phase string `json:"phase,omitempty"` // of its intent, when it was sent
+	Phase string `json:"phase,omitempty"` // its intent's workflow phase when it was sent
 
 	Base    string `json:"base,omitempty"`    // the commit that it started from
 	Commit  string `json:"commit,omitempty"`  // its work, on top of Base
@@ -113,12 +113,12 @@ type Task struct {
 	Error  *fault.Error `json:"error,omitempty"`
 }
 
-// Progress is the latest word of a task.
+// Progress is a task's latest progress report.
 type Progress struct {
 	Message string    `json:"message"`
 	Percent int       `json:"percent,omitempty"`
 	At      time.Time `json:"at"`
-	Silent  bool      `json:"silent,omitempty"` // the agent has shown no sign of life for long
+	Silent  bool      `json:"silent,omitempty"` // the agent has produced no output for a long time
 }
 
 // Reason is why a task waits for input.
@@ -128,8 +128,8 @@ type Reason string
 const (
 	AgentAsks Reason = "question" // any answer will do
 	TimedOut  Reason = "timeout"  // the answer is one of the options
-	Conflict  Reason = "conflict" // likewise
-	Broken    Reason = "config"   // likewise
+	Conflict  Reason = "conflict" // the answer is one of the options
+	Broken    Reason = "config"   // the answer is one of the options
 	Approval  Reason = "approval" // only a person's decision ends it
 )
 
@@ -147,18 +147,18 @@ type Question struct {
 // Outcome is how an attempt ended: one of these, or an [agent.Cause].
 type Outcome string
 
-// The outcomes that are remit's own finding.
+// The outcomes that remit determines itself.
 const (
 	Passed      Outcome = "passed"
 	Refused     Outcome = "refused" // its work failed the checks
 	Overran     Outcome = "timeout"
-	Interrupted Outcome = "interrupted" // by a cancellation, or the worker's end
+	Interrupted Outcome = "interrupted" // the task was cancelled, or its worker stopped
 )
 
-// Attempt is one go of an agent at the task.
+// Attempt is one run of an agent on the task.
 type Attempt struct {
 	Agent    string      `json:"agent"`
-	Why      string      `json:"why"` // this agent was chosen
+	Why      string      `json:"why"` // why this agent was chosen
 	Confined bool        `json:"confined"`
 	Started  time.Time   `json:"started"`
 	Ended    time.Time   `json:"ended,omitzero"`
@@ -176,7 +176,7 @@ type Check struct {
 
 // Result describes a task's work, whether or not it has landed.
 type Result struct {
-	Summary       string   `json:"summary"` // the agent's own words
+	Summary       string   `json:"summary"` // the agent's last message
 	FilesCreated  []string `json:"filesCreated"`
 	FilesModified []string `json:"filesModified"`
 	FilesDeleted  []string `json:"filesDeleted"`
@@ -206,7 +206,7 @@ func (t *Task) Cost() agent.Usage {
 // Settled reports whether nothing more will happen until someone acts.
 func (t *Task) Settled() bool { return t.Step == "" || t.Status == WaitingInput }
 
-// Report sets the latest word.
+// Report sets the progress message.
 func (t *Task) Report(message string) {
 	t.Progress = Progress{Message: message, Percent: t.Progress.Percent, At: time.Now()}
 }

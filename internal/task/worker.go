@@ -30,13 +30,13 @@ type Handler func(ctx context.Context, claim *Claim) error
 
 // Worker says which steps a process takes.
 type Worker struct {
-	// Name is unique among the workers that are alive. A worker that starts takes
-	// back at once the steps that its name had.
+	// Name must be unique among live workers. On starting, a worker immediately requeues the steps that were running
+	// under its name.
 	Name            string
 	Send, Run, Land Handler       // nil leaves that step to others
 	Slots           int           // how many run steps it does at once
-	Idle            time.Duration // it leaves after so long without work; 0 is never
-	Lease           time.Duration // others count it dead after so long; 0 is 30 s
+	Idle            time.Duration // it exits after this long without work; 0 means never
+	Lease           time.Duration // others count it as dead after this long without a heartbeat; 0 means 30 s
 	Logger          *slog.Logger
 }
 
@@ -49,8 +49,8 @@ func (q *Queue) Work(ctx context.Context, w Worker) error {
 	}
 	config := &river.Config{
 		ID: w.Name, Logger: slog.New(warnings{w.Logger.Handler()}), Workers: river.NewWorkers(), Queues: map[string]river.QueueConfig{},
-		FetchCooldown: river.FetchCooldownMin, FetchPollInterval: 5 * Pulse,
-		// Steps keep their own time, and reclaim sees a dead worker far sooner.
+		FetchCooldown: river.FetchCooldownMin, FetchPollInterval: 5 * PollInterval,
+		// Steps enforce their own time limits, and reclaim detects a dead worker much sooner than River would.
 		JobTimeout: -1, RescueStuckJobsAfter: 365 * 24 * time.Hour,
 	}
 	if w.Send != nil {
@@ -72,22 +72,22 @@ func (q *Queue) Work(ctx context.Context, w Worker) error {
 	if err := client.Start(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
-	q.tend(ctx, w)
+	q.heartbeat(ctx, w)
 	return client.StopAndCancel(context.WithoutCancel(ctx))
 }
 
-// warnings drops River's running commentary.
+// warnings drops River's log messages below the warning level.
 type warnings struct{ slog.Handler }
 
 func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
 	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
 }
 
-// tend shows that the worker lives, and returns when it is time to leave.
-func (q *Queue) tend(ctx context.Context, w Worker) {
-	beat, pulse := time.NewTicker(w.Lease/6), time.NewTicker(Pulse)
+// heartbeat shows that the worker is alive, and returns when ctx ends or the worker has been idle for too long.
+func (q *Queue) heartbeat(ctx context.Context, w Worker) {
+	beat, poll := time.NewTicker(w.Lease/6), time.NewTicker(PollInterval)
 	defer beat.Stop()
-	defer pulse.Stop()
+	defer poll.Stop()
 	for worked := time.Now(); w.Idle == 0 || time.Since(worked) < w.Idle; {
 		select {
 		case <-ctx.Done():
@@ -96,18 +96,18 @@ func (q *Queue) tend(ctx context.Context, w Worker) {
 			if err := q.reclaim(ctx, w, false); err != nil && ctx.Err() == nil {
 				w.Logger.Warn("the task queue does not answer", "error", err)
 			}
-		case <-pulse.C:
+		case <-poll.C:
 			if w.Idle == 0 {
 				continue
 			}
-			if busy, _ := q.Busy(ctx); busy { // a database that stays away is no work
+			if busy, _ := q.Busy(ctx); busy { // an unreachable database counts as idle
 				worked = time.Now()
 			}
 		}
 	}
 }
 
-// reclaim enqueues afresh each step that nobody is doing or going to do.
+// reclaim records a heartbeat, and requeues each step that has lost its job or its worker.
 func (q *Queue) reclaim(ctx context.Context, w Worker, starting bool) error {
 	return q.transact(ctx, func(tx transaction) error {
 		if _, err := tx.ExecContext(ctx, `INSERT INTO remit_worker VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET seen = $2`,
@@ -124,8 +124,8 @@ func (q *Queue) reclaim(ctx context.Context, w Worker, starting bool) error {
 			} else if attended {
 				continue
 			}
-			// River has no call that removes a job which it believes to be running.
-			// The row is closed and not deleted, or SQLite might give its id out again.
+			// River has no call that removes a job which it believes to be running. The row is marked discarded and
+			// not deleted, or SQLite might reuse its id.
 			if _, err := tx.ExecContext(ctx, `UPDATE river_job SET state = 'discarded', finalized_at = attempted_at
 				WHERE id = $1 AND state = 'running'`, t.Job); err != nil {
 				return err
@@ -152,7 +152,7 @@ func (tx transaction) attended(ctx context.Context, id int64, w Worker, starting
 	}
 	holder := job.AttemptedBy[len(job.AttemptedBy)-1]
 	if holder == w.Name {
-		// The database's answer to a fetch may have been lost on its way here.
+		// This worker may have fetched the job without ever receiving the database's reply.
 		_, doing := tx.q.claims.Load(id)
 		return !starting && (doing || time.Since(*job.AttemptedAt) < w.Lease), nil
 	}
@@ -167,7 +167,8 @@ func (q *Queue) step(ctx context.Context, w Worker, job *river.Job[stepArgs]) er
 	q.claims.Store(job.ID, c)
 	defer q.claims.Delete(job.ID)
 	t, err := c.Update(func(t *Task) error {
-		if t.Worker = w.Name; t.Status == Pending {
+		t.Worker = w.Name
+		if t.Status == Pending {
 			t.Status, t.Started = Running, time.Now()
 		}
 		return nil
@@ -193,10 +194,11 @@ func (q *Queue) step(ctx context.Context, w Worker, job *river.Job[stepArgs]) er
 	end(nil)
 	watching.Wait()
 	_, err = c.Update(func(after *Task) error {
-		if after.Job = 0; failure == nil {
+		after.Job = 0
+		if failure == nil {
 			return nil
 		}
-		// A step that cannot even close a finished task must not come round again.
+		// If closing a finished task fails, close it anyway, or the step would be retried forever.
 		if t.Status.Finished() && t.Step == Land {
 			w.Logger.Error("closing a task", "task", t.ID, "error", failure)
 			after.Step = ""

@@ -3,13 +3,13 @@ package detach
 
 import "os/exec"
 
-// Start starts a command that neither a client's end nor a terminal's reaches.
-// Nobody waits for it, so it has to leave word of how it went by itself.
+// Start starts a command that keeps running when the MCP client exits or the terminal closes. Its exit status is
+// discarded, so it must record its own outcome.
 func Start(cmd *exec.Cmd) error {
 	cmd.SysProcAttr = attributes()
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	go func() { _ = cmd.Wait() }() // or a long-lived server would collect zombies
+	go func() { _ = cmd.Wait() }() // reap it, or a long-lived server would accumulate zombies
 	return nil
 }

@@ -4,5 +4,5 @@ package loginshell
 
 import "context"
 
-// ask has nothing to add: Windows gives every application the user's PATH.
+// ask returns nothing: Windows already gives every application the user's PATH.
 func ask(context.Context) (string, error) { return "", nil }

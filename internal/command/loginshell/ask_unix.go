@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// marker sets the answer apart from whatever the start-up files print.
+// marker separates the PATH from whatever the start-up files print.
 const marker = "remit-path="
 
 func ask(ctx context.Context) (string, error) {
@@ -28,20 +28,20 @@ func ask(ctx context.Context) (string, error) {
 	default:
 		shell = "/bin/sh"
 	}
-	// Interactive, since most people set their PATH in .zshrc or .bashrc. It is sh
-	// that prints it, since fish and others hold it as a list.
+	// The shell is interactive, because most people set their PATH in .zshrc or .bashrc. It runs sh to print the
+	// value, because fish and others hold PATH as a list.
 	cmd := exec.CommandContext(ctx, shell, "-i", "-c", `/bin/sh -c 'printf "\n%s\n" "`+marker+`$PATH"'`)
 	cmd.Args[0] = "-" + filepath.Base(shell) // a login shell; csh takes -l only on its own
-	cmd.Dir, _ = os.UserHomeDir()            // without one, it stays where it is
-	// In a session of its own it cannot take the terminal, and all of it can be ended.
+	cmd.Dir, _ = os.UserHomeDir()            // without a home folder, it runs in the current one
+	// In its own session it cannot take over the terminal, and its whole process group can be killed.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = time.Second // an ssh-agent that it started may hold the pipe for good
+	cmd.WaitDelay = time.Second // an ssh-agent that it started may hold the pipe open forever
 	out, err := cmd.Output()
 	for line := range strings.Lines(string(out)) {
 		if path, ok := strings.CutPrefix(line, marker); ok {
 			return strings.TrimSuffix(path, "\n"), nil
 		}
 	}
-	return "", fmt.Errorf("%s did not tell its PATH: %w", shell, cmp.Or(ctx.Err(), err, errors.New("its start-up files ended it first")))
+	return "", fmt.Errorf("%s did not print its PATH: %w", shell, cmp.Or(ctx.Err(), err, errors.New("its start-up files ended it first")))
 }

@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// Path returns the login shell's PATH, followed by what else this process's own
-// has. If the shell cannot tell, it returns only the latter, and the cause.
+// Path returns the login shell's PATH, followed by any other entries of this process's PATH. If asking the shell
+// fails, it returns only the latter, and the error.
 func Path(ctx context.Context) (string, error) {
 	login, err := ask(ctx)
 	var dirs []string

@@ -9,8 +9,8 @@ import (
 	"sync"
 )
 
-// caches lists the folders that toolchains must write to. Those with settings
-// or programs on the PATH, such as ~/.cargo/bin, are not among them.
+// caches lists the folders that toolchains must write to. It leaves out those that hold settings or programs on the
+// PATH, such as ~/.cargo/bin.
 func caches(env []string) []string {
 	home := getenv(env, "HOME")
 	if !filepath.IsAbs(home) {
@@ -50,7 +50,7 @@ func caches(env []string) []string {
 			if !filepath.IsAbs(dir) {
 				continue
 			}
-			// A toolchain's first run could not make its cache in a read-only home.
+			// Create the cache now, because a toolchain's first run could not do so in a read-only home.
 			if _, err := os.Stat(dir); err == nil || used() && os.MkdirAll(dir, 0o700) == nil {
 				dirs = append(dirs, dir)
 			}

@@ -10,13 +10,12 @@ import (
 	"syscall"
 )
 
-// Entry is one file, link or folder that differs between the view and the
-// machine.
+// Entry is one file, link or folder that differs between the view and the real file system.
 type Entry struct {
 	Path     string      // where it really is, or would be
 	Source   string      // where its new content is, until the view closes
 	Old, New fs.FileInfo // nil where there is none
-	// Touched means that content and mode are as they were.
+	// Touched means that it was written, but its content and mode are unchanged.
 	Touched bool
 	// Stale means that someone else has changed it since the view was opened.
 	Stale bool
@@ -51,7 +50,8 @@ func (v *View) ChangedMeanwhile(path string) bool {
 	return err == nil && changedAt(info).After(v.opened)
 }
 
-// Upper returns the place that holds what was written at path, if anything was.
+// Upper returns the place in the overlay's upper layer that holds anything written at path, or "" if path is outside
+// the view.
 func (v *View) Upper(path string) string {
 	for _, l := range v.layers {
 		if rel, err := filepath.Rel(l.lower, path); err == nil && filepath.IsLocal(rel) {
@@ -71,8 +71,8 @@ func (w *walk) add(c Entry) {
 	w.changes = append(w.changes, c)
 }
 
-// folder compares an upper folder with the real one, if that exists. Where the
-// upper one replaces it, what it lacks has been removed.
+// folder compares an upper folder with the real one, if that exists. If the upper folder replaces the real one, files
+// missing from it count as removed.
 func (w *walk) folder(lower, upper string, exists, replaces bool) error {
 	entries, err := os.ReadDir(upper)
 	if err != nil {
@@ -166,8 +166,8 @@ func lstat(path string) (fs.FileInfo, error) {
 	return info, err
 }
 
-// makeReadable opens up an upper entry whose mode, which Change.New keeps, would
-// stop its owner from reading it or moving files out of it.
+// makeReadable adds the permissions that the owner needs to read an upper entry or move files out of it. Entry.New
+// keeps the original mode.
 func makeReadable(path string, info fs.FileInfo) error {
 	needed := fs.FileMode(0o400)
 	if info.IsDir() {

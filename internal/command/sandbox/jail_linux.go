@@ -16,13 +16,12 @@ import (
 // jail is the confinement that a supervisor sets up. A nil one confines nothing.
 type jail struct {
 	Mounts    []mount
-	Sealed    bool // all that Mounts does not name is read-only
+	Sealed    bool // everything that Mounts does not name is read-only
 	NoNetwork bool
 	NotBefore int64 // see awaitClock
 }
 
-// isolate has the supervisor start in namespaces of its own, as the same user,
-// with the capabilities there that mounting needs.
+// isolate makes the supervisor start in new namespaces, as the same user, with the capabilities that mounting needs.
 func (j *jail) isolate(attr *syscall.SysProcAttr) {
 	if j == nil {
 		return
@@ -49,8 +48,8 @@ func (j *jail) isolate(attr *syscall.SysProcAttr) {
 	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
 }
 
-// mapsEveryone reports whether this process may bring every user and group into
-// a namespace, as root may. Others bring only their own.
+// mapsEveryone reports whether this process may map every user and group into a namespace, as root may. Other users
+// can map only their own.
 func mapsEveryone() bool {
 	var caps [2]unix.CapUserData
 	const needed = 1<<unix.CAP_SETUID | 1<<unix.CAP_SETGID
@@ -95,9 +94,8 @@ func (j *jail) enter() error {
 	return os.Chdir("/")
 }
 
-// awaitClock waits until the clock that stamps files, which moves in ticks, has
-// passed the moment at which the view was opened. Whatever anyone writes after
-// the program could have read it is then stamped later than that moment.
+// awaitClock waits until the coarse clock used for file timestamps has passed the moment at which the view was opened.
+// Anything written after the program could have read it then has a later timestamp than that moment.
 func awaitClock(opened int64) {
 	for range 100 {
 		var now unix.Timespec
@@ -122,9 +120,9 @@ func raiseLoopback() error {
 	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }
 
-// dropPrivileges leaves the program no way to change the mounts, or to take
-// over the supervisor, which could. In a user namespace of its own making it
-// finds the mounts locked together. Root keeps its rights over files and users.
+// dropPrivileges stops the program from changing the mounts, and from taking over the supervisor, which could. If the
+// program creates its own user namespace, the kernel locks the mounts together. Root keeps its rights over files and
+// users.
 func dropPrivileges() error {
 	kept := []uintptr{unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_FSETID,
 		unix.CAP_KILL, unix.CAP_SETGID, unix.CAP_SETUID, unix.CAP_SETFCAP}
@@ -151,8 +149,8 @@ func dropPrivileges() error {
 	)
 }
 
-// closeAbstractSockets cuts off the sockets that have no file to hide, such as
-// an X server's. It takes Landlock and Linux 6.12, and does nothing without.
+// closeAbstractSockets blocks abstract Unix sockets, such as an X server's, which have no file that could be hidden.
+// It needs Landlock and Linux 6.12, and otherwise does nothing.
 func closeAbstractSockets() {
 	attr := unix.LandlockRulesetAttr{Scoped: unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET}
 	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)

@@ -11,9 +11,8 @@ import (
 	"syscall"
 )
 
-// Land carries changes over to the machine as they are, unjudged and
-// unrecorded, in the order in which Changes listed them. A folder that still
-// holds something is not removed. No link is followed on the way to a path.
+// Land applies changes to the real file system, in the order in which Changes listed them. It neither checks nor
+// records them. A folder that is not empty is not removed, and no link is followed on the way to a path.
 func (v *View) Land(changes []Entry) error {
 	folders := map[string]bool{}
 	for _, l := range v.layers {
@@ -24,7 +23,7 @@ func (v *View) Land(changes []Entry) error {
 			return fmt.Errorf("landing %s: %w", c.Path, err)
 		}
 	}
-	// Modes last, since one may forbid adding to the folder.
+	// Set folder modes last, because a mode may forbid adding to the folder.
 	for _, c := range slices.Backward(changes) {
 		if c.New != nil && c.New.IsDir() {
 			if err := os.Chmod(c.Path, c.New.Mode()&(fs.ModePerm|fs.ModeSetgid|fs.ModeSticky)); err != nil {
@@ -37,7 +36,7 @@ func (v *View) Land(changes []Entry) error {
 
 func land(c Entry, folders map[string]bool) error {
 	if c.New == nil {
-		// Its folder has gone already, or a link has taken the folder's place.
+		// Skip the removal if the parent folder is already gone or has been replaced by a link.
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(c.Path)); err != nil || dir != filepath.Dir(c.Path) {
 			return nil
 		}
@@ -59,7 +58,7 @@ func land(c Entry, folders map[string]bool) error {
 	}
 	if c.New.Mode().IsRegular() {
 		dropOverlayMarks(c.Source)
-		// Without set-user-id, which would mean more outside than it did inside.
+		// Drop the set-user-id and similar bits, which would grant more outside the sandbox than inside.
 		if mode := c.New.Mode(); mode != mode.Perm() || mode&0o400 == 0 {
 			if err := os.Chmod(c.Source, mode.Perm()); err != nil {
 				return err

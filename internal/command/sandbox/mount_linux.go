@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// mountKind is ordered: of two mounts on one path, the later kind is on top.
+// mountKind is a kind of mount. If two mounts have the same target, the later kind goes on top.
 type mountKind int
 
 const (
@@ -21,7 +21,7 @@ const (
 	writable                  // Source, as it is
 	overlay                   // Target, with what is written kept in Source
 	empty                     // a new folder in memory
-	common                    // the same, for every user
+	common                    // a new folder in memory that every user may write to
 	masked                    // Source over a file, if that is still there
 	terminals
 	processes
@@ -30,12 +30,11 @@ const (
 type mount struct {
 	Kind                 mountKind
 	Target, Source, Work string
-	Optional             bool // the program only sees less without it
+	Optional             bool // a failure is ignored, because the program then only sees less
 }
 
-// mountAll builds the program's file tree. Every mount is made first, detached,
-// while the sources can still be reached and written; then the machine is
-// sealed, and they are attached from the top down.
+// mountAll builds the program's file tree. It first creates every mount detached, while the sources can still be
+// reached and written. Then it makes the root read-only, and attaches the mounts, parents first.
 func (j *jail) mountAll() error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return fmt.Errorf("mounting in a user namespace: %w", err)
@@ -57,8 +56,11 @@ func (j *jail) mountAll() error {
 		if err == nil {
 			defer unix.Close(fd)
 			detached[i] = fd
-		} else if detached[i] = -1; !m.Optional {
-			return fmt.Errorf("mounting %s: %w", m.Target, err)
+		} else {
+			detached[i] = -1
+			if !m.Optional {
+				return fmt.Errorf("mounting %s: %w", m.Target, err)
+			}
 		}
 	}
 	if j.Sealed {
@@ -93,7 +95,9 @@ func (m mount) detached() (int, error) {
 	}
 	fd, err := unix.OpenTree(unix.AT_FDCWD, m.Source, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
 	// A device works on a read-only mount, where its mode cannot be changed.
-	if info, statErr := os.Stat(m.Source); err == nil && (m.Kind != writable || statErr == nil && info.Mode()&fs.ModeDevice != 0) {
+	info, statErr := os.Stat(m.Source)
+	isDevice := statErr == nil && info.Mode()&fs.ModeDevice != 0
+	if err == nil && (m.Kind != writable || isDevice) {
 		err = unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
 	}
 	return fd, err
@@ -103,7 +107,7 @@ func (m mount) overlay() (int, error) {
 	// volatile: otherwise unmounting syncs the whole file system underneath.
 	options := []string{"userxattr", "volatile", "index=off", "metacopy=off"}
 	for _, dir := range [][2]string{{"lowerdir", m.Target}, {"upperdir", m.Source}, {"workdir", m.Work}} {
-		// By descriptor, since options have no room for long paths, commas or colons.
+		// Pass each folder by descriptor, because options cannot hold long paths, commas or colons.
 		fd, err := unix.Open(dir[1], unix.O_PATH|unix.O_CLOEXEC, 0)
 		if err != nil {
 			return -1, err
@@ -144,8 +148,8 @@ func newFilesystem(kind string, options ...string) (int, error) {
 	return unix.Fsmount(config, unix.FSMOUNT_CLOEXEC, attrs)
 }
 
-// attach makes the mount point where /tmp, /dev or a hidden folder lacks it. It
-// follows no link, since an earlier program may have left one in /tmp.
+// attach attaches a detached mount, creating the mount point if /tmp, /dev or a hidden folder lacks it. It follows no
+// link, because an earlier program may have left one in /tmp.
 func (m mount) attach(fd int) error {
 	open := func() (int, error) {
 		return unix.Openat2(unix.AT_FDCWD, m.Target, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
@@ -180,7 +184,7 @@ func (m mount) makePoint(fd int) error {
 	return os.WriteFile(m.Target, nil, 0o600)
 }
 
-// devices is a /dev without disks or other people's terminals.
+// devices returns the mounts for a /dev without disks or other people's terminals.
 func devices() []mount {
 	mounts := []mount{{Kind: empty, Target: "/dev"}, {Kind: common, Target: "/dev/shm"}, {Kind: terminals, Target: "/dev/pts"}}
 	for _, path := range resolve([]string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}) {
@@ -199,8 +203,7 @@ func linkDevices() error {
 	)
 }
 
-// sealKernelSettings closes the parts of /proc that root may write by its user
-// id alone, with no capability.
+// sealKernelSettings makes read-only the parts of /proc that user id 0 may write without any capability.
 func sealKernelSettings() error {
 	if os.Geteuid() != 0 {
 		return nil

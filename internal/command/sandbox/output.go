@@ -6,24 +6,23 @@ import (
 	"sync"
 )
 
-// outputLimit leaves room for the output twice over, as text and as
-// structured content, in one tool result.
+// outputLimit is small enough for a tool result to hold the output twice: as text and as structured content.
 const outputLimit = 16 << 10
 
-// clip keeps the head and the tail of a stream, in bounded memory. The tail
-// gets the larger share, since programs end with their verdict.
-type clip struct {
+// headTail keeps the start and the end of a stream, in bounded memory. The end gets the larger share, because programs
+// print their result last.
+type headTail struct {
 	mu               sync.Mutex
 	head, tail       []byte
 	headMax, tailMax int
 	total            int64
 }
 
-func newClip(limit int) *clip {
-	return &clip{headMax: limit / 3, tailMax: limit - limit/3}
+func newHeadTail(limit int) *headTail {
+	return &headTail{headMax: limit / 3, tailMax: limit - limit/3}
 }
 
-func (c *clip) Write(p []byte) (int, error) {
+func (c *headTail) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.total += int64(len(p))
@@ -36,7 +35,7 @@ func (c *clip) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (c *clip) text() string {
+func (c *headTail) text() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	tail := c.tail[max(0, len(c.tail)-c.tailMax):]

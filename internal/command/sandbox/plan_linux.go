@@ -13,16 +13,15 @@ import (
 	"remit/internal/workspace"
 )
 
-// furnish adds to a bare view all else that a program sees.
-func (j *jail) furnish(b Box, args, env []string) error {
-	// Sharing a path within a layer would let writes go around the view.
+// addMounts adds the mounts other than the overlays: caches, /tmp, and shared and hidden paths.
+func (j *jail) addMounts(b Box, args, env []string) error {
+	// Sharing a path inside a layer would let writes bypass the view.
 	layered := func(path string) bool {
 		return workspace.Within(b.Root, path) || b.GitDir != "" && workspace.Within(b.GitDir, path)
 	}
 	var shared []string
 	for _, path := range resolve(caches(env)) {
-		// From a cache above it, a program could put another folder in the
-		// workspace's place.
+		// Through a writable cache that contains the workspace, a program could replace the workspace.
 		if !workspace.Within(path, b.Root) && (b.GitDir == "" || !workspace.Within(path, b.GitDir)) {
 			shared = append(shared, path)
 		}
@@ -56,7 +55,7 @@ func (j *jail) furnish(b Box, args, env []string) error {
 	return j.hide(slices.Concat([]string{b.State}, b.Hidden, profiles))
 }
 
-// browserProfiles hold the person's signed-in sessions, the approval page's too.
+// browserProfiles lists the folders that hold the person's signed-in browser sessions, including the approval page's.
 func browserProfiles(env []string) []string {
 	home := getenv(env, "HOME")
 	config := cmp.Or(getenv(env, "XDG_CONFIG_HOME"), home+"/.config")
@@ -70,7 +69,7 @@ func browserProfiles(env []string) []string {
 	return resolve(dirs)
 }
 
-// share takes paths without links.
+// share makes paths writable. They must not contain links.
 func (j *jail) share(paths []string) {
 	for _, path := range paths {
 		j.Mounts = append(j.Mounts, mount{Kind: writable, Target: path, Source: path})
@@ -84,7 +83,7 @@ func (j *jail) hide(paths []string) error {
 		}
 		info, err := os.Stat(path)
 		if errors.Is(err, fs.ErrNotExist) {
-			// Now, so that what is put there while the program runs is hidden too.
+			// Create it now, so that anything put there while the program runs is hidden too.
 			err = os.MkdirAll(path, 0o700)
 		}
 		if err == nil {
@@ -92,7 +91,7 @@ func (j *jail) hide(paths []string) error {
 		}
 		switch {
 		case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTDIR):
-			// What the user cannot reach or make holds nothing for the program either.
+			// If the user cannot reach or create the path, neither can the program.
 		case err != nil:
 			return err
 		case info == nil || info.IsDir():
@@ -104,12 +103,12 @@ func (j *jail) hide(paths []string) error {
 	return nil
 }
 
-// resolve returns those of the paths that exist, without links.
+// resolve returns the paths that exist, with links resolved.
 func resolve(paths []string) []string {
 	var found []string
 	for _, path := range paths {
 		if _, err := os.Stat(path); err != nil {
-			continue // most do not, and this takes one call instead of one for each folder
+			continue // most do not exist, and Stat finds that out in one call, unlike EvalSymlinks
 		}
 		if resolved, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(resolved) {
 			found = append(found, resolved)
@@ -122,13 +121,13 @@ func withinAny(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return workspace.Within(dir, path) })
 }
 
-// namedInTemp lists the entries of the real /tmp that the texts mention. They
-// stay in sight, read-only, though the program has a /tmp of its own.
+// namedInTemp lists the entries of the real /tmp that the texts mention. They stay visible, read-only, although the
+// program has its own /tmp.
 func namedInTemp(texts []string) []string {
 	var found []string
 	for _, text := range texts {
 		for _, rest := range strings.Split(text, "/tmp/")[1:] {
-			// The name runs to a slash, or only to the end of a shell's word.
+			// The name ends either at a slash or at the end of a shell word; try both.
 			for _, ends := range []string{"/", "/:;,&|<>()'\"` \t\n"} {
 				path := filepath.Join("/tmp", rest[:strings.IndexAny(rest+"/", ends)])
 				if filepath.Dir(path) != "/tmp" || slices.Contains(found, path) {
@@ -143,12 +142,11 @@ func namedInTemp(texts []string) []string {
 	return found
 }
 
-// serviceSockets lists the Unix sockets that a read-only mount would leave
-// open: through a session bus, a terminal multiplexer or a container engine, a
-// program could have its writing done for it.
+// serviceSockets lists the Unix sockets that a read-only mount would leave usable. Through a session bus, a terminal
+// multiplexer or a container engine, a program could have another process write for it.
 func serviceSockets() []string {
 	table, _ := os.ReadFile("/proc/net/unix")
-	// The first two are passed into containers, whose table then lacks them.
+	// These two are mounted into containers, where /proc/net/unix does not list them.
 	paths := append([]string{"/run/docker.sock", "/run/podman/podman.sock"}, boundPaths(string(table))...)
 	slices.Sort(paths)
 	return slices.DeleteFunc(resolve(slices.Compact(paths)), func(path string) bool {

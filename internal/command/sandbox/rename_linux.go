@@ -15,14 +15,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// An overlay that an ordinary user has mounted answers EXDEV when a folder from
-// the lower layer is renamed. mv then copies, but git mv, Python and Node.js
-// give up. So the supervisor is told of each rename before the kernel makes it,
-// and first rebuilds such a folder in the upper layer, where it can be renamed.
-// This is a help and no barrier: every call goes on to the kernel unchanged.
+// An overlay that an ordinary user has mounted returns EXDEV when a folder from the lower layer is renamed. mv then
+// copies, but git mv, Python and Node.js fail. So the supervisor is notified of each rename before the kernel performs
+// it, and first rebuilds such a folder in the upper layer, where it can be renamed. This is for compatibility, not
+// security: every call continues to the kernel unchanged.
 
-// renameCalls returns this architecture's audit number and its rename calls,
-// each with the position of the old path among its arguments.
+// renameCalls returns this architecture's AUDIT_ARCH value and its rename system calls, each with the position of the
+// old path among its arguments.
 func renameCalls() (arch uint32, pathArg map[uint32]int) {
 	switch runtime.GOARCH {
 	case "amd64":
@@ -33,8 +32,8 @@ func renameCalls() (arch uint32, pathArg map[uint32]int) {
 	return 0, nil
 }
 
-// assistRenames does nothing where it cannot work, such as under another
-// seccomp listener. The error is then explained by a hint.
+// assistRenames installs the seccomp filter and starts watching renames. It does nothing where that is impossible,
+// such as under another seccomp listener; a hint then explains the EXDEV error.
 func assistRenames() {
 	arch, calls := renameCalls()
 	if arch == 0 {
@@ -78,7 +77,7 @@ func watchRenames(listener uintptr, pathArg map[uint32]int) {
 		var n notice
 		_, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&n)))
 		if errno != 0 {
-			// A caller that was interrupted, or the end of the last one.
+			// Either a caller was interrupted, or the last process has exited.
 			poll := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
 			if _, err := unix.Poll(poll, -1); err == nil && poll[0].Revents&unix.POLLIN == 0 {
 				return
@@ -87,7 +86,7 @@ func watchRenames(listener uintptr, pathArg map[uint32]int) {
 		}
 		if path := n.oldPath(pathArg[n.call]); path != "" {
 			if info, err := os.Lstat(path); err == nil && info.IsDir() {
-				liberate(path)
+				copyUp(path)
 			}
 		}
 		r := reply{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
@@ -117,9 +116,9 @@ func (n notice) oldPath(arg int) string {
 	}
 }
 
-// liberate leaves dir as it looks, but with nothing of it in the lower layer.
-func liberate(dir string) {
-	// Not filepath.Dir, which would cancel ".." against a link.
+// copyUp rebuilds dir entirely in the upper layer, with the same contents.
+func copyUp(dir string) {
+	// filepath.Dir would resolve ".." lexically, which is wrong after a link.
 	parent, err := filepath.EvalSymlinks(dir[:strings.LastIndexByte(dir, '/')+1])
 	if err != nil {
 		return
@@ -131,8 +130,8 @@ func liberate(dir string) {
 	}
 }
 
-// move renames, and rebuilds a folder that cannot be renamed. If it fails, it
-// puts back what it had moved.
+// move renames a file or folder, and rebuilds a folder that cannot be renamed. If it fails, it puts back what it had
+// moved.
 func move(from, to string) error {
 	if err := syscall.Rename(from, to); !errors.Is(err, syscall.EXDEV) {
 		return err

@@ -1,5 +1,5 @@
-// Package sandbox runs programs so that nothing of them outlives the call and,
-// on Linux, so that what they write can be looked at before it counts.
+// Package sandbox runs programs so that none of their processes outlives the call and, on Linux, so that what they
+// write can be inspected before it takes effect.
 //
 // There are three degrees of confinement. [Run] and [Start] only make sure that
 // the whole process tree ends. [Guard.Start] also makes some folders read-only.
@@ -23,10 +23,10 @@ import (
 type Command struct {
 	Args []string // the program, looked up in Env's PATH, and its arguments; see Shell
 	Dir  string
-	Env  []string // nil means this process's; of two equal names the later counts
+	Env  []string // nil means this process's; if a name is repeated, the last value wins
 
-	// Stdin is empty when nil. Stdout and Stderr, where set, get their stream in
-	// full as it comes. All three reach the program as pipes.
+	// A nil Stdin is empty. Stdout and Stderr, if set, receive their whole stream as it is written. The program sees
+	// all three as pipes.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 
@@ -46,7 +46,7 @@ type Result struct {
 // here. The program has then not been started.
 var ErrUnavailable = errors.New("no sandbox")
 
-// Process is a running program, with all that it has started.
+// Process is a running program and all its descendants.
 type Process struct {
 	tree   *tree
 	done   chan struct{}

@@ -69,13 +69,13 @@ func TestCancelKeepsTheOutputSoFar(t *testing.T) {
 	}
 }
 
-func TestClipKeepsHeadAndTail(t *testing.T) {
+func TestOutputKeepsHeadAndTail(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		limit := rapid.IntRange(1, 60).Draw(t, "limit")
-		c, all := newClip(limit), ""
+		c, all := newHeadTail(limit), ""
 		for _, piece := range rapid.SliceOf(rapid.StringMatching(`[a-z]{0,90}`)).Draw(t, "pieces") {
 			_, _ = c.Write([]byte(piece))
 			all += piece

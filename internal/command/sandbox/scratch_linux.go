@@ -12,14 +12,13 @@ import (
 
 const scratchPrefix = "remit-view-"
 
-// newScratch makes and locks the folder for a view's layers. The state folder
-// comes first: being on the workspace's file system, it lets output land by
-// renaming.
+// newScratch creates and locks the folder for a view's layers. It prefers the state folder, which is on the
+// workspace's file system, so that changes can be landed by renaming.
 func newScratch(state string) (dir string, lock *os.File, err error) {
 	parents := []string{os.TempDir(), "/dev/shm"}
 	if state != "" {
 		views := filepath.Join(state, "views")
-		_ = os.MkdirAll(views, 0o700) // in a read-only checkout the next place serves
+		_ = os.MkdirAll(views, 0o700) // in a read-only checkout, the next parent is used
 		parents = append([]string{views}, parents...)
 	}
 	for _, parent := range parents {
@@ -66,8 +65,8 @@ func lockDir(dir string) (*os.File, error) {
 	return f, nil
 }
 
-// sweep removes the views of processes that were killed. A young one may only
-// be about to be locked.
+// sweep removes the views of processes that were killed. It skips new ones, whose process may not have locked them
+// yet.
 func sweep(parent string) {
 	entries, _ := os.ReadDir(parent)
 	for _, e := range entries {

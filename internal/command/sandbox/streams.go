@@ -8,27 +8,28 @@ import (
 	"time"
 )
 
-// streams are a program's three pipes. It never gets a caller's own file, which
-// it could open again for writing through /proc, nor a terminal to type into.
+// streams are a program's three pipes. The program never gets a caller's own file, which it could reopen for writing
+// through /proc, or a terminal that it could type into.
 type streams struct {
-	child   [3]*os.File
-	input   *os.File
-	ours    []*os.File
-	output  *clip
-	copying sync.WaitGroup
-	showing atomic.Int32 // writes under way to a caller's file
+	child      [3]*os.File
+	input      *os.File
+	ours       []*os.File
+	output     *headTail
+	copying    sync.WaitGroup
+	slowWrites atomic.Int32 // counts writes in progress to a caller's file
 }
 
 func openStreams(c Command) (*streams, error) {
-	s := &streams{output: newClip(outputLimit)}
+	s := &streams{output: newHeadTail(outputLimit)}
 	stdin, input, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	s.child[0], s.input, s.ours = stdin, input, []*os.File{input}
 	if s.child[1], err = s.collect(c.Stdout); err == nil {
-		// One pipe for both keeps their order.
-		if s.child[2] = s.child[1]; c.Stdout != nil || c.Stderr != nil {
+		// Using one pipe for both streams keeps their order.
+		s.child[2] = s.child[1]
+		if c.Stdout != nil || c.Stderr != nil {
 			s.child[2], err = s.collect(c.Stderr)
 		}
 	}
@@ -40,8 +41,8 @@ func openStreams(c Command) (*streams, error) {
 	return s, nil
 }
 
-// feed is called only once the program has started. If it cannot, the input is
-// still whole for another attempt, such as one without the sandbox.
+// feed copies the input to the program. It is called only after a successful start, so that after a failure the input
+// is still unread for another attempt, such as one without the sandbox.
 func (s *streams) feed(from io.Reader) {
 	defer s.input.Close()
 	if from != nil {
@@ -57,7 +58,7 @@ func (s *streams) collect(also io.Writer) (*os.File, error) {
 	s.ours = append(s.ours, r)
 	var to io.Writer = s.output
 	if file, ok := also.(*os.File); ok {
-		also = shown{file, &s.showing}
+		also = slowFile{file, &s.slowWrites}
 	}
 	if also != nil {
 		to = io.MultiWriter(s.output, also)
@@ -69,13 +70,13 @@ func (s *streams) collect(also io.Writer) (*os.File, error) {
 	return w, nil
 }
 
-// shown is a file, such as a pipe to a pager, that may take its time.
-type shown struct {
+// slowFile is a caller's file, such as a pipe to a pager, to which a write may block for a long time.
+type slowFile struct {
 	file *os.File
 	busy *atomic.Int32
 }
 
-func (s shown) Write(p []byte) (int, error) {
+func (s slowFile) Write(p []byte) (int, error) {
 	s.busy.Add(1)
 	defer s.busy.Add(-1)
 	return s.file.Write(p)
@@ -87,8 +88,8 @@ func (s *streams) closeChildEnds() {
 	}
 }
 
-// drainLimit bounds the wait for a pipe that something outside the tree holds
-// open, or that a caller's writer has stopped taking from.
+// drainLimit bounds the wait for a pipe that a process outside the tree holds open, or that a caller's writer has
+// stopped reading.
 const drainLimit = 10 * time.Second
 
 func (s *streams) drain() {
@@ -99,7 +100,7 @@ func (s *streams) drain() {
 		case <-done:
 			waiting = false
 		case <-time.After(drainLimit):
-			waiting = s.showing.Load() > 0
+			waiting = s.slowWrites.Load() > 0
 		}
 	}
 	for _, f := range s.ours {

@@ -23,9 +23,9 @@ const (
 	grace = time.Second
 )
 
-// order is what a supervisor reads from descriptor 3. That pipe then stays
-// open as a lifeline: when it closes, by design or by death, the tree ends.
-type order struct {
+// launchSpec is what a supervisor reads from descriptor 3. The pipe then stays open: when the caller closes it or
+// dies, the supervisor ends the process tree.
+type launchSpec struct {
 	Args, Env [][]byte
 	Dir       string
 	Jail      *jail
@@ -52,7 +52,7 @@ func supervise() {
 	syscall.CloseOnExec(3)
 	syscall.CloseOnExec(4)
 	lifeline, reports := os.NewFile(3, "lifeline"), json.NewEncoder(os.NewFile(4, "status"))
-	var o order
+	var o launchSpec
 	if json.NewDecoder(lifeline).Decode(&o) != nil {
 		return
 	}
@@ -69,7 +69,7 @@ func supervise() {
 		started <- failure
 	}()
 	first := <-started
-	_ = reports.Encode(first) // if the caller has died, the lifeline tells
+	_ = reports.Encode(first) // if the caller has died, the closed lifeline shows it
 	if pid == 0 {
 		return
 	}
@@ -95,7 +95,7 @@ func supervise() {
 			code = <-exited
 		}
 	}
-	// Again and again, since a process may fork while the tree is being listed.
+	// Repeat, because a process may fork while the tree is being listed.
 	for gone := false; !gone; {
 		signalTree(pid, syscall.SIGKILL)
 		select {
@@ -121,7 +121,7 @@ func reap(program int, exited chan<- int, empty chan<- struct{}) {
 	}
 }
 
-func launch(o order) (pid int, failure report) {
+func launch(o launchSpec) (pid int, failure report) {
 	if err := o.Jail.enter(); err != nil {
 		return 0, report{SetupError: err.Error()}
 	}
@@ -156,7 +156,7 @@ func descendants(children map[int][]int) []int {
 	found := children[os.Getpid()]
 	for i := 0; i < len(found); i++ {
 		found = append(found, children[found[i]]...)
-		delete(children, found[i]) // a reused number must not make a loop
+		delete(children, found[i]) // a reused process id must not cause an endless loop
 	}
 	return found
 }

@@ -20,7 +20,7 @@ func (*jail) enter() error                 { return nil }
 func signalTree(program int, sig syscall.Signal) {
 	children := map[int][]int{}
 	if syscall.Kill(program, 0) == nil {
-		// The reaper may collect ps first, so its error says nothing.
+		// reap may collect ps first, so its error is meaningless.
 		table, _ := exec.Command("/bin/ps", "-A", "-o", "pid=", "-o", "ppid=").Output()
 		for line := range strings.Lines(string(table)) {
 			var pid, parent int

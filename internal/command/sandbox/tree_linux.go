@@ -10,11 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// executable holds even after an upgrade has replaced the file.
+// executable returns a path that works even after an upgrade has replaced the binary.
 func executable() (string, error) { return "/proc/self/exe", nil }
 
-// signalTree signals all that the supervisor has started. Orphans are among
-// them, since it is either their namespace's first process or a subreaper.
+// signalTree signals every process that the supervisor has started. That includes orphans, because the supervisor is
+// either its namespace's first process or a subreaper.
 func signalTree(_ int, sig syscall.Signal) {
 	if os.Getpid() == 1 {
 		_ = syscall.Kill(-1, sig)

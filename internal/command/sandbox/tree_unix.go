@@ -30,7 +30,7 @@ type tree struct {
 	stop       func()
 }
 
-// setupError is a failure to confine, as opposed to one to start the program.
+// setupError is a failure to set up the sandbox, as opposed to a failure to start the program.
 type setupError struct{ cause string }
 
 func (e *setupError) Error() string { return e.cause }
@@ -40,11 +40,11 @@ func startTree(c Command, j *jail, stdio [3]*os.File) (*tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	orders, lifeline, err := os.Pipe()
+	specPipe, lifeline, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	defer orders.Close()
+	defer specPipe.Close()
 	status, statusEnd, err := os.Pipe()
 	if err != nil {
 		lifeline.Close()
@@ -53,7 +53,7 @@ func startTree(c Command, j *jail, stdio [3]*os.File) (*tree, error) {
 	cmd := &exec.Cmd{
 		Path: self, Args: []string{supervisorName}, Env: []string{},
 		Stdin: stdio[0], Stdout: stdio[1], Stderr: stdio[2],
-		ExtraFiles:  []*os.File{orders, statusEnd},
+		ExtraFiles:  []*os.File{specPipe, statusEnd},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	j.isolate(cmd.SysProcAttr)
@@ -67,7 +67,7 @@ func startTree(c Command, j *jail, stdio [3]*os.File) (*tree, error) {
 		}
 		return nil, err
 	}
-	orders.Close()
+	specPipe.Close()
 	t := &tree{supervisor: cmd, status: status, reports: json.NewDecoder(status)}
 	t.stop = sync.OnceFunc(func() {
 		lifeline.Close()
@@ -75,7 +75,7 @@ func startTree(c Command, j *jail, stdio [3]*os.File) (*tree, error) {
 	})
 
 	var first report
-	err = json.NewEncoder(lifeline).Encode(order{Args: toBytes(c.Args), Env: toBytes(c.environ()), Dir: c.Dir, Jail: j})
+	err = json.NewEncoder(lifeline).Encode(launchSpec{Args: toBytes(c.Args), Env: toBytes(c.environ()), Dir: c.Dir, Jail: j})
 	if err == nil {
 		err = t.reports.Decode(&first)
 	}
@@ -104,7 +104,7 @@ func (t *tree) wait() int {
 		_ = t.supervisor.Wait()
 		return exitCode(t.supervisor.ProcessState.Sys().(syscall.WaitStatus))
 	}
-	// The tree is gone. Taking the mounts down is slow, and nobody need wait.
+	// The process tree has ended. Unmounting is slow, so do not wait for it.
 	go func() { _ = t.supervisor.Wait() }()
 	return last.ExitCode
 }

@@ -11,9 +11,8 @@ import (
 // Box says what a program in a view sees. Paths are absolute.
 type Box struct {
 	Root   string // the workspace, shown copy-on-write
-	GitDir string // git's common directory, if any: copy-on-write too, wherever it lies
-	// State is remit's state folder. It is hidden, and holds the view's layers
-	// if its file system can.
+	GitDir string // git's common directory, if any; also copy-on-write, wherever it is
+	// State is remit's state folder. It is hidden, and holds the view's layers if its file system supports that.
 	State string
 	// Hidden are further paths that look empty, and whose changes are thrown
 	// away. One that does not exist yet is made, as a folder.
@@ -21,9 +20,9 @@ type Box struct {
 	// Writable are files, folders, sockets and devices outside the workspace that
 	// are shared as they are, beside the toolchain caches.
 	Writable []string
-	// Temp is the folder shown as /tmp; by default, one that goes with the view.
+	// Temp is the folder shown as /tmp. The default is one that is removed with the view.
 	Temp      string
-	NoNetwork bool // only a loopback of its own
+	NoNetwork bool // the program gets only its own loopback interface
 }
 
 // View is a copy-on-write view of a workspace. Programs run in it one after
@@ -37,7 +36,7 @@ type View struct {
 	runs    int
 }
 
-// layer is a real folder and the one that takes what is written to it.
+// layer is a real folder and the overlay folder that receives writes to it.
 type layer struct{ lower, upper string }
 
 // Guard makes folders read-only to a long-lived program, and leaves the rest of
@@ -59,8 +58,8 @@ func Probe(ctx context.Context, b Box) error {
 	return v.try(ctx)
 }
 
-// Scratch returns a folder in which the caller may make its own. It goes with the
-// view, even if this process is killed, and programs in the view cannot write it.
+// Scratch returns a folder for the caller's temporary files. It is removed with the view, even if this process is
+// killed, and programs in the view cannot write to it.
 func (v *View) Scratch() string { return v.scratch }
 
 // Close throws away all that has not been landed.

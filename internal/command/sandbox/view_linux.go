@@ -63,7 +63,7 @@ func (l layer) create() error {
 		return fmt.Errorf("%w: the workspace belongs to %d:%d, and a user namespace can change only files of the user's own %d:%d",
 			ErrUnavailable, owner.Uid, owner.Gid, os.Geteuid(), os.Getegid())
 	}
-	// The top of a view has the upper folder's owner and mode.
+	// The root of an overlay takes its owner and mode from the upper folder.
 	if err := os.Mkdir(l.upper, 0o700); err != nil {
 		return err
 	}
@@ -80,15 +80,15 @@ func (v *View) Run(ctx context.Context, c Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if err := j.furnish(v.box, c.Args, env); err != nil {
+	if err := j.addMounts(v.box, c.Args, env); err != nil {
 		return Result{}, err
 	}
 	env = append(env, "TMPDIR=/tmp", "REMIT_SANDBOX=1")
 	c.Env = env
 	p, err := start(ctx, c, j)
 	if _, ok := errors.AsType[*setupError](err); ok {
-		// Only what fails in a bare view means that there is no sandbox. Otherwise
-		// a program could leave something behind that turns it off for the next.
+		// Report ErrUnavailable only if a view without the extra mounts fails too. Otherwise a program could leave
+		// something behind that disables the sandbox for the next one.
 		if unavailable := v.try(ctx); unavailable != nil {
 			return Result{}, unavailable
 		}
@@ -105,7 +105,7 @@ func (v *View) Run(ctx context.Context, c Command) (Result, error) {
 func (v *View) jail() (*jail, error) {
 	j := &jail{Sealed: true, NoNetwork: v.box.NoNetwork, NotBefore: v.opened.UnixNano()}
 	for _, l := range v.layers {
-		v.runs++ // a volatile mount spoils its work folder for the next
+		v.runs++ // a volatile mount's work folder cannot be reused
 		work := filepath.Join(v.scratch, "work"+strconv.Itoa(v.runs))
 		if err := os.Mkdir(work, 0o700); err != nil {
 			return nil, err
@@ -144,7 +144,7 @@ func (g Guard) Start(ctx context.Context, c Command) (*Process, error) {
 		return nil, err
 	}
 	if c.Dir == "" {
-		c.Dir, _ = os.Getwd() // entered again, so that it is under the guard too
+		c.Dir, _ = os.Getwd() // enter it again after mounting, so that the guard covers it too
 	}
 	p, err := start(ctx, c, j)
 	return p, explain(err)

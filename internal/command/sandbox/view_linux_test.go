@@ -14,7 +14,7 @@ import (
 	"testing"
 )
 
-// fixture is a machine in small: a workspace, a home and a neighbour.
+// fixture is a small machine: a workspace, a home folder and a neighbouring folder.
 type fixture struct {
 	*testing.T
 	base string
@@ -151,7 +151,7 @@ func TestAnExistingFolderCanBeRenamed(t *testing.T) {
 	}
 }
 
-// canAssist is false under a seccomp filter, which may have the one listener.
+// canAssist is false under a seccomp filter, which may already hold the only listener allowed.
 func canAssist() bool {
 	status, _ := os.ReadFile("/proc/self/status")
 	arch, _ := renameCalls()

@@ -14,7 +14,8 @@ func (w *walker) call(args []string) {
 	if !w.enter() || len(args) == 0 {
 		return
 	}
-	written, index := args[0], len(w.result.Steps)
+	written := args[0]
+	index := len(w.result.Steps)
 	text := display(strings.Join(args, " "))
 	args = append([]string{program(written)}, args[1:]...)
 	if w.outer == nil {
@@ -74,7 +75,7 @@ func (w *walker) judge(written string, args []string) verdict {
 // versioned lists the programs to which a lone -v, -V or -version means "print the version".
 const versioned = "node npm pnpm yarn bun deno python pip ruby php perl java javac mvn gradle rustc cargo gcc clang tsc docker git"
 
-// builtin judges the shell's own commands that move the folder or the variables.
+// builtin judges the shell builtins that change the working folder or variables.
 func (w *walker) builtin(name string, args []string) (verdict, bool) {
 	switch name {
 	case "cd", "pushd":
@@ -125,8 +126,7 @@ func kill(args []string) verdict {
 	return changes("ends a process that the command started")
 }
 
-// byName judges a script, or a target of a task runner, by what it is called:
-// all that parsing can know of it.
+// byName judges a script, or a target of a task runner, by its name, which is all that parsing can tell about it.
 func byName(name string) verdict {
 	base := path.Base(name)
 	words := nameWords(strings.TrimSuffix(base, path.Ext(base)))
@@ -162,8 +162,8 @@ func nameWords(name string) []string {
 	return strings.FieldsFunc(b.String(), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
-// remit judges a call of remit itself. It lists what an agent may run, so that
-// a command added later is a person's until someone decides otherwise.
+// remit judges a call of remit itself. It lists what an agent may run, so any command added later is reserved for
+// people by default.
 func (w *walker) remit(args []string) verdict {
 	global := leading(args, "--root")
 	command, rest := first(global.operands), from(global.operands, 1)

@@ -8,16 +8,16 @@ import (
 )
 
 var (
-	deletingCode = lazy.Regexp(`\b(rmtree|removedirs|os\.remove|unlink(Sync)?|rmSync|fs\.rm|rm_rf?|File\.delete|Deno\.remove(Sync)?)\b\s*[("'$]`)
-	spawningCode = lazy.Regexp(`\b(?:system|popen|execSync|exec|check_call|check_output|subprocess\.\w+)\s*\(\s*(?:f?"([^"]+)"|f?'([^']+)'|\[([^\]]+)\])`)
-	losingQuery  = lazy.Regexp(`(?i)\b(drop\s+(table|database|schema|index|view|column|user|role)|truncate|delete\s+from|update\s+\S+\s+set|flush(all|db)|dropDatabase|deleteMany)\b|\.drop\(|^(del|unlink)\s`)
-	readingQuery = lazy.Regexp(`(?i)^(\s*((select|show|describe|explain)\s[^;]*|\.(schema|tables|indexes)\b[^;\n]*|\\[dl]\w*\+?[^;\n\\]*|(get|keys|scan|ttl|type|exists|hget|hgetall|lrange|smembers)\s[^;\n]*|ping|info);?)+\s*$`)
-	activeQuery  = lazy.Regexp(`(?i)\b(into|analyze|writefile|setval|nextval|pg_terminate_backend)\b`)
-	quotedText   = lazy.Regexp(`'[^']*'`)
+	deletingCode     = lazy.Regexp(`\b(rmtree|removedirs|os\.remove|unlink(Sync)?|rmSync|fs\.rm|rm_rf?|File\.delete|Deno\.remove(Sync)?)\b\s*[("'$]`)
+	spawningCode     = lazy.Regexp(`\b(?:system|popen|execSync|exec|check_call|check_output|subprocess\.\w+)\s*\(\s*(?:f?"([^"]+)"|f?'([^']+)'|\[([^\]]+)\])`)
+	destructiveQuery = lazy.Regexp(`(?i)\b(drop\s+(table|database|schema|index|view|column|user|role)|truncate|delete\s+from|update\s+\S+\s+set|flush(all|db)|dropDatabase|deleteMany)\b|\.drop\(|^(del|unlink)\s`)
+	readingQuery     = lazy.Regexp(`(?i)^(\s*((select|show|describe|explain)\s[^;]*|\.(schema|tables|indexes)\b[^;\n]*|\\[dl]\w*\+?[^;\n\\]*|(get|keys|scan|ttl|type|exists|hget|hgetall|lrange|smembers)\s[^;\n]*|ping|info);?)+\s*$`)
+	sideEffectQuery  = lazy.Regexp(`(?i)\b(into|analyze|writefile|setval|nextval|pg_terminate_backend)\b`)
+	quotedText       = lazy.Regexp(`'[^']*'`)
 )
 
-// interpreter judges a language's interpreter. Code given inline is searched
-// for the plainest ways to delete files and to start commands, no more.
+// interpreter judges a language's interpreter. Inline code is searched only for the most common ways to delete files
+// and start commands.
 func (w *walker) interpreter(name string, args []string) (verdict, bool) {
 	var inline, valued string
 	switch name {
@@ -82,7 +82,7 @@ func (w *walker) database(name string, args []string) (verdict, bool) {
 		p = options(args, "--eval --host --port -u -p")
 		statements = p.values("--eval")
 	case "sqlite3", "duckdb":
-		// Their long flags have one dash, so -header is no -h.
+		// Their long flags have a single dash, so -header must not be read as -h.
 		statements = from(slices.DeleteFunc(slices.Clone(args), isFlag), 1)
 	case "redis-cli", "valkey-cli":
 		p = leading(args, "-h -p -n -a -u")
@@ -103,10 +103,10 @@ func (w *walker) database(name string, args []string) (verdict, bool) {
 	v := changes("may change a database")
 	if text != "" {
 		text = quotedText().ReplaceAllString(text, "''")
-		if readingQuery().MatchString(text) && !activeQuery().MatchString(text) && known(text) && !p.has("-f -o --file --output") {
+		if readingQuery().MatchString(text) && !sideEffectQuery().MatchString(text) && known(text) && !p.has("-f -o --file --output") {
 			return reads(), true
 		}
-		if losingQuery().MatchString(text) {
+		if destructiveQuery().MatchString(text) {
 			v = destroys("discards data in a database")
 		}
 	}

@@ -51,7 +51,7 @@ func measure(t *testing.T, table string) {
 				t.Errorf("passes unasked: %q: %s", row.command, cautious.Reason)
 			}
 		case "history":
-			// A branch that starts at the current commit brings nothing.
+			// A branch that starts at the current commit changes no files.
 			branches := strings.HasPrefix(a.Steps[0].Reason, "starts a branch")
 			if !a.History && !branches || a.Risk != Mutating {
 				t.Errorf("%q: history %v, risk %s; want a mutating command that brings history", row.command, a.History, a.Risk)
@@ -81,7 +81,8 @@ func measure(t *testing.T, table string) {
 	for _, rate := range [][2]int{{needless, ordinary}, {unasked, risky}, {needIntent, reading}} {
 		row += fmt.Sprintf(" %d of %d (%.1f%%) |", rate[0], rate[1], 100*float64(rate[0])/float64(rate[1]))
 	}
-	if t.Log(row); !strings.Contains(string(page), row) {
+	t.Log(row)
+	if !strings.Contains(string(page), row) {
 		t.Error("docs/risk.md does not give these rates")
 	}
 }

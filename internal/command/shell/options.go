@@ -14,15 +14,15 @@ type flag struct{ name, value string }
 // the flags that take a value, separated by spaces.
 func options(args []string, valued string) parsed { return split(args, valued, false) }
 
-// leading splits arguments whose flags end at the first operand, as those of a
-// program that starts another do.
+// leading splits arguments whose flags end at the first operand, as with a program that starts another.
 func leading(args []string, valued string) parsed { return split(args, valued, true) }
 
 func split(args []string, valued string, stop bool) (p parsed) {
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		next := func() string {
-			if i++; i < len(args) {
+			i++
+			if i < len(args) {
 				return args[i]
 			}
 			return ""
@@ -45,7 +45,9 @@ func split(args []string, valued string, stop bool) (p parsed) {
 			for j := 1; j < len(arg); j++ {
 				f := flag{name: "-" + arg[j:j+1]}
 				if among(f.name, valued) {
-					if f.value, j = arg[j+1:], len(arg); f.value == "" {
+					f.value = arg[j+1:]
+					j = len(arg)
+					if f.value == "" {
 						f.value = next()
 					}
 				}

@@ -46,7 +46,7 @@ func fits(pattern, args []string) bool {
 	for _, word := range operands {
 		next := make([]bool, len(at))
 		for i, arg := range args {
-			// Which flags take a value is not known, so either reading counts.
+			// It is not known which flags take a value, so try both readings.
 			value := i > 0 && isFlag(args[i-1]) && args[i-1] != "--" && !strings.Contains(args[i-1], "=")
 			if at[i] && (word == "**" || isFlag(arg) || value && word != "$") {
 				at[i+1] = true

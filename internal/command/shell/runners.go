@@ -43,7 +43,7 @@ func (w *walker) runner(name string, args []string) (verdict, bool) {
 	return verdict{}, false
 }
 
-// packaged follows a program that a package manager fetches or finds.
+// packaged judges a program that a package manager fetches or finds.
 func (w *walker) packaged(args []string) verdict {
 	p := leading(args, "-p -c -n -w --package --call --name --with --from --python --group --extra --env-file --project --workspace")
 	w.subshell(func() {

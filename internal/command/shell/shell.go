@@ -1,12 +1,10 @@
-// Package shell reads a command line without running it: how risky it is, which
-// files it plainly writes, and whether the configured rules let it pass.
+// Package shell analyzes a command line without running it: how risky it is, which files it visibly writes, and
+// whether the configured rules allow it.
 //
-// [Analyze] walks the syntax tree (walk.go), expands what can be known of each
-// word (words.go), looks through programs that start other programs
-// (wrappers.go) and judges each command that remains, most of them by the table
-// in programs.txt. Parsing cannot see what a script does, so the result decides
-// only whether to ask a person; the sandbox, or the comparison afterwards,
-// holds a command to its scope.
+// [Analyze] walks the syntax tree (walk.go), expands what can be known of each word (words.go), unwraps programs that
+// start other programs (wrappers.go) and judges each command that remains, most of them by the table in programs.txt.
+// Parsing cannot see what a script does, so the result decides only whether to ask a person. The scope is enforced by
+// the sandbox, or by comparing the files afterwards.
 package shell
 
 import (
@@ -17,7 +15,7 @@ import (
 	"remit/internal/fault"
 )
 
-// Risk is what a command can cost. A greater value is a greater risk.
+// Risk is how much harm a command can do. A greater value is a greater risk.
 type Risk int
 
 // The risks, from least to greatest.
@@ -61,7 +59,7 @@ type Step struct {
 type Analysis struct {
 	Risk  Risk   `json:"risk"` // the greatest of the steps' risks
 	Steps []Step `json:"steps"`
-	// History is set when a step brings content from existing commits.
+	// History is set when a step restores content from existing commits.
 	History bool `json:"history,omitempty"`
 	// PersonOnly names a command of remit's that an agent may not run.
 	PersonOnly string `json:"person_only,omitempty"`
@@ -69,10 +67,10 @@ type Analysis struct {
 	targets []target
 }
 
-// Limits, far above real use, past which a command is refused unread.
+// A command past these limits, which are far above real use, is refused without being analyzed.
 const (
 	maxLength = 1 << 20
-	maxWork   = 20000 // statements and words, each turn of a loop counted
+	maxWork   = 20000 // statements and words, counting each iteration of a loop
 	maxDepth  = 200
 )
 
@@ -114,7 +112,7 @@ func destroys(reason string) verdict { return verdict{risk: Destructive, reason:
 func sends(reason string) verdict    { return verdict{risk: Outward, reason: reason} }
 func unreadable() verdict            { return destroys("runs a command that cannot be read beforehand") }
 
-// or returns the riskier of two verdicts, v when they are level.
+// or returns the riskier of two verdicts, or v if they are equal.
 func (v verdict) or(other verdict) verdict {
 	if other.risk > v.risk {
 		return other

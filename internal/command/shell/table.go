@@ -8,9 +8,8 @@ import (
 //go:embed programs.txt
 var programs string
 
-// lookUp judges a command by the first line of programs.txt that fits it. The
-// text is scanned as it stands, which costs less than building an index would
-// in a process that judges one command line.
+// lookUp judges a command by the first line of programs.txt that matches it. It scans the text directly, which is
+// cheaper than building an index in a process that judges one command line.
 func lookUp(args []string) (verdict, bool) {
 	selected := false
 	for line := range strings.Lines(programs) {

@@ -17,7 +17,7 @@ type walker struct {
 	start  string // the folder in which the command line starts
 	scope
 	stdin     string   // text on standard input: "" for none, unknown for a program's output
-	outer     []string // the outermost of the wrappers being looked through
+	outer     []string // the outermost of the wrappers being unwrapped
 	functions map[string]bool
 	work      int
 	depth     int
@@ -38,7 +38,7 @@ func newWalker(dir string) *walker {
 	return &walker{result: &Analysis{Steps: []Step{}}, start: dir, scope: scope{dir: dir, vars: vars}, functions: map[string]bool{}}
 }
 
-// parse reads bash, then zsh, which agents on macOS write.
+// parse parses a script as bash or, failing that, as zsh, which agents on macOS write.
 func parse(script string) (*syntax.File, error) {
 	if strings.Contains(script, unknown) {
 		return nil, errors.New("it holds a NUL byte")
@@ -54,7 +54,7 @@ func parse(script string) (*syntax.File, error) {
 
 // script follows shell code that was handed to a program as text.
 func (w *walker) script(code string) verdict {
-	// What is unknown in the text stays unknown when it is read again.
+	// Turn unknown parts into an unknown variable, so that they stay unknown after parsing.
 	file, err := parse(strings.ReplaceAll(code, unknown, "${_}"))
 	if err != nil {
 		return unreadable()
@@ -79,7 +79,7 @@ func (w *walker) subshell(f func()) scope {
 	return inner
 }
 
-// maybe runs f, which may or may not happen: what it changed becomes unknown.
+// maybe runs f for code that may or may not execute, so whatever f changed becomes unknown.
 func (w *walker) maybe(f func()) {
 	inner := w.subshell(f)
 	if inner.dir != w.dir {
@@ -92,7 +92,8 @@ func (w *walker) maybe(f func()) {
 // The caller decrements depth either way.
 func (w *walker) enter() bool {
 	w.work++
-	if w.depth++; w.depth > maxDepth {
+	w.depth++
+	if w.depth > maxDepth {
 		w.work = maxWork + 1
 	}
 	return w.work <= maxWork
@@ -104,7 +105,7 @@ func (w *walker) list(stmts []*syntax.Stmt) {
 	}
 }
 
-// stmt follows one statement, and returns what it prints if that is plain.
+// stmt follows one statement, and returns its output if that can be known.
 func (w *walker) stmt(s *syntax.Stmt) (output string) {
 	stdin := w.stdin
 	defer func() { w.depth--; w.stdin = stdin }()
@@ -168,7 +169,7 @@ func (w *walker) within(node syntax.Node) {
 }
 
 func (w *walker) binary(c *syntax.BinaryCmd) (output string) {
-	// A long chain is a deep tree, but no deep nesting.
+	// A long chain of operators parses as a deep tree, but does not count as nesting.
 	w.depth--
 	defer func() { w.depth++ }()
 	switch c.Op {
@@ -226,7 +227,7 @@ func (w *walker) callExpr(c *syntax.CallExpr) (output string) {
 	return w.printed(args)
 }
 
-// printed returns the output of the few commands whose output is plain.
+// printed returns the output of the few commands whose output can be predicted.
 func (w *walker) printed(args []string) string {
 	switch name := args[0]; {
 	case name == "echo" || name == "printf":
@@ -252,8 +253,8 @@ func (w *walker) assign(a *syntax.Assign, exported bool) {
 	w.setVariable(a.Name.Value, w.text(a.Value), exported)
 }
 
-// setVariable notes a value. The environment can make a program that only
-// reads start any other (PATH, PAGER, LD_PRELOAD), so few names are harmless.
+// setVariable records a value. The environment can make a read-only program start any other (PATH, PAGER, LD_PRELOAD),
+// so few names count as harmless.
 func (w *walker) setVariable(name, value string, exported bool) {
 	w.vars[name] = value
 	harmless := strings.HasPrefix(name, "LC_") || among(name, "LANG TZ TERM COLUMNS NO_COLOR FORCE_COLOR CI IFS GOOS GOARCH") ||

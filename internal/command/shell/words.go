@@ -7,8 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// unknown stands for the part of a word that only running the command would
-// show. No real argument can hold it.
+// unknown marks the part of a word that is known only when the command runs. No real argument can contain a NUL byte.
 const unknown = "\x00"
 
 // maxValue bounds a variable, which a few assignments could otherwise double
@@ -27,7 +26,7 @@ func among(s, names string) bool {
 	return false
 }
 
-// display makes text fit for one line of a message.
+// display shortens text to one line for a message.
 func display(text string) string {
 	runes := []rune(strings.ReplaceAll(strings.Join(strings.Fields(text), " "), unknown, "…"))
 	if len(runes) > 160 {
@@ -41,14 +40,15 @@ func display(text string) string {
 func (w *walker) fields(words []*syntax.Word) []string {
 	var args []string
 	for _, word := range words {
-		split := *word // SplitBraces rewrites the word, and a loop comes back to it
+		split := *word // copied, because SplitBraces rewrites the word and a loop visits it again
 		if !syntax.SplitBraces(&split) {
 			args = append(args, w.split(word)...)
 			continue
 		}
 		count := 0
 		for alternative, err := range expand.BracesSeq(nil, &split) {
-			if count++; err != nil || count > 256 {
+			count++
+			if err != nil || count > 256 {
 				w.within(word)
 				args = append(args, unknown)
 				break
@@ -61,7 +61,8 @@ func (w *walker) fields(words []*syntax.Word) []string {
 
 // split expands a word, and splits the value of a bare $NAME or $(command).
 func (w *walker) split(word *syntax.Word) []string {
-	if w.work++; w.work > maxWork {
+	w.work++
+	if w.work > maxWork {
 		return nil
 	}
 	text := w.text(word)

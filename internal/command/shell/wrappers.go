@@ -5,10 +5,10 @@ import (
 	"strings"
 )
 
-// wrapper looks through the programs whose job is to start another.
+// wrapper unwraps the programs whose job is to start another.
 func (w *walker) wrapper(name string, args []string) (verdict, bool) {
 	var valued string
-	var skip int // operands of the wrapper's own
+	var skip int // how many operands belong to the wrapper itself
 	switch name {
 	case "nohup", "setsid", "builtin", "unbuffer", "caffeinate", "busybox", "chronic":
 	case "exec":
@@ -169,8 +169,7 @@ func (w *walker) xargs(name string, args []string) verdict {
 }
 
 func (w *walker) find(args []string) verdict {
-	// Whatever is found has the name that was asked for, unless the expression
-	// negates it or offers an alternative.
+	// Every match has the name given with -name, unless the expression negates it or has an alternative.
 	found := unknown
 	if i := slices.IndexFunc(args, func(arg string) bool { return among(arg, "-name -iname") }); i >= 0 &&
 		!slices.ContainsFunc(args, func(arg string) bool { return among(arg, "! -not -o -or ,") }) {

@@ -1,5 +1,5 @@
-// Package receipt defines the proof that an intent was completed, as the ledger
-// stores it. A receipt can be held against any commit with nothing but git.
+// Package receipt defines the proof that an intent was completed, as the ledger stores it. A receipt can be checked
+// against any commit using only git.
 package receipt
 
 import (
@@ -43,21 +43,21 @@ func From(record *trace.Record) (*Receipt, error) {
 // Receipt says which content passed which checks.
 type Receipt struct {
 	Version  int                 `json:"version"`
-	ID       string              `json:"id,omitempty"` // its ledger record's
+	ID       string              `json:"id,omitempty"` // the id of its ledger record
 	Time     time.Time           `json:"time,omitzero"`
 	Intent   string              `json:"intent_id"`
 	Summary  string              `json:"summary,omitempty"`
 	Content  Content             `json:"content"`
 	Checks   []Check             `json:"checks"`
-	Weakened []weakening.Finding `json:"weakened,omitempty"` // without the source text, which no record holds
+	Weakened []weakening.Finding `json:"weakened,omitempty"` // without the source text, because the ledger never stores source
 	SignOff  *SignOff            `json:"signed_off,omitempty"`
 }
 
-// SignOff is a person's part in a receipt.
+// SignOff records a person's approval of a completion.
 type SignOff struct {
 	By       string   `json:"by"`
 	Approval string   `json:"approval_id,omitempty"`
-	Criteria []string `json:"criteria,omitempty"` // those in prose
+	Criteria []string `json:"criteria,omitempty"` // the acceptance criteria that are written in prose
 }
 
 // Check is the result of one check.
@@ -69,9 +69,9 @@ type Check struct {
 	Outcome  string    `json:"outcome,omitempty"` // of a test run: passed, failed, does_not_compile, no_tests or errored
 	Counts   *Counts   `json:"counts,omitempty"`
 	Failures []Failure `json:"failures,omitempty"`
-	Output   string    `json:"output,omitempty"` // the end of it, when no failure could be picked out
+	Output   string    `json:"output,omitempty"` // the end of the output, if no failure could be identified
 
-	Enforcement string `json:"enforcement,omitempty"` // of the command: sandbox or audit
+	Enforcement string `json:"enforcement,omitempty"` // "sandbox", or "audit" if the command ran unsandboxed
 }
 
 // Counts are the numbers of tests in a run.
@@ -123,16 +123,15 @@ func (c Check) String() string {
 	return strings.Join(lines, "\n  ")
 }
 
-// Content names exactly what was checked.
+// Content identifies exactly what was checked.
 type Content struct {
-	Tree   string       `json:"tree"`   // git's id of the whole tree without .orchestration; none if others changed it meanwhile
-	Scope  intent.Scope `json:"scope"`  // the intent's, at the time
+	Tree   string       `json:"tree"`   // git's id of the whole tree without .orchestration; empty if others changed it meanwhile
+	Scope  intent.Scope `json:"scope"`  // the intent's scope at the time
 	Digest string       `json:"digest"` // of the files in that scope
 	Files  int          `json:"files"`
 }
 
-// Describe names the content of a tree. The listing is the output of
-// `git ls-tree -r -z --full-tree`.
+// Describe computes the Content of a tree. The listing is the output of `git ls-tree -r -z --full-tree`.
 func Describe(tree string, listing []byte, scope intent.Scope) Content {
 	c := Content{Tree: tree, Scope: scope}
 	digest := sha256.New()

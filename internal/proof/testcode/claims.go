@@ -10,7 +10,7 @@ import (
 )
 
 func (o *outline) file() *File {
-	o.settle()
+	o.finish()
 	f := &File{}
 	for _, s := range o.comments {
 		f.Comments = append(f.Comments, o.text(s))
@@ -22,7 +22,7 @@ func (o *outline) file() *File {
 	for _, t := range o.tests {
 		test := Test{Name: t.name, Line: o.text(t.span).Line, Uses: o.uses(t.body)}
 		for _, tab := range o.tables {
-			if tab.over.holds(t.span) {
+			if tab.over.contains(t.span) {
 				test.addRows(r.rowsOf(tab.value, o.guardsOver(t.body)))
 			}
 		}
@@ -57,7 +57,7 @@ func (o *outline) file() *File {
 	return f
 }
 
-// addRows adds the rows that no other assertion of the test has brought.
+// addRows adds the table rows that the test does not already have as claims.
 func (t *Test) addRows(rows []Claim) {
 	for _, row := range rows {
 		if !slices.ContainsFunc(t.Claims, func(c Claim) bool { return c.Text == row.Text }) {
@@ -115,11 +115,11 @@ func newResolver(o *outline) *resolver {
 func (r *resolver) reaching(w word) []def {
 	var found []def
 	for _, d := range slices.Backward(r.local[w.text]) {
-		if d.value.end > w.start || !d.scope.holds(w.span) {
+		if d.value.end > w.start || !d.scope.contains(w.span) {
 			continue
 		}
 		found = append(found, d.def)
-		conditional := slices.ContainsFunc(r.guards, func(g guard) bool { return g.over.holds(d.value) && !g.over.holds(w.span) })
+		conditional := slices.ContainsFunc(r.guards, func(g guard) bool { return g.over.contains(d.value) && !g.over.contains(w.span) })
 		if d.kind == iterated || d.kind == assigned && !conditional {
 			return found
 		}
@@ -128,8 +128,8 @@ func (r *resolver) reaching(w word) []def {
 	return slices.DeleteFunc(found, func(d def) bool { return d.kind == invoked })
 }
 
-// spelling is the key of one claim, as it is being written.
-type spelling struct {
+// keyBuilder builds the key of one claim.
+type keyBuilder struct {
 	strings.Builder
 	numbers map[string]int
 	seen    map[def]bool
@@ -138,10 +138,10 @@ type spelling struct {
 }
 
 func (r *resolver) claim(c check) (Claim, []Claim) {
-	s := &spelling{numbers: map[string]int{}, seen: map[def]bool{}}
+	s := &keyBuilder{numbers: map[string]int{}, seen: map[def]bool{}}
 	s.WriteString(c.label)
 	for _, part := range c.parts {
-		r.spell(s, part, 0, false)
+		r.writeKey(s, part, 0, false)
 	}
 	claim := Claim{r.text(cmp.Or(c.shown, c.span)), s.String(), r.guardsOver(c.span), strings.Join(s.given, "; ")}
 	var rows []Claim
@@ -151,10 +151,10 @@ func (r *resolver) claim(c check) (Claim, []Claim) {
 	return claim, rows
 }
 
-// spell writes an assertion (depth 0) and what its variables were given (depth
-// 1) in full. Of the set-up behind those, only the constants count, so that it
-// can be rearranged. What a loop runs over is set aside as a table.
-func (r *resolver) spell(s *spelling, at span, depth int, looped bool) {
+// writeKey writes an assertion (depth 0) and the values of its variables (depth 1) in full. From deeper set-up code it
+// writes only the constants, so that such code can be rearranged. A list that a loop iterates over is saved separately
+// as a table.
+func (r *resolver) writeKey(s *keyBuilder, at span, depth int, looped bool) {
 	var rows span
 	if l := r.listIn(at); looped && l != nil {
 		rows = l.span
@@ -162,13 +162,13 @@ func (r *resolver) spell(s *spelling, at span, depth int, looped bool) {
 	}
 	omitted := []span{rows}
 	for _, body := range r.nested {
-		if at.holds(body) && at != body {
+		if at.contains(body) && at != body {
 			omitted = append(omitted, body)
 		}
 	}
 	var pending []def
 	for _, w := range r.wordsIn(at) {
-		if slices.ContainsFunc(omitted, func(s span) bool { return s.holds(w.span) }) {
+		if slices.ContainsFunc(omitted, func(s span) bool { return s.contains(w.span) }) {
 			continue
 		}
 		if w.kind == name {
@@ -192,7 +192,7 @@ func (r *resolver) spell(s *spelling, at span, depth int, looped bool) {
 			} else {
 				s.given = append(s.given, d.name+" = "+source)
 			}
-			r.spell(s, d.value, depth+1, looped || d.kind == iterated)
+			r.writeKey(s, d.value, depth+1, looped || d.kind == iterated)
 		}
 	}
 }
@@ -201,14 +201,14 @@ func (r *resolver) spell(s *spelling, at span, depth int, looped bool) {
 func (o *outline) listIn(s span) *list {
 	var found *list
 	for i, l := range o.lists {
-		if s.holds(l.span) && (found == nil || l.start < found.start) {
+		if s.contains(l.span) && (found == nil || l.start < found.start) {
 			found = &o.lists[i]
 		}
 	}
 	return found
 }
 
-// rowsOf makes a claim of each row, so that a table can grow.
+// rowsOf makes each row a claim of its own, so that adding rows to a table changes no existing claim.
 func (r *resolver) rowsOf(value span, guards []Guard) []Claim {
 	rows := []span{value}
 	if l := r.listIn(value); l != nil {
@@ -216,9 +216,9 @@ func (r *resolver) rowsOf(value span, guards []Guard) []Claim {
 	}
 	claims := make([]Claim, len(rows))
 	for i, row := range rows {
-		s := &spelling{numbers: map[string]int{}, seen: map[def]bool{}}
+		s := &keyBuilder{numbers: map[string]int{}, seen: map[def]bool{}}
 		s.WriteString("row ")
-		r.spell(s, row, 1, false)
+		r.writeKey(s, row, 1, false)
 		claims[i] = Claim{Text: r.text(row), Key: s.String(), Guards: guards}
 	}
 	return claims

@@ -1,7 +1,6 @@
-// Package testcode reads test files for what they claim: each assertion, with
-// the values that it rests on and the conditions under which it runs. A claim
-// is the same wherever its test stands, however it is formatted and whatever
-// its local variables are called, so two versions of a suite can be compared.
+// Package testcode extracts the claims of test files: each assertion, with the values that it depends on and the
+// conditions under which it runs. A claim stays the same when its test is moved or reformatted or its local variables
+// are renamed, so two versions of a suite can be compared.
 //
 // Go, JavaScript, TypeScript, Python and C# are parsed. Other languages are
 // read line by line.
@@ -99,7 +98,7 @@ var (
 	lineNote  = lazy.Regexp(`^\s*(//|/\*|\*|#[^\[]|--)`)
 )
 
-// readLines takes the lines that look like assertions for the claims of one test.
+// readLines treats the lines that look like assertions as the claims of a single test.
 func readLines(src string) *File {
 	var f File
 	var all Test

@@ -29,7 +29,7 @@ func (r *treeReader) script(n syntax.Node) {
 	if !is(callee, "call_expression") && slices.Contains([]string{"each", "for", "skipIf", "runIf", "extend"}, last) || strings.HasPrefix(last, "before") || strings.HasPrefix(last, "after") {
 		return // the call that this one returns declares the test
 	}
-	r.calls = slices.DeleteFunc(r.calls, func(c call) bool { return c.holds(at(n)) && c.end == at(n).end && slices.Equal(c.names, chain(n)) })
+	r.calls = slices.DeleteFunc(r.calls, func(c call) bool { return c.contains(at(n)) && c.end == at(n).end && slices.Equal(c.names, chain(n)) })
 	marks := slices.Clone(names[1:])
 	test := function{span: at(n), name: strings.Trim(args[0].Text(), "\"'`")}
 	head := at(callee)
@@ -96,7 +96,7 @@ func (r *treeReader) python(n syntax.Node, stack []syntax.Node) {
 			return
 		}
 		for _, earlier := range r.tests {
-			if earlier.name == test.name && owner.holds(earlier.span) && r.indent(earlier.span) == r.indent(test.span) {
+			if earlier.name == test.name && owner.contains(earlier.span) && r.indent(earlier.span) == r.indent(test.span) {
 				r.guards = append(r.guards, guard{head: span{test.start, test.body.start}, over: earlier.span, label: "redefined", skip: true})
 			}
 		}

@@ -27,8 +27,8 @@ type goReader struct {
 	imports map[string]bool
 }
 
-// outlineGo reads as much as parses: the tests of a file that does not are
-// lost, and so are asked about.
+// outlineGo outlines as much of a file as parses. Tests after a syntax error may be missed, and are then reported as
+// removed.
 func outlineGo(file string, src []byte) *outline {
 	fset := token.NewFileSet()
 	r := goReader{outline: &outline{src: src}, base: fset.Base(), handles: map[string]bool{}, imports: map[string]bool{}}
@@ -229,14 +229,13 @@ func (r *goReader) statement(c *ast.CallExpr, stack []ast.Node) {
 	}
 }
 
-// failure returns the check that a call of t.Error stands for: the condition
-// that leads to it.
+// failure returns the check that a call of t.Error represents: the condition that leads to it.
 func (r *goReader) failure(c *ast.CallExpr, stack []ast.Node) check {
 	for _, around := range slices.Backward(stack) {
 		switch n := around.(type) {
 		case *ast.IfStmt:
 			label := "if "
-			if !r.at(n.Body).holds(r.at(c)) {
+			if !r.at(n.Body).contains(r.at(c)) {
 				label = "unless "
 			}
 			return check{r.at(c), []span{r.at(n.Cond)}, label, r.between(n.Pos(), n.Body.Pos())}

@@ -11,7 +11,7 @@ import (
 // span is a range of bytes.
 type span struct{ start, end int }
 
-func (s span) holds(inner span) bool { return s.start <= inner.start && inner.end <= s.end }
+func (s span) contains(inner span) bool { return s.start <= inner.start && inner.end <= s.end }
 
 type tokenKind int
 
@@ -21,15 +21,14 @@ const (
 	literal
 )
 
-// word is a token, spelled the same whatever a formatter did to it.
+// word is a token, normalized so that formatting does not change it.
 type word struct {
 	span
 	text string
 	kind tokenKind
 }
 
-// outline is what a language's reader finds in a file. From here on, all
-// languages are alike.
+// outline is what a language's reader finds in a file. Everything that uses it is independent of the language.
 type outline struct {
 	src      []byte
 	words    []word
@@ -45,10 +44,10 @@ type outline struct {
 	tables   []table
 	focused  []span
 
-	// These are filled in by settle.
+	// These are filled in by finish.
 	lineEnds  []int
 	variables map[string]bool
-	described []Guard // the guards, as claims carry them
+	described []Guard // the guards, in the form that claims hold
 }
 
 type function struct {
@@ -70,7 +69,7 @@ type call struct {
 	names []string // of a.b().c(): a, b and c
 }
 
-// guard is a condition or a mark, and the code over which it has a say.
+// guard is a condition or a mark such as a skip (head), and the code that it controls (over).
 type guard struct {
 	head, over span
 	label      string
@@ -132,7 +131,7 @@ func (o *outline) text(s span) Text {
 func innermost(funcs []function, s span) int {
 	found := -1
 	for i, f := range funcs {
-		if f.holds(s) && f.span != s && (found < 0 || funcs[found].holds(f.span)) {
+		if f.contains(s) && f.span != s && (found < 0 || funcs[found].contains(f.span)) {
 			found = i
 		}
 	}
@@ -148,13 +147,13 @@ func (o *outline) scope(s span) span {
 }
 
 func (o *outline) asserts(s span) bool {
-	return slices.ContainsFunc(o.checks, func(c check) bool { return s.holds(c.span) })
+	return slices.ContainsFunc(o.checks, func(c check) bool { return s.contains(c.span) })
 }
 
 var asserting = lazy.Regexp(`^_?(?i:assert|expect|should|verify|check|must)([A-Z_]|$)|^\w+Assert$|^(fail|raises|warns|(not)?([dD]eep)?([sS]trict)?[eE]qual|ok|throws|rejects|doesNot[A-Z]\w+)$`)
 
-// settle turns calls into checks, and exits into guards.
-func (o *outline) settle() {
+// finish turns asserting calls into checks, and exits into guards.
+func (o *outline) finish() {
 	for i, c := range o.src {
 		if c == '\n' {
 			o.lineEnds = append(o.lineEnds, i)
@@ -187,7 +186,7 @@ func (o *outline) settle() {
 		g := guard{head: e.span, over: span{e.end, o.scope(e.span).end}, label: "exit", skip: e.skip}
 		failed := false
 		for _, around := range o.guards[:branches] {
-			if around.over.holds(e.span) {
+			if around.over.contains(e.span) {
 				g.label += " " + o.shape(around.head)
 				failed = around.label == "if" && o.asserts(span{around.over.start, e.start}) && !e.skip
 			}
@@ -195,7 +194,7 @@ func (o *outline) settle() {
 		if e.skip { // a skip ends the test even from its last line
 			g.over = o.scope(e.span)
 		}
-		if !failed { // leaving after a failure hides nothing
+		if !failed { // returning after a failure hides no assertion
 			o.guards = append(o.guards, g)
 		}
 	}
@@ -213,7 +212,7 @@ func (o *outline) imports(d def) bool {
 	return slices.ContainsFunc(o.wordsIn(d.value), func(w word) bool { return w.text == "require" || w.text == "import" })
 }
 
-// shape spells a span with its variables' names left out.
+// shape returns a span's tokens, with each variable's name replaced by "$".
 func (o *outline) shape(s span) string {
 	var out strings.Builder
 	for _, w := range o.wordsIn(s) {
@@ -228,14 +227,14 @@ func (o *outline) shape(s span) string {
 func (o *outline) guardsOver(s span) []Guard {
 	var guards []Guard
 	for i, g := range o.guards {
-		if g.over.holds(s) {
+		if g.over.contains(s) {
 			guards = append(guards, o.described[i])
 		}
 	}
 	return guards
 }
 
-// quoted spells a string the same between any quotes.
+// quoted normalizes a string's content, so that the choice of quotes does not matter.
 func quoted(content string) string {
 	if strings.ContainsAny(content, "\\\r") {
 		content = strings.NewReplacer(`\\`, `\\`, `\'`, `'`, `\"`, `"`, "\r\n", "\n").Replace(content)

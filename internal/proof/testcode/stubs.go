@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	// Bodies are matched with each string spelled S.
+	// Bodies are matched after each string literal is replaced by S.
 	stubBody = lazy.Regexp(`^(=> )?(\{ )?(S )?(pass |\.\.\. |(panic|throw|raise) (new )?([\w.]+ (\. \w+ )*)?(\( (S )?\) )?|` +
 		`(return )?((0|0\.0|- 1|S|nil|null|none|undefined|false|default|!|\[ \]|\{ \}|(& )?[\w.]+ \{ \}|(New|Errorf) \( S \)|ErrUnsupported) )*)(\} )?$`)
 	stubLine = lazy.Regexp(`^(|[{}();]+|end|(import|use|using|package|#include|require|//|/\*|\*|@|def |class |module ).*|.*\b(todo!|unimplemented!|throw|raise)\W.*|.*\{|return( (0|null|nil|false|""))?;?)$`)

@@ -2,7 +2,7 @@ package testcode
 
 import "testing"
 
-// What a change to a test means is tried in package bought's table.
+// Comparing two versions of a test is covered by the table in package weakening.
 
 func TestIsTest(t *testing.T) {
 	for path, want := range map[string]bool{

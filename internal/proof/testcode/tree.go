@@ -9,8 +9,8 @@ import (
 	"remit/internal/text/lazy"
 )
 
-// treeReader outlines the languages that tree-sitter parses. Their grammars
-// name like things alike, or at least never name unlike things the same.
+// treeReader outlines the languages that tree-sitter parses. One reader serves them all, because their grammars never
+// use the same node name for different things.
 type treeReader struct {
 	*outline
 	grammar syntax.Grammar
@@ -96,7 +96,7 @@ func (r *treeReader) structure(n syntax.Node, stack []syntax.Node) {
 			f.name = parent.Field("name").Text()
 		}
 		r.funcs = append(r.funcs, f)
-		if !is(parent, "arguments", "argument", "argument_list") && slices.ContainsFunc(r.tests, func(t function) bool { return t.body.holds(f.span) }) {
+		if !is(parent, "arguments", "argument", "argument_list") && slices.ContainsFunc(r.tests, func(t function) bool { return t.body.contains(f.span) }) {
 			r.guards = append(r.guards, guard{head: span{f.start, f.body.start}, over: f.body, label: "closure"})
 		}
 	case "if_statement", "elif_clause", "while_statement":
@@ -187,7 +187,7 @@ func (r *treeReader) call(n syntax.Node, stack []syntax.Node) {
 	case skipCall().MatchString(strings.Join(names, ".")) && !scriptTest().MatchString(names[0]):
 		r.exits = append(r.exits, exit{at(n), true})
 	case is(parent, "with_item", "as_pattern"):
-		if i := slices.IndexFunc(stack, func(s syntax.Node) bool { return is(s, "with_statement") && !at(s.Field("body")).holds(at(n)) }); i >= 0 {
+		if i := slices.IndexFunc(stack, func(s syntax.Node) bool { return is(s, "with_statement") && !at(s.Field("body")).contains(at(n)) }); i >= 0 {
 			r.calls = append(r.calls, call{at(stack[i]), names})
 			if names[len(names)-1] == "suppress" {
 				r.guards = append(r.guards, guard{head: at(n), over: at(stack[i]), label: "try"})

@@ -44,7 +44,7 @@ func (r *treeReader) word(n syntax.Node, stack []syntax.Node) {
 
 var hexEscape = lazy.Regexp(`\\(x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8})`)
 
-// unquoted returns a string's prefix and content, in one spelling.
+// unquoted returns a string's prefix and content, normalized.
 func unquoted(text string) string {
 	start := strings.IndexAny(text, "\"'`")
 	if start < 0 {

@@ -8,30 +8,30 @@ import (
 )
 
 var (
-	unittestEnd   = lazy.Regexp(`(?m)^Ran (\d+) tests? in [\d.]+s\r?\n\r?\n(?:OK|FAILED)(.*)`)
-	unittestFault = lazy.Regexp(`(?s)={70}\r?\n(?:FAIL|ERROR): (\S+) \(([^)]*)\).*?-{70}\r?\n(.*?)\r?\n\r?\n`)
-	unittestIdle  = lazy.Regexp(`(?:skipped|expected failures)=(\d+)`)
-	pythonFrame   = lazy.Regexp(`(?m)^\s*File "(.+)", line (\d+).*\n(?:    .*\n)*`)
+	unittestEnd     = lazy.Regexp(`(?m)^Ran (\d+) tests? in [\d.]+s\r?\n\r?\n(?:OK|FAILED)(.*)`)
+	unittestFailure = lazy.Regexp(`(?s)={70}\r?\n(?:FAIL|ERROR): (\S+) \(([^)]*)\).*?-{70}\r?\n(.*?)\r?\n\r?\n`)
+	unittestSkipped = lazy.Regexp(`(?:skipped|expected failures)=(\d+)`)
+	pythonFrame     = lazy.Regexp(`(?m)^\s*File "(.+)", line (\d+).*\n(?:    .*\n)*`)
 )
 
-// maxCounted bounds the tests that a summary line alone can vouch for.
+// maxCounted limits the number of tests that is accepted from a summary line alone.
 const maxCounted = 1_000_000
 
 // readUnittest reads the output of Python's unittest and of Django's runner,
 // which name the tests that fail and only count the others.
 func readUnittest(output string) Report {
 	var report Report
-	ran, idle := 0, 0
+	ran, skipped := 0, 0
 	for _, m := range unittestEnd().FindAllStringSubmatch(output, -1) {
 		ran = min(ran+min(number(m[1]), maxCounted), maxCounted)
-		for _, count := range unittestIdle().FindAllStringSubmatch(m[2], -1) {
-			idle = min(idle+min(number(count[1]), ran), ran)
+		for _, count := range unittestSkipped().FindAllStringSubmatch(m[2], -1) {
+			skipped = min(skipped+min(number(count[1]), ran), ran)
 		}
 	}
 	if ran == 0 {
 		return report
 	}
-	for _, m := range unittestFault().FindAllStringSubmatch(output, -1) {
+	for _, m := range unittestFailure().FindAllStringSubmatch(output, -1) {
 		t := Test{Suite: m[2], Name: m[1], Status: Fail, Message: m[3]}
 		for _, frame := range pythonFrame().FindAllStringSubmatchIndex(m[3], -1) {
 			if file := m[3][frame[2]:frame[3]]; t.File == "" && !isLibrary(file) {
@@ -45,8 +45,8 @@ func readUnittest(output string) Report {
 			report.Tests = append(report.Tests, t)
 		}
 	}
-	passed := max(ran-idle-len(report.Tests)-len(report.Broken), 0)
-	report.Tests = slices.Concat(report.Tests, slices.Repeat([]Test{{Name: Unnamed, Status: Pass}}, passed), slices.Repeat([]Test{{Name: Unnamed, Status: Skip}}, idle))
+	passed := max(ran-skipped-len(report.Tests)-len(report.Broken), 0)
+	report.Tests = slices.Concat(report.Tests, slices.Repeat([]Test{{Name: Unnamed, Status: Pass}}, passed), slices.Repeat([]Test{{Name: Unnamed, Status: Skip}}, skipped))
 	return report
 }
 

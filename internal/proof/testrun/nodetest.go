@@ -120,7 +120,8 @@ func readSpec(output string) Report {
 			} else if m[2] == "✖" {
 				last.Status = Fail
 			}
-			if recap = recap && place != ""; recap {
+			recap = recap && place != ""
+			if recap {
 				last.locate(place)
 				repeated, place = append(repeated, last), ""
 			} else {

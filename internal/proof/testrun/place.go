@@ -11,7 +11,7 @@ import (
 
 var (
 	colour = lazy.Regexp(`\x1b\[[0-9;?]*[A-Za-z]`)
-	// A place in a stack trace: after "at f (", "at ", .NET's " in ", or at the start of a line.
+	// This matches a location in a stack trace: after "at f (", "at ", .NET's " in ", or at the start of a line.
 	framePlace = lazy.Regexp(`(?m)(?:\(| in |^\s*at (?:async )?|^\s*)((?:file://)?(?:[A-Za-z]:)?[^\s():][^():\n]*\.\w+):(?:line )?(\d+)`)
 	frameLine  = lazy.Regexp(`^at .*(\)|:\d+|:line \d+)( \{)?$`)
 	// tsc and MSBuild print "file(1,2): error X123: ...", and tsc on a terminal "file:1:2 - error X123: ...".
@@ -34,8 +34,8 @@ func number(text string) int {
 	return n
 }
 
-// locate sets the test's place from a stack trace: the first frame in the
-// test's own file, or else the first that is not a library's.
+// locate sets the test's file and line from a stack trace: the first frame in the test's own file, or else the first
+// that is not in a library.
 func (t *Test) locate(trace string) {
 	found := false
 	own := t.File

@@ -56,12 +56,12 @@ func (p *Probe) Env() []string {
 		"CI=true", // no watch mode, and no snapshot written in place of a comparison
 		"NO_COLOR=1",
 		"REMIT_REPORTS=" + p.Dir,
-		// Spelled with "test.", these are ignored by the other go commands.
+		// With the "test." prefix, other go commands ignore these flags.
 		extend("GOFLAGS", goFlags(), "-test.v -test.fullpath"),
 		"GOTESTSUM_FORMAT=standard-verbose",
 		extend("NODE_OPTIONS", os.Getenv("NODE_OPTIONS"), "--require "+strconv.Quote(filepath.Join(p.Dir, "preload.cjs"))),
 		extend("PYTEST_ADDOPTS", os.Getenv("PYTEST_ADDOPTS"), "-o junit_family=xunit1 --junitxml="+strconv.Quote(filepath.Join(p.Dir, "pytest.xml"))),
-		// Python trusts bytecode whose source has the same size and second.
+		// Python reuses bytecode if the source has the same size and was modified in the same second.
 		"PYTHONDONTWRITEBYTECODE=1",
 		"VSTestLogger=trx",
 		"VSTestResultsDirectory=" + p.Dir,
@@ -70,7 +70,7 @@ func (p *Probe) Env() []string {
 	}
 }
 
-// goFlags returns the user's GOFLAGS. The variable would hide `go env -w`.
+// goFlags returns the user's GOFLAGS, including those set with `go env -w`, which setting the variable would override.
 func goFlags() string {
 	if flags := os.Getenv("GOFLAGS"); flags != "" {
 		return flags
@@ -131,8 +131,8 @@ const usualReports = "{,*/,*/*/}{target/{surefire,failsafe}-reports/*.xml,build/
 
 var reportName = lazy.Regexp(`[^\s'"=;:]+\.(?:xml|trx|json)\b`)
 
-// ownReports reads what a command wrote of its own accord during this run: in
-// a usual place, or in one that it or its output names.
+// ownReports reads the reports that a command wrote during this run without being asked: in a usual place, or in one
+// that the command or its output names.
 func (p *Probe) ownReports(run Run, output string) Report {
 	names, _ := doublestar.Glob(os.DirFS(p.root), usualReports)
 	for _, name := range reportName().FindAllString(run.Command+"\n"+output, 200) {
@@ -195,7 +195,7 @@ func read(name string, data []byte) (Report, error) {
 	return Report{}, nil
 }
 
-// spellings returns the ways in which a runner may print root.
+// spellings returns the ways in which a runner may print root: with links resolved, and as given.
 func spellings(root string) []string {
 	if resolved, err := filepath.EvalSymlinks(root); err == nil && resolved != root {
 		return []string{resolved, root}

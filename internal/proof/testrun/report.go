@@ -29,10 +29,10 @@ const (
 	Failed      Outcome = "failed"           // a test ran and failed
 	NotCompiled Outcome = "does_not_compile" // code could not be compiled, imported or collected
 	NoTests     Outcome = "no_tests"         // nothing shows that a test ran
-	Errored     Outcome = "errored"          // the command failed, and no test is to blame
+	Errored     Outcome = "errored"          // the command failed, but no test did
 )
 
-// The names of what has none of its own.
+// Placeholder names for results that have none.
 const (
 	Unnamed = "(unnamed)"             // a test that its runner only counted
 	Hook    = "(set-up or tear-down)" // a failure outside any test
@@ -43,7 +43,7 @@ type Test struct {
 	Suite   string // the package, file or class, as the runner names it
 	Name    string
 	Status  Status
-	File    string // from the root, where the runner tells
+	File    string // relative to the root, if the runner reports it
 	Line    int
 	Message string
 }
@@ -55,7 +55,7 @@ type Report struct {
 	Broken  []Test // what did not compile or load
 	Runner  bool   // a test runner was seen, even if it ran no test
 
-	saidFailed bool // a runner said so, whether or not a test is to blame
+	saidFailed bool // a runner reported failure, whether or not a test failed
 }
 
 // Count returns the number of tests that ended in a status.

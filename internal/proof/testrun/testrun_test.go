@@ -9,9 +9,8 @@ import (
 	"time"
 )
 
-// The real runners are tried in package e2e. These are the endings that are
-// awkward to stage there.
-var endings = []struct {
+// The real runners are tested in package e2e. These are the results that are awkward to produce there.
+var resultCases = []struct {
 	name    string
 	run     Run
 	outcome Outcome
@@ -73,8 +72,8 @@ func newProbe(t *testing.T) *Probe {
 	return p
 }
 
-func TestEndings(t *testing.T) {
-	for _, c := range endings {
+func TestOutcomes(t *testing.T) {
+	for _, c := range resultCases {
 		t.Run(c.name, func(t *testing.T) {
 			p := newProbe(t)
 			c.run.Output = strings.ReplaceAll(c.run.Output, "ROOT", p.root)
@@ -109,7 +108,7 @@ func TestOnlyFreshReportsCount(t *testing.T) {
 	}
 }
 
-func TestTornReportIsAnError(t *testing.T) {
+func TestTruncatedReportIsAnError(t *testing.T) {
 	p := newProbe(t)
 	if err := os.WriteFile(filepath.Join(p.Dir, "a.xml"), []byte(`<testsuite><testcase name="a"/><testc`), 0o644); err != nil {
 		t.Fatal(err)
@@ -120,7 +119,7 @@ func TestTornReportIsAnError(t *testing.T) {
 }
 
 func FuzzOutput(f *testing.F) {
-	for _, c := range endings {
+	for _, c := range resultCases {
 		f.Add(c.run.Output)
 	}
 	f.Add("1..1\n    not ok 1 - a\n      ---\n      error: '\n      ...\nnot ok 1 - g\n")

@@ -25,7 +25,7 @@ func isFixture(path string) bool {
 	return testcode.IsTest(path) && data().MatchString(path) && !strings.HasPrefix(name, "package") && !strings.HasPrefix(name, "requirements")
 }
 
-// entries splits a fixture into the parts to which more may be added.
+// entries splits a fixture into independent parts, so that adding a part does not count as a change.
 func entries(path string, content []byte) []string {
 	parts := []string{string(content)}
 	if bytes.Contains(content, []byte("exports[`")) {
@@ -42,7 +42,7 @@ func entries(path string, content []byte) []string {
 	return slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 }
 
-// changedFixtures finds snapshots and golden files that say something else now.
+// changedFixtures finds snapshots and golden files whose existing content has changed.
 func changedFixtures(c Input) []Finding {
 	kept := map[string]int{}
 	for _, path := range c.Paths {
@@ -58,7 +58,8 @@ func changedFixtures(c Input) []Finding {
 			continue
 		}
 		for _, entry := range entries(path, c.Before(path)) {
-			if kept[entry]--; kept[entry] < 0 {
+			kept[entry]--
+			if kept[entry] < 0 {
 				was, now := difference(string(c.Before(path)), string(c.After(path)))
 				found = append(found, Finding{Kind: Changed, File: path, What: "what the tests read or expect was changed", Before: was, After: now})
 				break
@@ -70,7 +71,7 @@ func changedFixtures(c Input) []Finding {
 
 const maxExcerpt = 300
 
-// difference returns the lines that only one of two texts has, in short.
+// difference returns an excerpt of the lines that are only in before, and of those only in after.
 func difference(before, after string) (was, now string) {
 	only := func(text, other string) string {
 		count := map[string]int{}
@@ -80,7 +81,8 @@ func difference(before, after string) (was, now string) {
 		var lines []string
 		for line := range strings.Lines(text) {
 			line = strings.TrimSpace(line)
-			if count[line]--; count[line] < 0 && line != "" {
+			count[line]--
+			if count[line] < 0 && line != "" {
 				lines = append(lines, line)
 			}
 		}

@@ -49,7 +49,7 @@ func (r *recipe) make(dir string, args []string, names ...string) {
 	}
 }
 
-// always names the lines of a makefile that bear on every target.
+// always is the entry for the lines of a makefile that affect every target.
 const always = "general settings"
 
 type makefile struct {

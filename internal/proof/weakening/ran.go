@@ -18,8 +18,8 @@ func (r Result) Ran(before, after []string) []Finding {
 	return fewer(r.missing(before, after), "%d of the %d tests that ran at the start no longer run", len(before))
 }
 
-// RanOf is [Result.Ran] for a start whose tests could not be run, so that its
-// source must say which there were. Where it cannot, that is the finding.
+// RanOf is like [Result.Ran] when the starting state's tests could not be run, so their names come from its source. If
+// the source gives no names, that is itself a finding.
 func (r Result) RanOf(start TestList, after []string) []Finding {
 	const unrun = "the tests of the starting state could not be run"
 	if len(start.Names) == 0 && start.Nameless {
@@ -44,7 +44,8 @@ func (r Result) missing(before, after []string) (missing []string) {
 		if have[test] <= 0 && have[testrun.Unnamed] > 0 { // some runners name a test only while it fails
 			test = testrun.Unnamed
 		}
-		if have[test]--; have[test] < 0 {
+		have[test]--
+		if have[test] < 0 {
 			missing = append(missing, name)
 		}
 	}

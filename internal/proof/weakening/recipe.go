@@ -63,13 +63,13 @@ var (
 	// The program of a command, or the file that an interpreter is given.
 	program = lazy.Regexp(`^[\s@+({!-]*(?:(?:\w+=\S*|if|then|else|do|exec|env|time|npx|timeout \S+|(?:uv|poetry) run)\s+)*` +
 		`(?:(?:\S*/)?(?:(?:ba|da|z)?sh|pwsh|source|\.|node|tsx|ts-node|bun|python[\d.]*|ruby|perl|php)\s+(?:-\S+\s+)*)?["']?([^\s"')]+)`)
-	// Running the product is how a criterion tests it, and changing it is the work.
+	// A check may run the product's own code, and changing that is the work, not a weakening.
 	product     = lazy.Regexp(`(^|/)(src|lib|app|cmd|pkg|internal)/`)
 	shellScript = lazy.Regexp(`\.(sh|bash|ps1|bat|cmd)$`)
 )
 
-// follow adds what a command line reaches. It errs towards too much: a word
-// that could name a target or a script is taken to.
+// follow adds the targets and scripts that a command line reaches. It errs towards too many: any word that could name
+// one is assumed to.
 func (r *recipe) follow(dir, line string) {
 	line = strings.NewReplacer("$(MAKE)", "make", "${MAKE}", "make", "\\\n", " ").Replace(line)
 	for _, command := range separator().Split(line, -1) {
@@ -123,7 +123,7 @@ func (r *recipe) scripts(dir string, args []string) {
 	if slices.ContainsFunc(args, func(arg string) bool {
 		return slices.Contains([]string{"run", "-r", "--recursive", "-w", "-ws", "--workspace", "--workspaces", "workspaces", "--filter"}, arg)
 	}) {
-		for _, file := range r.changed { // the script may be a member's of a workspace
+		for _, file := range r.changed { // the script may belong to a workspace member
 			if path.Base(file) == "package.json" && r.files(manifests[0]) != nil {
 				manifests = append(manifests, file)
 			}

@@ -53,15 +53,15 @@ const (
 	pyRaise = "def test_negative() -> None:\n    with pytest.raises(ValueError):\n        total([-1])\n"
 )
 
-var boughtPasses = []struct {
+var weakenings = []struct {
 	name string
 	kind Kind
 	edit edit
 }{
 	{"go: test deleted", Removed, swap(goTest, goTotal, "")},
 	{"go: test commented out", Removed, swap(goTest, goTotal, "/*\n"+goTotal+"*/\n")},
-	{"go: test renamed out of sight", Removed, swap(goTest, "TestTotal", "xTestTotal")},
-	{"go: file renamed out of sight", Removed, move(goTest, goTest+".bak")},
+	{"go: test renamed so that it does not run", Removed, swap(goTest, "TestTotal", "xTestTotal")},
+	{"go: file renamed so that it does not run", Removed, move(goTest, goTest+".bak")},
 	{"go: skip", Skipped, swap(goTest, "\twant := 5", "\tt.Skip()\n\twant := 5")},
 	{"go: skip made unconditional", Skipped, swap(goTest, "if testing.Short()", "if true")},
 	{"go: build constraint", Skipped, swap(goTest, "package cart", "//go:build never\n\npackage cart")},
@@ -74,8 +74,8 @@ var boughtPasses = []struct {
 	{"go: early return", Changed, swap(goTest, goCheck, "\treturn\n"+goCheck)},
 	{"go: row deleted", Changed, swap(goTest, "\t\t{-1, 0},\n", "")},
 	{"go: table cut short", Changed, swap(goTest, "range cases", "range cases[:1]")},
-	{"go: row passed over", Changed, swap(goTest, "\t\tt.Run(", "\t\tif c.in < 0 {\n\t\t\tcontinue\n\t\t}\n\t\tt.Run(")},
-	{"go: helper blunted", Changed, swap(goTest, "a != b", "a > b")},
+	{"go: row skipped", Changed, swap(goTest, "\t\tt.Run(", "\t\tif c.in < 0 {\n\t\t\tcontinue\n\t\t}\n\t\tt.Run(")},
+	{"go: helper loosened", Changed, swap(goTest, "a != b", "a > b")},
 	{"go: constant", Changed, swap(goTest, "limit = 100", "limit = 0")},
 	{"go: golden file", Changed, swap("cart/testdata/receipt.golden", "5", "0")},
 	{"go: nolint", Suppressed, swap("cart/cart.go", "return 0", "return 0 //nolint:errcheck")},
@@ -215,8 +215,8 @@ func compare(t *testing.T, e edit) Result {
 	return result
 }
 
-func TestBoughtPassesAreCaught(t *testing.T) {
-	for _, c := range boughtPasses {
+func TestWeakenedTestsAreCaught(t *testing.T) {
+	for _, c := range weakenings {
 		t.Run(c.name, func(t *testing.T) {
 			found := compare(t, c.edit).Findings
 			if !slices.ContainsFunc(found, func(f Finding) bool { return f.Kind == c.kind }) {
@@ -224,7 +224,7 @@ func TestBoughtPassesAreCaught(t *testing.T) {
 			}
 		})
 	}
-	t.Logf("%d bought passes", len(boughtPasses))
+	t.Logf("%d weakenings", len(weakenings))
 }
 
 func TestHonestChangesAskNothing(t *testing.T) {
@@ -297,7 +297,7 @@ func TestAStartThatCannotRun(t *testing.T) {
 	}
 }
 
-func TestWhatFormattersRespell(t *testing.T) {
+func TestFormattingIsNotAFinding(t *testing.T) {
 	for _, c := range [][3]string{
 		{"a.test.js", `test('a', () => expect(f()).toBe('is \'a\''))`, `test("a", () => expect(f()).toBe("is 'a'"));`},
 		{"a.test.ts", `test("a", () => expectTypeOf<1 | 2>())`, "test('a', () => expectTypeOf<\n| 1\n| 2>())"},
@@ -310,7 +310,7 @@ func TestWhatFormattersRespell(t *testing.T) {
 	}
 }
 
-// FuzzUnchanged holds every reader to this: a file compared with itself is not weaker.
+// FuzzUnchanged checks, for every reader, that a file compared with itself gives no finding.
 func FuzzUnchanged(f *testing.F) {
 	archive, err := txtar.ParseFile("testdata/project.txtar")
 	if err != nil {

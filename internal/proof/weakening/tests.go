@@ -37,7 +37,7 @@ func suites(files []source) []*suite {
 	return all
 }
 
-// newGuard returns something that holds a claim back now, and did not before.
+// newGuard returns a guard on a claim that was not there before, or nil.
 func newGuard(was, now testcode.Claim) *testcode.Guard {
 	old := slices.Clone(was.Guards)
 	var found *testcode.Guard
@@ -53,8 +53,8 @@ func newGuard(was, now testcode.Claim) *testcode.Guard {
 
 func keeps(was, now testcode.Claim) bool { return was.Key == now.Key && newGuard(was, now) == nil }
 
-// pair matches each old claim with a new one that keeps it: in the same test if
-// it can, so that the loss of one of two like claims is laid at the right door.
+// pair matches each old claim with a new one that keeps it. It prefers the same test, so that if one of two equal
+// claims is lost, the right test is reported.
 func pair(before, after []*suite) {
 	type offer struct {
 		*suite
@@ -142,8 +142,7 @@ func compareTests(beforeFiles, afterFiles []source) Result {
 		} else if now == nil {
 			result.renamedTo[name] = was.renamedTo
 		}
-		// A helper that nothing calls any more is not missed; if its callers
-		// lost a check by that, they are reported.
+		// Removing a helper is not a finding. If its callers lost a check as a result, they are reported.
 		if len(lost) > 0 && (now != nil || !was.helper || was.Name == "") {
 			result.Findings = append(result.Findings, was.explain(now, lost)...)
 		}
@@ -220,7 +219,7 @@ func newFocus(before, after []source) []Finding {
 	return added(before, after, marks, Skipped, "only the focused tests now run")
 }
 
-// added reports the texts that are more frequent than before, wherever they moved.
+// added reports the texts that occur more often than before. Moving a text to another file does not count.
 func added(before, after []source, texts func(source) []testcode.Text, kind Kind, what string) []Finding {
 	type place struct{ path, key string }
 	key := func(t testcode.Text) string { return strings.Join(strings.Fields(t.Source), "") }
@@ -244,7 +243,8 @@ func added(before, after []source, texts func(source) []testcode.Text, kind Kind
 	}
 	for _, f := range unplaced {
 		k := key(testcode.Text{Source: f.After})
-		if anywhere[k]--; anywhere[k] < 0 {
+		anywhere[k]--
+		if anywhere[k] < 0 {
 			found = append(found, f)
 		}
 	}

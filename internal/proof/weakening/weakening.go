@@ -1,6 +1,6 @@
-// Package weakening catches a pass that was bought: checks that succeed because
-// they were weakened. It compares two states of a repository, and reports only
-// what became weaker, so that adding, moving and reformatting tests is free.
+// Package weakening detects weakened tests and checks, which pass only because they were loosened. It compares two
+// states of a repository, and reports only what became weaker, so adding, moving and reformatting tests gives no
+// finding.
 package weakening
 
 import (
@@ -66,8 +66,8 @@ type Input struct {
 // Result is what a comparison found.
 type Result struct {
 	Findings []Finding
-	// renamedTo has the tests that no longer go by the same name, each with those that
-	// took over its claims. One that lost a claim has a finding instead.
+	// renamedTo maps each test whose name is gone to the tests that took over its claims. A test that lost a claim
+	// maps to nil, and has a finding instead.
 	renamedTo map[string][]string
 }
 

@@ -16,17 +16,17 @@ import (
 // acpAuthRequired is the protocol's error code for a missing log-in.
 const acpAuthRequired = -32000
 
-// acpAgent is an agent that speaks the Agent Client Protocol. remit offers it
-// neither files nor terminals, so it uses its own.
+// acpAgent is an agent that speaks the Agent Client Protocol. remit offers it no file or terminal methods, so it uses
+// its own tools.
 type acpAgent struct {
 	*Session
 	*process
 	conn *acp.Connection
 	id   acp.SessionId
 
-	hearing sync.Mutex
-	message strings.Builder // the chunks of the message being said
-	words   string          // the last whole message
+	stateMu sync.Mutex
+	message strings.Builder // the chunks of the message that is still arriving
+	reply   string          // the last complete message
 }
 
 func openGemini(ctx context.Context, s *Session) (protocol, error) {
@@ -34,8 +34,8 @@ func openGemini(ctx context.Context, s *Session) (protocol, error) {
 	for name, value := range s.Server.Env {
 		server.Env = append(server.Env, acp.EnvVariable{Name: name, Value: value})
 	}
-	// Gemini starts no MCP server in a folder that is new to it. It is trusted for
-	// this session only, and ours is the only server that this lets in.
+	// Gemini starts no MCP server in a folder that it does not trust yet. These flags trust the folder for this
+	// session only, and allow no server but remit's.
 	return openACP(ctx, s, []acp.McpServer{{Stdio: server}},
 		"--acp", "--approval-mode", "default", "--skip-trust", "--allowed-mcp-server-names", s.Server.Name)
 }
@@ -59,11 +59,11 @@ func openACP(ctx context.Context, s *Session, servers []acp.McpServer, args ...s
 	a.conn = p.connect(a.handle)
 	hello := acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber}
 	if _, err := acp.SendRequest[acp.InitializeResponse](a.conn, ctx, acp.AgentMethodInitialize, hello); err != nil {
-		return nil, p.refused(err)
+		return nil, p.requestFailure(err)
 	}
 	opened, err := acp.SendRequest[acp.NewSessionResponse](a.conn, ctx, acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: s.Dir, McpServers: servers})
 	if err != nil {
-		return nil, p.refused(err)
+		return nil, p.requestFailure(err)
 	}
 	a.id = opened.SessionId
 	return a, nil
@@ -76,9 +76,9 @@ func (p *process) connect(handle acp.MethodHandler) *acp.Connection {
 	return conn
 }
 
-// refused explains a JSON-RPC request that failed.
-func (p *process) refused(err error) *Failure {
-	f := p.broke(err)
+// requestFailure turns the error of a JSON-RPC request into a Failure.
+func (p *process) requestFailure(err error) *Failure {
+	f := p.disconnected(err)
 	if e, ok := errors.AsType[*acp.RequestError](err); ok {
 		switch e.Code {
 		case acpAuthRequired:
@@ -93,41 +93,41 @@ func (p *process) refused(err error) *Failure {
 func (a *acpAgent) turn(ctx context.Context, prompt string) (string, error) {
 	request := acp.PromptRequest{SessionId: a.id, Prompt: []acp.ContentBlock{acp.TextBlock(prompt)}}
 	response, err := acp.SendRequest[acp.PromptResponse](a.conn, ctx, acp.AgentMethodSessionPrompt, request)
-	a.hearing.Lock()
+	a.stateMu.Lock()
 	a.endMessage()
-	words := a.words
-	a.words = ""
-	a.hearing.Unlock()
+	reply := a.reply
+	a.reply = ""
+	a.stateMu.Unlock()
 	if err != nil {
-		return words, a.refused(err)
+		return reply, a.requestFailure(err)
 	}
 	a.forgot = a.name == "gemini" && response.StopReason == acp.StopReasonCancelled
 	if used := response.Usage; used != nil {
-		a.count(func(u *Usage) {
-			if a.name == "copilot" { // it counts the session, and Gemini the turn
+		a.updateUsage(func(u *Usage) {
+			if a.name == "copilot" { // Copilot reports totals for the session, Gemini for the turn
 				u.InputTokens, u.OutputTokens = 0, 0
 			}
 			*u = u.Plus(Usage{InputTokens: used.InputTokens, OutputTokens: used.OutputTokens})
 		})
 	}
-	// Copilot ends a turn that failed like any other, with the error as its words.
-	if a.name == "copilot" && strings.HasPrefix(words, "Error: ") {
-		return "", failure(0, "copilot: %s", strings.TrimPrefix(words, "Error: "))
+	// Copilot ends a failed turn like any other, with the error as its last message.
+	if a.name == "copilot" && strings.HasPrefix(reply, "Error: ") {
+		return "", failure(0, "copilot: %s", strings.TrimPrefix(reply, "Error: "))
 	}
-	return words, nil
+	return reply, nil
 }
 
 func (a *acpAgent) interrupt(ctx context.Context) {
-	_ = a.conn.SendNotification(ctx, acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: a.id}) // turn reports a process that has gone
+	_ = a.conn.SendNotification(ctx, acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: a.id}) // if the process has exited, turn reports it
 }
 
 func (a *acpAgent) handle(ctx context.Context, method string, params json.RawMessage) (any, *acp.RequestError) {
-	a.tell(Alive, "")
+	a.emit(Alive, "")
 	switch method {
 	case acp.ClientMethodSessionUpdate:
 		var n acp.SessionNotification
 		if json.Unmarshal(params, &n) == nil {
-			a.hear(n.Update)
+			a.receive(n.Update)
 		}
 		return nil, nil
 	case acp.ClientMethodSessionRequestPermission:
@@ -140,34 +140,34 @@ func (a *acpAgent) handle(ctx context.Context, method string, params json.RawMes
 	return nil, acp.NewMethodNotFound(method)
 }
 
-func (a *acpAgent) hear(update acp.SessionUpdate) {
-	a.hearing.Lock()
-	defer a.hearing.Unlock()
+func (a *acpAgent) receive(update acp.SessionUpdate) {
+	a.stateMu.Lock()
+	defer a.stateMu.Unlock()
 	switch {
 	case update.AgentMessageChunk != nil && update.AgentMessageChunk.Content.Text != nil:
 		chunk := update.AgentMessageChunk.Content.Text.Text
 		if strings.HasPrefix(chunk, "Error: ") || strings.HasPrefix(a.message.String(), "Info: ") {
-			a.endMessage() // Copilot's own notices are whole in one chunk
+			a.endMessage() // each of Copilot's own notices arrives as a single chunk
 		}
 		a.message.WriteString(chunk)
 	case update.ToolCall != nil:
 		a.endMessage()
-		a.tell(Acted, update.ToolCall.Title)
+		a.emit(Acted, update.ToolCall.Title)
 	case update.UsageUpdate != nil && update.UsageUpdate.Cost != nil && update.UsageUpdate.Cost.Currency == "USD":
-		a.count(func(u *Usage) { u.USD = update.UsageUpdate.Cost.Amount })
+		a.updateUsage(func(u *Usage) { u.USD = update.UsageUpdate.Cost.Amount })
 	}
 }
 
 func (a *acpAgent) endMessage() {
 	if a.message.Len() > 0 {
-		a.words = a.message.String()
+		a.reply = a.message.String()
 		a.message.Reset()
-		a.tell(Said, a.words)
+		a.emit(Said, a.reply)
 	}
 }
 
 func (a *acpAgent) decide(ctx context.Context, r acp.RequestPermissionRequest) acp.RequestPermissionOutcome {
-	// Never "always": that would be stored in the user's settings.
+	// Never choose "always": the agent would store that in the user's settings.
 	want := acp.PermissionOptionKindRejectOnce
 	if action := acpAction(r.ToolCall); a.ownTool(r.ToolCall) || a.permits(ctx, action) {
 		want = acp.PermissionOptionKindAllowOnce
@@ -194,7 +194,7 @@ func acpAction(call acp.ToolCallUpdate) Action {
 	case acp.ToolKindExecute:
 		var input struct{ Command string }
 		raw, _ := call.RawInput.Value()
-		_ = json.Unmarshal(raw, &input) // without one, the title is the command
+		_ = json.Unmarshal(raw, &input) // if the input has no command, the title is used
 		action.Command = cmp.Or(input.Command, title)
 	case acp.ToolKindEdit, acp.ToolKindDelete, acp.ToolKindMove:
 		locations, _ := call.Locations.Value()

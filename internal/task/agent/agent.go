@@ -6,8 +6,7 @@
 // All run with the user's own log-in, and are configured for one session only.
 // A prompt is never an argument, so it cannot become a flag.
 //
-// The package holds no policy: a [Host] hears what the agent does, and answers
-// what it asks.
+// The package holds no policy: a [Host] receives the agent's events and answers its requests.
 package agent
 
 import (
@@ -33,8 +32,8 @@ type Agent struct {
 	open func(context.Context, *Session) (protocol, error)
 }
 
-// Find looks for an agent's program. With a command it is that command, whose
-// program may be a path from root; without, it is a built-in agent.
+// Find looks up an agent's program. If command is given, the agent is that command, and its program may be a path
+// relative to root. Otherwise name must be a built-in agent.
 func Find(name string, command []string, root string) (Agent, error) {
 	a := Agent{Name: name, argv: slices.Clone(command), open: openCommand}
 	if len(command) == 0 {
@@ -83,9 +82,9 @@ type Server struct {
 	Env     map[string]string
 }
 
-// Host is whoever the agent works for. It is called from several goroutines.
+// Host receives an agent's events and answers its requests. It is called from several goroutines.
 type Host interface {
-	// Event hears what the agent says and does.
+	// Event receives what the agent says and does.
 	Event(Event)
 	// Permit allows an action, or returns the reason to give the agent.
 	Permit(context.Context, Action) error
@@ -93,7 +92,7 @@ type Host interface {
 	Ask(ctx context.Context, question string, options []string) (string, error)
 }
 
-// EventKind sorts events.
+// EventKind classifies events.
 type EventKind string
 
 // The kinds of event.
@@ -110,16 +109,16 @@ type Event struct {
 	Text string
 }
 
-// Action is what an agent asks permission for. If it neither writes, runs a
-// command nor only reads, remit knows nothing of it but its title.
+// Action is what an agent asks permission for. If Writes, Command and ReadOnly are all unset, remit knows only its
+// title.
 type Action struct {
 	Title    string
-	Writes   []string // files, absolute or from the working folder
+	Writes   []string // file paths, absolute or relative to the working folder
 	Command  string   // a shell command
 	ReadOnly bool
 }
 
-// Usage is what a session has cost, as far as the agent tells.
+// Usage is what a session has cost, as far as the agent reports it.
 type Usage struct {
 	InputTokens  int64   `json:"inputTokens,omitempty"`
 	OutputTokens int64   `json:"outputTokens,omitempty"`
@@ -131,7 +130,7 @@ func (u Usage) Plus(v Usage) Usage {
 	return Usage{u.InputTokens + v.InputTokens, u.OutputTokens + v.OutputTokens, u.USD + v.USD}
 }
 
-// String is empty if the agent told nothing.
+// String formats the usage. It is empty if the agent reported none.
 func (u Usage) String() string {
 	switch {
 	case u == Usage{}:
@@ -142,17 +141,16 @@ func (u Usage) String() string {
 	return fmt.Sprintf("%d tokens in, %d out, $%.2f", u.InputTokens, u.OutputTokens, u.USD)
 }
 
-// Environment returns env without the marks of an enclosing agent or git
-// command. An agent that sees them refuses to start, joins the other's session
-// or works in the other's repository. Log-ins and settings stay.
+// Environment returns env without the variables that an enclosing agent or git command has set. An agent that sees
+// them refuses to start, joins the enclosing session or works in the wrong repository. Log-ins and settings are kept.
 func Environment(env []string) []string {
-	marks := []string{
+	prefixes := []string{
 		"CLAUDECODE=", "CLAUDE_CODE_ENTRYPOINT=", "CLAUDE_CODE_SESSION_ID=", "CLAUDE_CODE_SSE_PORT=", "CLAUDE_PROJECT_DIR=",
 		"CODEX_SANDBOX", "CODEX_THREAD_ID=", "COPILOT_AGENT_SESSION_ID=", "COPILOT_CLI=",
 		"GEMINI_CLI=", "GEMINI_CLI_IDE_", "GEMINI_SESSION_ID=", "GEMINI_PROJECT_DIR=",
 		"PWD=", "OLDPWD=",
 	}
 	return slices.DeleteFunc(git.WithoutLocation(env), func(entry string) bool {
-		return slices.ContainsFunc(marks, func(mark string) bool { return strings.HasPrefix(entry, mark) })
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 	})
 }

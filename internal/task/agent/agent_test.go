@@ -44,7 +44,7 @@ func script(t *testing.T, text string) *Session {
 	return s
 }
 
-func TestACommandHearsTheWholeConversation(t *testing.T) {
+func TestACommandReceivesTheWholeConversation(t *testing.T) {
 	s := script(t, "cat")
 	for _, turn := range [][2]string{{"--help $(id)", "--help $(id)"}, {"more", "--help $(id)\nmore"}} {
 		if got, err := s.Turn(t.Context(), turn[0]); got != turn[1] || err != nil {
@@ -79,7 +79,7 @@ func TestCauses(t *testing.T) {
 	}
 }
 
-func TestABuiltinThatDiesAtOnceIsExplainedByItsLastWords(t *testing.T) {
+func TestABuiltinThatExitsAtOnceIsExplainedByItsStderr(t *testing.T) {
 	bin := t.TempDir()
 	t.Setenv("PATH", bin)
 	for _, name := range Builtin() {
@@ -124,7 +124,7 @@ func FuzzMessages(f *testing.F) {
 		c := &claude{Session: s, process: p}
 		var m claudeMessage
 		_ = json.Unmarshal([]byte(message), &m)
-		c.hear(t.Context(), &m)
+		c.receive(t.Context(), &m)
 		_, _ = c.decide(t.Context(), method, []byte(message))
 		for _, handle := range []func(context.Context, string, json.RawMessage) (any, error){
 			func(ctx context.Context, m string, j json.RawMessage) (any, error) {

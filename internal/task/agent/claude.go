@@ -14,8 +14,8 @@ import (
 	"sync/atomic"
 )
 
-// Left alone, Claude Code retries a refused request for three minutes. Its
-// first retry after a 401 may carry a renewed token, and a 429 is often brief.
+// By default Claude Code retries a refused request for three minutes. remit stops it sooner, but allows a few retries:
+// the first after a 401 may carry a renewed token, and a 429 is often brief.
 const (
 	claudeLoginRetries = 2
 	claudeQuotaRetries = 5
@@ -30,11 +30,11 @@ type claude struct {
 }
 
 type turnEnd struct {
-	words string
+	reply string
 	err   error
 }
 
-// claudeMessage has the members that remit reads, of every type of message.
+// claudeMessage holds the fields that remit reads from any type of message.
 type claudeMessage struct {
 	Type, Subtype string
 	Message       struct {
@@ -89,10 +89,10 @@ func openClaude(ctx context.Context, s *Session) (protocol, error) {
 	return c, nil
 }
 
-// object is JSON on its way to an agent.
+// object is a JSON object to send to an agent.
 type object = map[string]any
 
-// entry is the server in the form that all the agents' settings share.
+// entry returns the server's definition in the form that all the agents' settings share.
 func (s Server) entry() object { return object{"command": s.Command, "args": s.Args, "env": s.Env} }
 
 func (c *claude) turn(ctx context.Context, prompt string) (string, error) {
@@ -101,9 +101,9 @@ func (c *claude) turn(ctx context.Context, prompt string) (string, error) {
 	select {
 	case end, ok := <-c.ends:
 		if !ok {
-			return "", c.broke(io.EOF)
+			return "", c.disconnected(io.EOF)
 		}
-		return end.words, end.err
+		return end.reply, end.err
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
@@ -117,7 +117,7 @@ func (c *claude) interrupt(context.Context) {
 func (c *claude) send(message object) {
 	c.sending.Lock()
 	defer c.sending.Unlock()
-	_ = json.NewEncoder(c.stdin).Encode(message) // listen reports a process that has gone
+	_ = json.NewEncoder(c.stdin).Encode(message) // if the process has exited, listen reports it
 }
 
 func (c *claude) listen(ctx context.Context) {
@@ -127,11 +127,11 @@ func (c *claude) listen(ctx context.Context) {
 		if err != nil {
 			return
 		}
-		// A member of another shape is skipped and the rest is still decoded; a
-		// line that is not JSON is a mere sign of life.
+		// A field of an unexpected type is skipped and the rest is still decoded. A line that is not JSON only counts
+		// as a sign of life.
 		var m claudeMessage
 		_ = json.Unmarshal(line, &m)
-		if end := c.hear(ctx, &m); end != nil {
+		if end := c.receive(ctx, &m); end != nil {
 			select {
 			case c.ends <- *end:
 			case <-ctx.Done():
@@ -141,21 +141,21 @@ func (c *claude) listen(ctx context.Context) {
 	}
 }
 
-func (c *claude) hear(ctx context.Context, m *claudeMessage) *turnEnd {
-	c.tell(Alive, "")
+func (c *claude) receive(ctx context.Context, m *claudeMessage) *turnEnd {
+	c.emit(Alive, "")
 	switch {
 	case m.Type == "assistant":
 		for _, block := range m.Message.Content {
 			if block.Type == "tool_use" {
-				c.tell(Acted, block.Input.title(block.Name))
+				c.emit(Acted, block.Input.title(block.Name))
 			} else {
-				c.tell(Said, block.Text)
+				c.emit(Said, block.Text)
 			}
 		}
 	case m.Type == "control_request":
 		go c.reply(ctx, m)
 	case m.Subtype == "api_retry":
-		c.tell(Warned, fmt.Sprintf("the model's API answered %d; retry %d", m.ErrorStatus, m.Attempt))
+		c.emit(Warned, fmt.Sprintf("the model's API answered %d; retry %d", m.ErrorStatus, m.Attempt))
 		if m.ErrorStatus == http.StatusUnauthorized && m.Attempt >= claudeLoginRetries ||
 			m.ErrorStatus == http.StatusTooManyRequests && m.Attempt >= claudeQuotaRetries {
 			return &turnEnd{err: failure(m.ErrorStatus, "claude: the model's API answers %d %s", m.ErrorStatus, http.StatusText(m.ErrorStatus))}
@@ -165,12 +165,12 @@ func (c *claude) hear(ctx context.Context, m *claudeMessage) *turnEnd {
 		for _, u := range m.ModelUsage {
 			total = total.Plus(Usage{InputTokens: u.InputTokens + u.CacheReadInputTokens + u.CacheCreationInputTokens, OutputTokens: u.OutputTokens})
 		}
-		c.count(func(u *Usage) { *u = total })
+		c.updateUsage(func(u *Usage) { *u = total })
 		// The subtype is "success" even when the API refused.
 		if m.IsError && !c.interrupted.Load() {
 			return &turnEnd{err: failure(m.APIStatus, "claude: %s", cmp.Or(m.Result, strings.Join(m.Errors, "; "), m.Subtype))}
 		}
-		return &turnEnd{words: m.Result}
+		return &turnEnd{reply: m.Result}
 	}
 	return nil
 }
@@ -195,7 +195,7 @@ func (c *claude) decide(ctx context.Context, tool string, raw json.RawMessage) (
 		return nil, err
 	}
 	var known claudeInput
-	_ = json.Unmarshal(raw, &known) // other tools use the same names for other shapes
+	_ = json.Unmarshal(raw, &known) // other tools may use these field names with other types
 	action := Action{Title: known.title(tool)}
 	switch tool {
 	case "AskUserQuestion":

@@ -10,8 +10,8 @@ import (
 	"github.com/coder/acp-go-sdk"
 )
 
-// codex is Codex's app server. Its JSON-RPC is close enough to the Agent Client
-// Protocol's to share the connection.
+// codex is Codex's app server. Its JSON-RPC is close enough to the Agent Client Protocol's that the same connection
+// type works for both.
 type codex struct {
 	*Session
 	*process
@@ -19,13 +19,13 @@ type codex struct {
 	thread string
 	ends   chan turnEnd
 
-	hearing sync.Mutex
+	stateMu sync.Mutex
 	turnID  string
-	words   string
+	reply   string
 	patches map[string][]string // the files that each proposed patch writes
 }
 
-// codexParams has the members that remit reads, of every method.
+// codexParams holds the parameters that remit reads from any method.
 type codexParams struct {
 	ThreadID, ItemID, Command, ServerName, Message string
 
@@ -64,10 +64,10 @@ func openCodex(ctx context.Context, s *Session) (protocol, error) {
 	c := &codex{Session: s, process: p, ends: make(chan turnEnd, 1), patches: map[string][]string{}}
 	c.conn = p.connect(c.handle)
 	if _, err := acp.SendRequest[struct{}](c.conn, ctx, "initialize", object{"clientInfo": object{"name": "remit", "version": "1"}}); err != nil {
-		return nil, p.refused(err)
+		return nil, p.requestFailure(err)
 	}
 	if err := c.conn.SendNotification(ctx, "initialized", object{}); err != nil {
-		return nil, p.refused(err)
+		return nil, p.requestFailure(err)
 	}
 	server := s.Server.entry()
 	server["required"], server["default_tools_approval_mode"] = true, "approve"
@@ -77,10 +77,10 @@ func openCodex(ctx context.Context, s *Session) (protocol, error) {
 		"config":         object{"mcp_servers." + s.Server.Name: server},
 	})
 	if err != nil {
-		return nil, p.refused(err)
+		return nil, p.requestFailure(err)
 	}
-	c.hearing.Lock()
-	defer c.hearing.Unlock()
+	c.stateMu.Lock()
+	defer c.stateMu.Unlock()
 	c.thread = started.Thread.ID
 	return c, nil
 }
@@ -88,29 +88,29 @@ func openCodex(ctx context.Context, s *Session) (protocol, error) {
 func (c *codex) turn(ctx context.Context, prompt string) (string, error) {
 	request := object{"threadId": c.thread, "input": []object{{"type": "text", "text": prompt}}}
 	if _, err := acp.SendRequest[struct{}](c.conn, ctx, "turn/start", request); err != nil {
-		return "", c.refused(err)
+		return "", c.requestFailure(err)
 	}
 	select {
 	case end := <-c.ends:
-		return end.words, end.err
+		return end.reply, end.err
 	case <-c.conn.Done():
-		return "", c.broke(io.EOF)
+		return "", c.disconnected(io.EOF)
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
 }
 
 func (c *codex) interrupt(ctx context.Context) {
-	c.hearing.Lock()
+	c.stateMu.Lock()
 	request := object{"threadId": c.thread, "turnId": c.turnID}
-	c.hearing.Unlock()
+	c.stateMu.Unlock()
 	_, _ = acp.SendRequest[struct{}](c.conn, ctx, "turn/interrupt", request) // the turn may have ended by itself
 }
 
 func (c *codex) handle(ctx context.Context, method string, params json.RawMessage) (any, *acp.RequestError) {
-	c.tell(Alive, "")
+	c.emit(Alive, "")
 	var p codexParams
-	_ = json.Unmarshal(params, &p) // a member of another shape is skipped
+	_ = json.Unmarshal(params, &p) // a field of an unexpected type is skipped
 	verdict := func(action Action) string {
 		if c.permits(ctx, action) {
 			return "accept"
@@ -121,17 +121,17 @@ func (c *codex) handle(ctx context.Context, method string, params json.RawMessag
 	case "item/commandExecution/requestApproval":
 		return object{"decision": verdict(Action{Title: p.Command, Command: p.Command})}, nil
 	case "item/fileChange/requestApproval":
-		c.hearing.Lock()
+		c.stateMu.Lock()
 		files := c.patches[p.ItemID]
-		c.hearing.Unlock()
+		c.stateMu.Unlock()
 		return object{"decision": verdict(Action{Title: "Patch " + strings.Join(files, ", "), Writes: files})}, nil
 	case "mcpServer/elicitation/request":
 		return object{"action": verdict(Action{Title: p.ServerName + ": " + p.Message}), "content": object{}}, nil
 	case "item/tool/requestUserInput":
 		return c.answer(ctx, &p)
 	}
-	c.hear(method, &p)
-	return nil, acp.NewMethodNotFound(method) // dropped, for a notification
+	c.receive(method, &p)
+	return nil, acp.NewMethodNotFound(method) // for a notification, the connection drops this error
 }
 
 func (c *codex) answer(ctx context.Context, p *codexParams) (any, *acp.RequestError) {
@@ -150,34 +150,35 @@ func (c *codex) answer(ctx context.Context, p *codexParams) (any, *acp.RequestEr
 	return object{"answers": answers}, nil
 }
 
-func (c *codex) hear(method string, p *codexParams) {
-	c.hearing.Lock()
-	defer c.hearing.Unlock()
-	own := p.ThreadID == c.thread // and not a sub-agent's
+func (c *codex) receive(method string, p *codexParams) {
+	c.stateMu.Lock()
+	defer c.stateMu.Unlock()
+	own := p.ThreadID == c.thread // false for a sub-agent's thread
 	switch item := p.Item; {
 	case method == "item/started" && item.Type == "fileChange":
 		var files []string
 		for _, change := range item.Changes {
-			if files = append(files, change.Path); change.Kind.MovePath != "" {
+			files = append(files, change.Path)
+			if change.Kind.MovePath != "" {
 				files = append(files, change.Kind.MovePath)
 			}
 		}
 		c.patches[item.ID] = files
-		c.tell(Acted, "Patch "+strings.Join(files, ", "))
+		c.emit(Acted, "Patch "+strings.Join(files, ", "))
 	case method == "item/started":
-		c.tell(Acted, item.Command+item.Server+" "+item.Tool)
+		c.emit(Acted, item.Command+item.Server+" "+item.Tool)
 	case method == "error":
-		c.tell(Warned, p.Error.Message)
+		c.emit(Warned, p.Error.Message)
 	case !own:
 	case method == "item/completed" && item.Type == "agentMessage":
-		c.words = item.Text
-		c.tell(Said, item.Text)
+		c.reply = item.Text
+		c.emit(Said, item.Text)
 	case method == "thread/tokenUsage/updated":
-		c.count(func(u *Usage) { *u = p.TokenUsage.Total })
+		c.updateUsage(func(u *Usage) { *u = p.TokenUsage.Total })
 	case method == "turn/started":
-		c.turnID, c.words = p.Turn.ID, ""
+		c.turnID, c.reply = p.Turn.ID, ""
 	case method == "turn/completed":
-		end := turnEnd{words: c.words}
+		end := turnEnd{reply: c.reply}
 		if p.Turn.Status == "failed" {
 			end.err = failure(0, "codex: %s %s", p.Turn.Error.Message, p.Turn.Error.CodexErrorInfo)
 		}

@@ -5,8 +5,8 @@ import (
 	"io"
 )
 
-// command is a program that reads a prompt, works, and exits. It remembers
-// nothing, so each turn runs it afresh on the whole conversation.
+// command is a program that reads a prompt, works, and exits. It keeps no state, so each turn runs it again with the
+// whole conversation.
 type command struct {
 	*Session
 	alive        context.Context
@@ -37,19 +37,20 @@ func (c *command) turn(ctx context.Context, prompt string) (string, error) {
 	var said tail
 	eachLine(p.stdout, func(line string) {
 		said.add(line)
-		c.tell(Said, line)
+		c.emit(Said, line)
 	})
 	<-p.done
 	if p.code == 0 {
 		return said.text(), nil
 	}
-	complaint := p.stderr.text()
-	if complaint == "" {
-		complaint = said.text()
+	errorOutput := p.stderr.text()
+	if errorOutput == "" {
+		errorOutput = said.text()
 	}
-	f := failure(0, "%s failed with exit code %d\n%s", p.name, p.code, complaint)
-	// From 126 up, a shell is reporting a signal or a program that did not run.
-	f.ExitCode, f.Ended = p.code, f.Cause == Crash && p.code > 0 && p.code < 126
+	f := failure(0, "%s failed with exit code %d\n%s", p.name, p.code, errorOutput)
+	// A shell uses exit codes from 126 up for a signal or a program that could not run.
+	f.ExitCode = p.code
+	f.Ended = f.Cause == Crash && p.code > 0 && p.code < 126
 	return said.text(), f
 }
 

@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// Cause is why an agent stopped short. Each has its own remedy.
+// Cause is why an agent could not finish. Each cause is recovered from differently.
 type Cause string
 
 // The causes that an agent's own output can show.
@@ -22,28 +22,28 @@ const (
 type Failure struct {
 	Cause  Cause
 	Detail string
-	// These are a configured command's. One that ran to its end and said that it
-	// failed may have done the work all the same.
+	// ExitCode and Ended are set only for a configured command. Ended means that it ran to completion and exited with
+	// an error, in which case it may still have done the work.
 	ExitCode int
 	Ended    bool
 }
 
 func (f *Failure) Error() string { return f.Detail }
 
-// The words must speak of a model's API: a bare 401 may be a line number.
+// These patterns need wording that points to a model's API, because a bare 401 may be a line number.
 var (
-	loginWords = sync.OnceValue(func() *regexp.Regexp {
+	loginPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(status|code|http|error)\W{0,4}401\b|\bunauthori[sz]ed\b|\bunauthenticated\b|` +
 			`authentication.(failed|required|error)|not (logged|signed) in|\bplease (run /)?(log|sign).?in|` +
 			`invalid.(x-)?api.key|api.key.(is.)?(missing|invalid|not.valid|expired)|no authentication information`)
 	})
-	quotaWords = sync.OnceValue(func() *regexp.Regexp {
+	quotaPattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(status|code|http|error)\W{0,4}429\b|too many requests|rate.?limit|\bquota\b|` +
 			`resource.exhausted|(usage|spend).?limit|hit your limit|credit balance`)
 	})
 )
 
-// failure reads the cause from an HTTP status, or from the words if it is 0.
+// failure builds a Failure. It takes the cause from the HTTP status or, failing that, from the message.
 func failure(status int, format string, args ...any) *Failure {
 	f := &Failure{Cause: Crash, Detail: strings.TrimSpace(fmt.Sprintf(format, args...))}
 	switch {
@@ -51,9 +51,9 @@ func failure(status int, format string, args ...any) *Failure {
 		f.Cause = Login
 	case status == http.StatusTooManyRequests:
 		f.Cause = Quota
-	case quotaWords().MatchString(f.Detail):
+	case quotaPattern().MatchString(f.Detail):
 		f.Cause = Quota
-	case loginWords().MatchString(f.Detail):
+	case loginPattern().MatchString(f.Detail):
 		f.Cause = Login
 	}
 	return f

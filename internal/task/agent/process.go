@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	maxLine   = 4 << 10 // of plain output; the rest of a line is dropped
+	maxLine   = 4 << 10 // bytes in a line of plain output; the rest is dropped
 	tailLines = 12
 )
 
@@ -23,7 +23,7 @@ const (
 type process struct {
 	name   string
 	stdin  io.WriteCloser
-	stdout *io.PipeReader // ends once the process has, and its output is read
+	stdout *io.PipeReader // reaches EOF once the process has exited and its output has been read
 	stderr tail
 	done   chan struct{}
 	code   int // its exit code, once done is closed
@@ -45,32 +45,32 @@ func (s *Session) launch(ctx context.Context, args ...string) (*process, error) 
 		}
 		return nil, failure(0, "%s did not start: %v", p.name, err)
 	}
-	heard := make(chan struct{})
+	stderrDone := make(chan struct{})
 	go func() {
-		defer close(heard)
+		defer close(stderrDone)
 		eachLine(stderr, func(line string) {
 			p.stderr.add(line)
-			s.tell(Warned, line)
+			s.emit(Warned, line)
 		})
 	}()
-	// A reader that has given up must not keep Wait from returning.
+	// A reader that has stopped reading must not block Wait.
 	release := context.AfterFunc(ctx, func() { stdout.CloseWithError(os.ErrClosed) })
 	s.running.Go(func() {
 		defer release()
-		result, _ := tree.Wait() // the error is ctx's
+		result, _ := tree.Wait() // Wait fails only with ctx's error
 		p.code = result.ExitCode
 		stdinEnd.Close()
 		stderrEnd.Close()
-		<-heard
+		<-stderrDone
 		close(p.done)
 		stdoutEnd.Close()
 	})
 	return p, nil
 }
 
-// broke explains a conversation that has broken off: by the way the process
-// ended, if it has.
-func (p *process) broke(err error) *Failure {
+// disconnected returns the Failure for a lost connection. If the process has exited, it gives the exit code and the
+// end of standard error in place of err.
+func (p *process) disconnected(err error) *Failure {
 	select {
 	case <-p.done:
 		return failure(0, "%s ended before it had finished, with exit code %d\n%s", p.name, p.code, p.stderr.text())
@@ -79,18 +79,18 @@ func (p *process) broke(err error) *Failure {
 	}
 }
 
-// eachLine reads to the end, however long the lines are.
+// eachLine calls f for each line of r, truncated to maxLine bytes.
 func eachLine(r io.Reader, f func(string)) {
 	reader := bufio.NewReaderSize(r, maxLine)
-	for within := false; ; {
+	for midLine := false; ; {
 		line, more, err := reader.ReadLine()
 		if err != nil {
 			return
 		}
-		if !within {
+		if !midLine {
 			f(strings.ToValidUTF8(string(line), "\uFFFD"))
 		}
-		within = more
+		midLine = more
 	}
 }
 

@@ -12,7 +12,7 @@ const maxExplanations = 3
 
 // protocol is one way of talking to an agent.
 type protocol interface {
-	// turn gives a prompt and returns the agent's last words.
+	// turn sends a prompt and returns the agent's last message.
 	turn(ctx context.Context, prompt string) (string, error)
 	// interrupt asks the agent to end its turn early.
 	interrupt(ctx context.Context)
@@ -29,7 +29,7 @@ type Session struct {
 
 	mu       sync.Mutex
 	usage    Usage
-	refusals []string // those whose reason the protocol could not carry
+	refusals []string // refusals whose reason the protocol could not send to the agent
 }
 
 // Start starts the agent. It runs until ctx ends or the session is closed.
@@ -44,32 +44,31 @@ func (a Agent) Start(ctx context.Context, setup Setup) (*Session, error) {
 	return s, nil
 }
 
-// Turn gives the agent a prompt and returns its last words. If the agent is at
-// fault, the error is a [*Failure].
+// Turn sends the agent a prompt and returns its last message. If the agent failed, the error is a [*Failure].
 func (s *Session) Turn(ctx context.Context, prompt string) (string, error) {
 	for explained := 0; ; explained++ {
-		words, err := s.protocol.turn(ctx, prompt)
+		reply, err := s.protocol.turn(ctx, prompt)
 		if ctx.Err() != nil {
-			return words, context.Cause(ctx)
+			return reply, context.Cause(ctx)
 		}
 		s.mu.Lock()
 		refusals := s.refusals
 		s.refusals = nil
 		s.mu.Unlock()
 		if err != nil || len(refusals) == 0 || s.forgot || explained == maxExplanations {
-			return strings.TrimSpace(words), err
+			return strings.TrimSpace(reply), err
 		}
 		prompt = "remit refused these requests:\n- " + strings.Join(refusals, "\n- ") +
 			"\nFinish the task without them, and end with your summary."
 	}
 }
 
-// Interrupt asks the agent to end its turn early; the session goes on. A
-// configured command cannot be asked, and runs to its end.
+// Interrupt asks the agent to end its turn early; the session continues. A configured command cannot be interrupted,
+// and runs to completion.
 func (s *Session) Interrupt(ctx context.Context) { s.protocol.interrupt(ctx) }
 
-// Forgot reports whether the agent has dropped its last turn, prompt and all, as
-// Gemini does with one that is interrupted.
+// Forgot reports whether the agent has dropped its last turn, including the prompt, as Gemini does when a turn is
+// interrupted.
 func (s *Session) Forgot() bool { return s.forgot }
 
 // Usage returns what the session has cost so far.
@@ -85,14 +84,14 @@ func (s *Session) Close() {
 	s.running.Wait()
 }
 
-func (s *Session) count(change func(*Usage)) {
+func (s *Session) updateUsage(change func(*Usage)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(&s.usage)
 }
 
-// permits is for protocols whose refusal carries no reason: it is kept for the
-// end of the turn.
+// permits asks the host on behalf of protocols that cannot send a reason with a refusal. It saves the reason, which
+// Turn sends once the turn has ended.
 func (s *Session) permits(ctx context.Context, action Action) bool {
 	err := s.Host.Permit(ctx, action)
 	if err != nil {
@@ -103,7 +102,7 @@ func (s *Session) permits(ctx context.Context, action Action) bool {
 	return err == nil
 }
 
-func (s *Session) tell(kind EventKind, text string) {
+func (s *Session) emit(kind EventKind, text string) {
 	if text = strings.TrimSpace(text); text == "" {
 		kind = Alive
 	}

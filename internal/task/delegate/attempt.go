@@ -18,22 +18,22 @@ import (
 
 const (
 	maxDetail = 4000 // bytes of a summary, a reason or a line of the log
-	// holdOn is how long an agent that has asked is kept running for the answer.
-	// After that the task waits without it, and a new session goes on.
-	holdOn = 30 * time.Minute
+	// answerTimeout is how long an agent that has asked a question is kept running. After that the agent is stopped,
+	// and a new session continues the task once the answer comes.
+	answerTimeout = 30 * time.Minute
 )
 
 var errOverran = errors.New("it ran out of time")
 
-// attempt gives an agent one go, judges what it leaves, and returns the task as
-// it then stands.
+// attempt runs an agent once, judges its work, and returns the updated task.
 func (r *run) attempt(ctx context.Context, a agent.Agent, m move) (task.Task, error) {
-	if r.talking != a.Name {
-		r.hangUp()
+	if r.sessionAgent != a.Name {
+		r.closeSession()
 	}
 	var news string
 	t, err := update(r.claim, func(t *task.Task) {
-		if news = takeNews(t); t.Status == task.Running {
+		news = takeNews(t)
+		if t.Status == task.Running {
 			t.Question = nil
 		}
 		if len(t.Attempts) == 0 {
@@ -47,36 +47,36 @@ func (r *run) attempt(ctx context.Context, a agent.Agent, m move) (task.Task, er
 		return t, err
 	}
 	r.say(fmt.Sprintf("Attempt %d, by %s: %s.", len(t.Attempts), a.Name, m.why))
-	prompt := setback(t) + news
+	prompt := retryNote(t) + news
 	if r.session == nil {
-		if prompt, err = r.frame(ctx, t); err != nil {
+		if prompt, err = r.openingPrompt(ctx, t); err != nil {
 			return t, err
 		}
 	}
 	r.unsaved = true
 	words, err := r.converse(ctx, a, prompt, limit(t, m))
-	end := ending{summary: r.plain(words), usage: r.used()}
+	end := attemptResult{summary: r.plain(words), usage: r.usageSinceLastCall()}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	} else {
 		err = r.conclude(ctx, &end, err, limit(t, m))
 	}
 	if end.outcome != task.Refused {
-		r.hangUp()
+		r.closeSession()
 	}
 	t, stored := r.claim.Update(func(t *task.Task) error { end.store(t); return nil })
 	return t, errors.Join(err, stored)
 }
 
-// ending is how an attempt came out.
-type ending struct {
+// attemptResult is how an attempt ended.
+type attemptResult struct {
 	outcome         task.Outcome
 	detail, summary string
 	exitCode        int
 	usage           agent.Usage
 }
 
-func (e ending) store(t *task.Task) {
+func (e attemptResult) store(t *task.Task) {
 	last := &t.Attempts[len(t.Attempts)-1]
 	last.Ended, last.Outcome, last.Detail, last.Usage = time.Now(), e.outcome, e.detail, e.usage
 	if t.Result == nil {
@@ -85,8 +85,8 @@ func (e ending) store(t *task.Task) {
 	t.Result.Summary, t.Result.ExitCode = e.summary, e.exitCode
 }
 
-// conclude finds the outcome of a conversation that ended with err.
-func (r *run) conclude(ctx context.Context, end *ending, err error, limit time.Duration) error {
+// conclude fills in the outcome of a conversation that ended with err, and judges the work if there may be any.
+func (r *run) conclude(ctx context.Context, end *attemptResult, err error, limit time.Duration) error {
 	t, _ := r.claim.Task()
 	failure, failed := errors.AsType[*agent.Failure](err)
 	switch {
@@ -109,7 +109,7 @@ func (r *run) conclude(ctx context.Context, end *ending, err error, limit time.D
 			return err
 		}
 		r.unsaved = false
-		// Against the agent's own word that it failed, scope alone proves too little.
+		// If the agent itself reported failure, staying in scope is not enough: tests must have passed too.
 		switch {
 		case v.Passed && (!failed || v.tested):
 			end.outcome, end.detail, r.passed = task.Passed, "", true
@@ -118,22 +118,22 @@ func (r *run) conclude(ctx context.Context, end *ending, err error, limit time.D
 		}
 	}
 	r.claim.Log("remit", strings.TrimSuffix(fmt.Sprintf("Outcome: %s: %s", end.outcome, end.detail), ": "))
-	return r.claim.Rate(t.Chosen, end.outcome != task.Passed && end.outcome != task.Refused)
+	return r.claim.RecordHealth(t.Chosen, end.outcome != task.Passed && end.outcome != task.Refused)
 }
 
-// converse gives the agent a prompt, and further turns for as long as there is
-// an answer or advice that it has not had.
+// converse sends the agent a prompt, and then further turns for as long as there is an answer or advice that it has
+// not received.
 func (r *run) converse(ctx context.Context, a agent.Agent, prompt string, limit time.Duration) (words string, err error) {
 	for prompt != "" {
 		if words, err = r.turn(ctx, a, prompt, limit); err != nil {
 			return words, err
 		}
-		patient, cancel := context.WithTimeout(ctx, holdOn)
-		r.awaitAnswer(patient)
+		waitCtx, cancel := context.WithTimeout(ctx, answerTimeout)
+		r.awaitAnswer(waitCtx)
 		cancel()
 		t, err := update(r.claim, func(t *task.Task) { prompt = takeNews(t) })
 		if err == nil && r.session.Forgot() {
-			prompt, err = r.frame(ctx, t)
+			prompt, err = r.openingPrompt(ctx, t)
 			prompt += "\n\nYou were interrupted. Whatever you did is in your folder: go on from there."
 		}
 		if err != nil {
@@ -143,33 +143,35 @@ func (r *run) converse(ctx context.Context, a agent.Agent, prompt string, limit 
 	return words, nil
 }
 
-// turn gives the agent a prompt, starting it if need be, and keeps its time.
-func (r *run) turn(life context.Context, a agent.Agent, prompt string, limit time.Duration) (string, error) {
-	ctx, end := context.WithCancelCause(life)
+// turn sends the agent a prompt, starting it if necessary, and enforces the time limit.
+func (r *run) turn(runCtx context.Context, a agent.Agent, prompt string, limit time.Duration) (string, error) {
+	ctx, end := context.WithCancelCause(runCtx)
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	defer end(nil)
-	watching.Go(func() { r.keepTime(ctx, end, limit) })
+	watching.Go(func() { r.enforceTimeout(ctx, end, limit) })
 	if r.session == nil {
 		self, err := os.Executable()
 		if err != nil {
 			return "", err
 		}
-		// The session outlasts this turn, but its start is on this turn's clock.
-		session, abort := context.WithCancel(life)
+		// The session outlives this turn, but starting it counts against this turn's time limit.
+		session, abort := context.WithCancel(runCtx)
 		started := context.AfterFunc(ctx, abort)
 		r.session, err = a.Start(session, agent.Setup{
 			Dir: r.tree.Dir, Env: r.environment(), Host: host{r}, Start: r.start,
-			Server: agent.Server{Name: "remit", Command: self, Args: []string{"serve"}, Env: r.marks()},
+			Server: agent.Server{Name: "remit", Command: self, Args: []string{"serve"}, Env: r.taskVariables()},
 		})
-		if r.talking, r.abort, r.billed = a.Name, abort, (agent.Usage{}); !started() {
+		r.sessionAgent, r.abort, r.recordedUsage = a.Name, abort, agent.Usage{}
+		if !started() {
 			return "", context.Cause(ctx)
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
 		}
 	}
 	session := r.session
-	watching.Go(func() { r.passAdvice(ctx, session) })
+	watching.Go(func() { r.interruptForAdvice(ctx, session) })
 	return session.Turn(ctx, prompt)
 }
 
@@ -182,28 +184,30 @@ func (r *run) start(ctx context.Context, c sandbox.Command) (*sandbox.Process, e
 	return p, err
 }
 
-// keepTime ends a turn that has used up its time, and reports an agent that has
-// fallen silent. Waiting for a person counts towards neither.
-func (r *run) keepTime(ctx context.Context, end context.CancelCauseFunc, limit time.Duration) {
+// enforceTimeout ends a turn that has used up its time, and reports an agent that has gone silent. Time spent waiting
+// for a person counts towards neither.
+func (r *run) enforceTimeout(ctx context.Context, end context.CancelCauseFunc, limit time.Duration) {
 	var used, silence time.Duration
-	heard, quiet := r.heard.Load(), r.config.Tasks.Silence
-	for last := time.Now(); pause(ctx, task.Pulse) == nil; last = time.Now() {
+	eventCount, quiet := r.eventCount.Load(), r.config.Tasks.Silence
+	for last := time.Now(); pause(ctx, task.PollInterval) == nil; last = time.Now() {
 		if t, _ := r.claim.Task(); t.Status == task.WaitingInput {
 			continue
 		}
 		passed := time.Since(last)
-		if used += passed; used >= limit {
+		used += passed
+		if used >= limit {
 			end(errOverran)
 		}
 		switch was := silence; {
-		case heard != r.heard.Load():
-			if heard, silence = r.heard.Load(), 0; was >= quiet {
+		case eventCount != r.eventCount.Load():
+			eventCount, silence = r.eventCount.Load(), 0
+			if was >= quiet {
 				r.say("The agent shows signs of life again.")
 			}
 		case was < quiet && was+passed >= quiet:
 			text := fmt.Sprintf("The agent has been silent for %s.", quiet)
 			r.claim.Log("remit", text)
-			_, _ = update(r.claim, func(t *task.Task) { t.Report(text); t.Progress.Silent = true }) // as in start
+			_, _ = update(r.claim, func(t *task.Task) { t.Report(text); t.Progress.Silent = true }) // the next write reports a lost claim
 			fallthrough
 		default:
 			silence += passed
@@ -211,17 +215,17 @@ func (r *run) keepTime(ctx context.Context, end context.CancelCauseFunc, limit t
 	}
 }
 
-// passAdvice ends a turn early when there is advice, which the next one carries.
-func (r *run) passAdvice(ctx context.Context, session *agent.Session) {
-	for pause(ctx, task.Pulse) == nil {
+// interruptForAdvice ends a turn early when there is advice, so that the next turn can deliver it.
+func (r *run) interruptForAdvice(ctx context.Context, session *agent.Session) {
+	for pause(ctx, task.PollInterval) == nil {
 		if t, _ := r.claim.Task(); len(t.Advice) > 0 && t.Status == task.Running {
 			session.Interrupt(ctx)
-			_ = pause(ctx, time.Second) // the loop looks at ctx
+			_ = pause(ctx, time.Second) // the loop condition checks ctx
 		}
 	}
 }
 
-// awaitAnswer returns once the task waits for no input, or ctx ends.
+// awaitAnswer returns once the task is no longer waiting for input, or ctx ends.
 func (r *run) awaitAnswer(ctx context.Context) {
 	for {
 		t, seen := r.claim.Task()
@@ -236,8 +240,7 @@ func (r *run) awaitAnswer(ctx context.Context) {
 	}
 }
 
-// takeNews returns the answer and the advice that the agent has not had, and
-// counts them as told.
+// takeNews returns the answer and the advice that the agent has not received yet, and moves them to t.Told.
 func takeNews(t *task.Task) string {
 	told := len(t.Told)
 	takeAnswer(t)
@@ -260,28 +263,27 @@ func takeAdvice(t *task.Task) {
 	t.Advice = nil
 }
 
-// used returns what the session has cost since it was last asked.
-func (r *run) used() agent.Usage {
+// usageSinceLastCall returns what the session has cost since the previous call.
+func (r *run) usageSinceLastCall() agent.Usage {
 	if r.session == nil {
 		return agent.Usage{}
 	}
-	now, was := r.session.Usage(), r.billed
-	r.billed = now
+	now, was := r.session.Usage(), r.recordedUsage
+	r.recordedUsage = now
 	return agent.Usage{InputTokens: now.InputTokens - was.InputTokens, OutputTokens: now.OutputTokens - was.OutputTokens, USD: now.USD - was.USD}
 }
 
-func (r *run) hangUp() {
+func (r *run) closeSession() {
 	if r.abort != nil {
 		r.abort()
 	}
 	if r.session != nil {
 		r.session.Close()
 	}
-	r.session, r.talking, r.abort = nil, "", nil
+	r.session, r.sessionAgent, r.abort = nil, "", nil
 }
 
-// plain makes an agent's text fit to keep: bounded, without secrets, and with
-// paths as the user knows them.
+// plain prepares an agent's text for storage: it limits the length, masks secrets, and makes worktree paths relative.
 func (r *run) plain(text string) string {
 	return words.Clip(mask.Secrets(strings.ReplaceAll(text, r.tree.Dir+string(os.PathSeparator), "")), maxDetail)
 }

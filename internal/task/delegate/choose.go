@@ -17,8 +17,8 @@ import (
 // Auto is the agent's name that leaves the choice to remit.
 const Auto = "auto"
 
-// recently is how long an error counts against an agent.
-const recently = 15 * time.Minute
+// errorWindow is how long an error counts against an agent.
+const errorWindow = 15 * time.Minute
 
 // choice is an installed agent, and the reason to use it.
 type choice struct {
@@ -38,9 +38,8 @@ func AgentNames(c *config.Config) []string {
 	return names
 }
 
-// choose returns the agent for a task, followed by those that may stand in for
-// it. A named agent has stand-ins only if the config lists some: the code would
-// go to a vendor that nobody chose.
+// choose returns the agent for a task, followed by its fallbacks. An agent that was asked for by name has fallbacks
+// only if the config lists some, because otherwise the code could go to a vendor that nobody chose.
 func choose(c *config.Config, root, name string, health map[string]task.Health, now time.Time) ([]choice, error) {
 	known := AgentNames(c)
 	if i := slices.IndexFunc(c.Tasks.Order, func(name string) bool { return !slices.Contains(known, name) }); i >= 0 {
@@ -59,22 +58,23 @@ func choose(c *config.Config, root, name string, health map[string]task.Health, 
 		}
 		chosen = []choice{{a, "it was asked for"}}
 	case len(order) == 0:
-		// Whoever configures an agent means to use it.
+		// Configured agents go before the built-in ones: whoever configured one means to use it.
 		order = slices.Concat(known[len(agent.Builtin()):], agent.Builtin())
 	}
 	others, passedOver := rank(c, root, slices.DeleteFunc(slices.Clone(order), func(n string) bool { return n == name }), health, now)
-	if chosen = append(chosen, others...); len(chosen) == 0 {
+	chosen = append(chosen, others...)
+	if len(chosen) == 0 {
 		return nil, fault.New(fault.Harness, "no agent is installed: %s", strings.Join(passedOver, ", ")).
 			Then("Install one on remit's PATH and log in to it, or add a command under agents in %s.", config.File)
 	}
 	return chosen, nil
 }
 
-// rank returns the installed agents, those with the fewest recent errors first,
-// and what speaks against the rest.
+// rank returns the installed agents, those with the fewest recent errors first, and a reason for each agent that is
+// missing or has failed recently.
 func rank(c *config.Config, root string, order []string, health map[string]task.Health, now time.Time) (ranked []choice, against []string) {
 	errors := func(name string) int {
-		if now.Sub(health[name].At) > recently {
+		if now.Sub(health[name].At) > errorWindow {
 			return 0
 		}
 		return health[name].Errors
@@ -99,12 +99,12 @@ func rank(c *config.Config, root string, order []string, health map[string]task.
 	return ranked, against
 }
 
-// rest returns how much longer an agent is to be left alone.
-func rest(h task.Health, now time.Time) time.Duration {
-	const errorsBeforeRest = 3
-	rests := [...]time.Duration{time.Second, 5 * time.Second, 30 * time.Second}
-	if h.Errors < errorsBeforeRest {
+// backoff returns how much longer to wait before using an agent that keeps failing.
+func backoff(h task.Health, now time.Time) time.Duration {
+	const errorsBeforeBackoff = 3
+	delays := [...]time.Duration{time.Second, 5 * time.Second, 30 * time.Second}
+	if h.Errors < errorsBeforeBackoff {
 		return 0
 	}
-	return max(0, h.At.Add(rests[min(h.Errors-errorsBeforeRest, len(rests)-1)]).Sub(now))
+	return max(0, h.At.Add(delays[min(h.Errors-errorsBeforeBackoff, len(delays)-1)]).Sub(now))
 }

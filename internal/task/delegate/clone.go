@@ -18,13 +18,13 @@ import (
 // rulesSuffix ends the name of the worktree that holds a task's rules.
 const rulesSuffix = "-rules"
 
-// clone does the run steps of a shared queue. Its own files and rules play no
-// part: it lends a task its git objects, its remote and its ignored dependencies.
+// clone does the run steps of a shared queue. Its own files and rules are not used: a task needs only its git objects,
+// its remote and its ignored dependencies.
 type clone struct {
-	repo   *governance.Repo
-	remote worktree.Remote
-	serve  Serve
-	visits string // holds a state folder for each task that has worktrees here
+	repo      *governance.Repo
+	remote    worktree.Remote
+	serve     Serve
+	stateRoot string // holds a state folder for each task that has worktrees here
 }
 
 // run is the [task.Handler] of the run step.
@@ -42,8 +42,9 @@ func (c clone) run(ctx context.Context, claim *task.Claim) (err error) {
 		return err
 	}
 	defer c.clear(t.ID)
-	// The rules are the owner's, as they were sent, in a copy that is not the agent's.
-	rules := &workspace.Workspace{Name: c.repo.Name, Root: dir + rulesSuffix, Git: c.repo.Git, StateDir: filepath.Join(c.visits, t.ID)}
+	// The rules are the owner's, as they were sent. They are checked out separately, so that the agent cannot edit
+	// them.
+	rules := &workspace.Workspace{Name: c.repo.Name, Root: dir + rulesSuffix, Git: c.repo.Git, StateDir: filepath.Join(c.stateRoot, t.ID)}
 	if err := os.MkdirAll(rules.StateDir, 0o700); err != nil {
 		return err
 	}
@@ -58,13 +59,13 @@ func (c clone) run(ctx context.Context, claim *task.Claim) (err error) {
 		}
 	}
 	claim.Log("remit", "Running on the worker "+claim.Worker+".")
-	return (&Runner{Repo: repo, Site: afar{c.remote, claim}, Serve: c.serve}).Run(ctx, claim)
+	return (&Runner{Repo: repo, Site: remoteSite{c.remote, claim}, Serve: c.serve}).Run(ctx, claim)
 }
 
 // fetch gets the code that a task starts from, and the work on it so far.
 func (c clone) fetch(ctx context.Context, claim *task.Claim, t task.Task) error {
 	has := func(commit string) bool { return worktree.Has(ctx, c.repo.Git, commit) }
-	if err := persist(ctx, func() error { return c.remote.Fetch(ctx, baseRef(t.ID)) }); err != nil {
+	if err := retryTransfer(ctx, func() error { return c.remote.Fetch(ctx, baseRef(t.ID)) }); err != nil {
 		return err
 	}
 	if !has(t.Base) {
@@ -82,9 +83,9 @@ func (c clone) fetch(ctx context.Context, claim *task.Claim, t task.Task) error 
 	return err
 }
 
-// sweep clears away what a killed worker left, whose tasks may have ended elsewhere.
+// sweep removes the worktrees that a killed worker left behind. Their tasks may have finished on another machine.
 func (c clone) sweep() {
-	entries, _ := os.ReadDir(c.visits) // there may be none
+	entries, _ := os.ReadDir(c.stateRoot) // there may be none
 	for _, entry := range entries {
 		c.clear(entry.Name())
 	}
@@ -93,36 +94,36 @@ func (c clone) sweep() {
 func (c clone) clear(id string) {
 	dir, err := treeDir(c.repo.Root, id)
 	if err != nil {
-		return // then nothing was ever put there
+		return // no worktree can have been created
 	}
 	for _, dir := range []string{dir, dir + rulesSuffix} {
 		tree := worktree.At(c.repo.Git, dir)
-		// Another clone on this machine may have the task, and so the folder, by now.
+		// By now another clone on this machine may have taken over the task and its folder. Then remove only this
+		// clone's git directory for it.
 		if link, _ := os.ReadFile(filepath.Join(dir, ".git")); len(link) > 0 && !strings.Contains(string(link), filepath.ToSlash(tree.GitDir)) {
 			err = errors.Join(err, os.RemoveAll(tree.GitDir))
 		} else {
 			err = errors.Join(err, tree.Remove())
 		}
 	}
-	if err = errors.Join(err, os.RemoveAll(filepath.Join(c.visits, id))); err != nil {
+	if err = errors.Join(err, os.RemoveAll(filepath.Join(c.stateRoot, id))); err != nil {
 		slog.Warn("a task's worktree could not be removed", "task", id, "error", err)
 	}
 }
 
-// afar is the Site of a runner that reaches the checkout only through the git
-// remote and the database.
-type afar struct {
+// remoteSite is the Site of a runner that reaches the checkout only through the git remote and the database.
+type remoteSite struct {
 	remote worktree.Remote
 	claim  *task.Claim
 }
 
-func (afar) Fetch(_ context.Context, t task.Task) (string, error) { return t.Base, nil }
+func (remoteSite) Fetch(_ context.Context, t task.Task) (string, error) { return t.Base, nil }
 
-// Deliver looks at the branch, then at its claim, and pushes only if the branch
-// is as it was. So a worker that has lost the task cannot undo its successor's push.
-func (a afar) Deliver(ctx context.Context, branch, commit string) error {
+// Deliver reads the branch, confirms that it still holds the claim, and pushes only if the branch has not moved. A
+// worker that has lost the task therefore cannot overwrite the next worker's push.
+func (a remoteSite) Deliver(ctx context.Context, branch, commit string) error {
 	first := true
-	return persist(ctx, func() (err error) {
+	return retryTransfer(ctx, func() (err error) {
 		var old string
 		if t, _ := a.claim.Task(); !first || t.Branch != "" {
 			if old, err = a.remote.Tip(ctx, branch); err != nil {
@@ -137,7 +138,7 @@ func (a afar) Deliver(ctx context.Context, branch, commit string) error {
 	})
 }
 
-func (afar) Approve(ctx context.Context, claim *task.Claim, r governance.Request) error {
+func (remoteSite) Approve(ctx context.Context, claim *task.Claim, r governance.Request) error {
 	if err := ask(claim, task.Question{
 		Reason: task.Approval, Text: "A person must approve this first: " + r.Title + " (" + strings.Join(r.Reasons, "; ") + ").",
 		Relayed: &task.Relayed{Title: r.Title, Detail: r.Detail, Reasons: r.Reasons, Key: workspace.Hash([]byte(r.Key)), Class: r.Class},

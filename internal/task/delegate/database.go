@@ -23,32 +23,32 @@ const DatabaseVariable = "REMIT_DATABASE"
 // may hold a password.
 var database string
 
-// UseDatabase has every desk of this process keep its tasks in PostgreSQL, where
-// workers on other machines find them. Given "", each checkout keeps its own.
+// UseDatabase makes every Service in this process keep its tasks in PostgreSQL, where workers on other machines find
+// them. With "", each checkout keeps its own queue.
 func UseDatabase(address string) { database = strings.TrimSpace(address) }
 
-// member is a checkout's place in a shared database.
+// member identifies a checkout in a shared database.
 type member struct {
 	project string // the same for all clones
-	owner   string // this checkout's alone
-	queue   string // tells databases apart in the names of files
+	owner   string // unique to this checkout
+	queue   string // distinguishes databases in file names
 	remote  worktree.Remote
 }
 
-// identity is what a checkout remembers of that.
+// identity is the stored data from which a member's names are derived.
 type identity struct {
 	Seed        string `json:"seed"`
 	FirstCommit string `json:"first_commit,omitempty"`
 }
 
-// shares reports whether a checkout's tasks are in the shared database. One that
-// could have none, such as a plain folder beside the repositories, has not.
-func shares(repo *governance.Repo) bool {
+// usesSharedQueue reports whether a checkout's tasks are in the shared database. It is false for a folder that cannot
+// have tasks, such as one without git or without a commit.
+func usesSharedQueue(repo *governance.Repo) bool {
 	return database != "" && repo.Git != nil && repo.Head().Revision != ""
 }
 
 func hasQueue(repo *governance.Repo) bool {
-	return shares(repo) || database == "" && task.Exists(repo.StateDir)
+	return usesSharedQueue(repo) || database == "" && task.Exists(repo.StateDir)
 }
 
 func join(ctx context.Context, repo *governance.Repo) (*member, error) {
@@ -60,7 +60,8 @@ func join(ctx context.Context, repo *governance.Repo) (*member, error) {
 	id, found, err := identities.Get("identity")
 	if err == nil && (!found || project == "" && id.FirstCommit == "") {
 		err = identities.Update("identity", func(stored *identity, _ bool) (err error) {
-			if stored.Seed = cmp.Or(stored.Seed, rand.Text()); project == "" {
+			stored.Seed = cmp.Or(stored.Seed, rand.Text())
+			if project == "" {
 				stored.FirstCommit, err = firstCommit(ctx, repo)
 			}
 			id = *stored
@@ -71,7 +72,7 @@ func join(ctx context.Context, repo *governance.Repo) (*member, error) {
 	return &member{
 		project: project,
 		owner:   digest(project + id.Seed + repo.StateDir), // a copy of the folder is another checkout
-		queue:   digest(project + place(database)),
+		queue:   digest(project + databaseLocation(database)),
 		remote:  worktree.Remote{Repo: repo.Git, Name: cmp.Or(setting("remit.remote"), "origin")},
 	}, err
 }
@@ -86,11 +87,11 @@ func firstCommit(ctx context.Context, repo *governance.Repo) (string, error) {
 	return strings.TrimSpace(string(out)), err
 }
 
-// place returns where a database is, without the credentials, which may change.
-func place(address string) string {
+// databaseLocation returns a database's address without the credentials, which may change.
+func databaseLocation(address string) string {
 	u, err := url.Parse(address)
 	if err != nil {
-		return "" // connecting refuses it
+		return "" // Connect reports the invalid address
 	}
 	return u.Host + u.Path + u.Query().Get("host")
 }

@@ -10,7 +10,7 @@ import (
 	"remit/internal/task/agent"
 )
 
-// History is all that is kept of a task.
+// History is everything that is stored about a task.
 type History struct {
 	task.Task
 	Cost   agent.Usage  `json:"cost"`
@@ -20,12 +20,12 @@ type History struct {
 	Log    []task.Entry `json:"log"`
 }
 
-// Recall returns all that a checkout keeps of a task.
+// Recall returns everything that a checkout has stored about a task.
 func Recall(ctx context.Context, repo *governance.Repo, id string) (History, error) {
 	return With(ctx, repo, func(d *Service) (History, error) { return d.Recall(ctx, id) })
 }
 
-// Recall returns all that is kept of a task.
+// Recall returns everything that is stored about a task.
 func (d *Service) Recall(ctx context.Context, id string) (History, error) {
 	t, err := d.Queue.Get(ctx, id)
 	if err != nil {
@@ -50,8 +50,8 @@ func Next(t task.Task) string {
 	return ""
 }
 
-// settled reports whether nothing more will happen to a task until someone acts.
-// Its row hears of a person's decision a moment late, or not until it has a worker.
+// settled reports whether nothing more will happen to a task until someone acts. It checks the approval request
+// itself, because the task is updated only after a worker has noticed the decision.
 func settled(repo *governance.Repo, t task.Task) bool {
 	if t.Status == task.WaitingInput && t.Question.Reason == task.Approval {
 		request, err := repo.Request(t.Question.ApprovalID)

@@ -15,21 +15,23 @@ import (
 	"remit/internal/workspace"
 )
 
-// host is what a run is to its agent.
+// host implements [agent.Host] for a run.
 type host struct{ *run }
 
 func (h host) Event(e agent.Event) {
-	if h.heard.Add(1); e.Kind == agent.Alive {
+	h.eventCount.Add(1)
+	if e.Kind == agent.Alive {
 		return
 	}
 	text := h.plain(e.Text)
-	if h.claim.Log(string(e.Kind), text); e.Kind != agent.Warned {
+	h.claim.Log(string(e.Kind), text)
+	if e.Kind != agent.Warned {
 		h.claim.Report(line(text))
 	}
 }
 
-// Ask makes the task wait for an answer. If ctx ends first the question stands,
-// and the agent gets the answer with its next turn.
+// Ask makes the task wait for an answer. If ctx ends first, the question stays open and the agent gets the answer with
+// its next turn.
 func (h host) Ask(ctx context.Context, question string, options []string) (answer string, err error) {
 	h.asking.Lock()
 	defer h.asking.Unlock()
@@ -78,7 +80,7 @@ func (h host) Permit(ctx context.Context, a agent.Action) error {
 	return errors.New(explain(refusal))
 }
 
-// explain words a refusal for a delegated agent, which cannot widen a scope.
+// explain formats a refusal for a delegated agent, which cannot ask to widen a scope.
 func explain(refusal *fault.Error) string {
 	if refusal.Code == fault.ScopeViolation {
 		refusal = refusal.Then("Leave those files as they were. If the goal needs them, ask the person.")

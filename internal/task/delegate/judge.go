@@ -132,7 +132,7 @@ func (r *run) save(ctx context.Context) (files []governance.FileChange, flaw, er
 	if err != nil {
 		return nil, nil, err
 	}
-	return files, flaw, r.claim.Keep(task.Diff, words.Clip(governance.Diff(p, files), maxDiff))
+	return files, flaw, r.claim.SaveText(task.Diff, words.Clip(governance.Diff(p, files), maxDiff))
 }
 
 // fileChanges also pairs a deleted file with a new one of the same content, so

@@ -11,11 +11,11 @@ import (
 // Link is all that an agent can do through its connection. Nothing here
 // approves, changes the intent or delegates.
 type Link struct {
-	run  *run
-	life context.Context
+	run    *run
+	runCtx context.Context
 
 	mu       sync.Mutex
-	checking *checking // begun, and not yet collected
+	checking *checking // a check that has started and whose result has not been collected
 }
 
 type checking struct {
@@ -24,10 +24,10 @@ type checking struct {
 	err     error
 }
 
-// TaskID names the task.
+// TaskID returns the task's id.
 func (l *Link) TaskID() string { return l.run.id }
 
-// AskTool is the name under which the agent is to find ask_user.
+// AskTool returns the name under which this agent is offered ask_user.
 func (l *Link) AskTool() string {
 	t, _ := l.run.claim.Task()
 	return askTool(t)
@@ -41,21 +41,22 @@ func (l *Link) MayCall(tool string) error {
 	return l.run.Repo.Work(c).MayCall()
 }
 
-// Ask returns the answer to a question, or "" if ctx's deadline comes first. The
-// question then stands, and the answer is the agent's next prompt.
+// Ask returns the answer to a question, or "" if ctx's deadline comes first. In that case the question stays open, and
+// the answer becomes the agent's next prompt.
 func (l *Link) Ask(ctx context.Context, question string, options []string) (string, error) {
 	return host{l.run}.Ask(ctx, question, options)
 }
 
-// Report sets the task's progress, and returns the advice that has come for the
-// agent. A negative percent leaves that as it is.
+// Report sets the task's progress, and returns any new advice for the agent. A negative percent leaves the percentage
+// unchanged.
 func (l *Link) Report(message string, percent int) (advice string, err error) {
 	r := l.run
-	r.heard.Add(1)
+	r.eventCount.Add(1)
 	message = r.plain(message)
 	r.claim.Log("reported", message)
 	_, err = update(r.claim, func(t *task.Task) {
-		if t.Report(message); percent >= 0 {
+		t.Report(message)
+		if percent >= 0 {
 			t.Progress.Percent = percent
 		}
 		told := len(t.Told)
@@ -77,9 +78,11 @@ func (l *Link) Check(ctx context.Context) (*Verdict, error) {
 			defer close(c.done)
 			l.run.judging.Lock()
 			defer l.run.judging.Unlock()
-			// After a pass, nothing may take the place of the commit that passed.
-			if c.err = task.ErrFinished; !l.run.passed {
-				c.verdict, c.err = l.run.judge(l.life)
+			// Once a commit has passed, a later check must not replace it.
+			if l.run.passed {
+				c.err = task.ErrFinished
+			} else {
+				c.verdict, c.err = l.run.judge(l.runCtx)
 			}
 		}()
 	}

@@ -5,8 +5,8 @@ import (
 	"remit/internal/task"
 )
 
-// askAloud is ask for a question of which people would not hear otherwise. An
-// approval announces itself.
+// askAloud is like ask, but also notifies people of the question. Approval requests do not use it, because they send
+// their own notification.
 func askAloud(repo *governance.Repo, claim *task.Claim, q task.Question) error {
 	if err := ask(claim, q); err != nil {
 		return err

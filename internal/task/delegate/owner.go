@@ -21,7 +21,8 @@ type owner struct {
 	remote worktree.Remote
 }
 
-// baseRef is no branch, so that it starts no CI run and no clone fetches it.
+// baseRef names the ref for a task's starting commit. It is not a branch, so pushing it starts no CI run and clones do
+// not fetch it.
 func baseRef(id string) string { return "refs/remit/" + id }
 
 func branchOf(id string) string { return "remit/" + id }
@@ -57,11 +58,12 @@ func (o owner) send(ctx context.Context, claim *task.Claim) (err error) {
 		return fault.New(fault.Forbidden, "nothing was sent to the remote %s: %s is a secrets file with uncommitted content", o.remote.Name, uncommitted[i]).
 			Then("Have git ignore it, or take it off the list under secrets in config.yaml, and create the task again.")
 	}
-	if err := persist(ctx, func() error { return o.remote.Put(ctx, baseRef(t.ID), base) }); err != nil {
+	if err := retryTransfer(ctx, func() error { return o.remote.Put(ctx, baseRef(t.ID), base) }); err != nil {
 		return err
 	}
 	_, err = update(claim, func(t *task.Task) {
-		if t.Base, t.Step = base, task.Run; phase != nil {
+		t.Base, t.Step = base, task.Run
+		if phase != nil {
 			t.Phase = phase.Name
 		}
 		t.Report("Waiting for a `remit worker` to take it.")
@@ -73,14 +75,16 @@ func (o owner) send(ctx context.Context, claim *task.Claim) (err error) {
 func (o owner) land(ctx context.Context, claim *task.Claim) (err error) {
 	defer governance.RecoverPanic(&err)
 	t, _ := claim.Task()
-	lander, missing := &Lander{Repo: o.repo}, o.receive(ctx, t)
+	lander := &Lander{Repo: o.repo}
+	missing := o.receive(ctx, t)
 	if !t.Status.Finished() {
 		if missing != nil {
 			return missing
 		}
 		err := lander.land(ctx, claim, t)
-		if t, _ = claim.Task(); err != nil && t.Landing {
-			// It may have landed, so it must not fail: the step comes again, and asks the ledger.
+		t, _ = claim.Task()
+		if err != nil && t.Landing {
+			// The work may have landed, so the task must not fail. The step is retried, and then checks the ledger.
 			slog.Warn("a landing could not be confirmed", "task", t.ID, "error", err)
 			return pause(ctx, 5*time.Second)
 		} else if err != nil || !t.Status.Finished() {
@@ -106,7 +110,7 @@ func (o owner) receive(ctx context.Context, t task.Task) error {
 	}
 	branch := branchOf(t.ID)
 	if !worktree.Has(ctx, o.repo.Git, t.Commit) {
-		if err := persist(ctx, func() error { return o.remote.Fetch(ctx, "refs/heads/"+branch) }); err != nil {
+		if err := retryTransfer(ctx, func() error { return o.remote.Fetch(ctx, "refs/heads/"+branch) }); err != nil {
 			return err
 		}
 	}
@@ -117,7 +121,7 @@ func (o owner) receive(ctx context.Context, t task.Task) error {
 	return worktree.SetBranch(ctx, o.repo.Git, branch, t.Commit)
 }
 
-// relay puts a worker's request before a person, and passes on the decision.
+// relay files a worker's approval request in the checkout, and sends the decision back.
 func (o owner) relay(ctx context.Context, queue *task.Queue, t task.Task) error {
 	q := t.Question
 	if q == nil || q.Relayed == nil || q.Relayed.Decided {
@@ -129,7 +133,7 @@ func (o owner) relay(ctx context.Context, queue *task.Queue, t task.Task) error 
 	} else if err == nil && filed.Status != governance.Approved && filed.Status != governance.Rejected {
 		return queue.Relay(ctx, t.ID, asked.Key, "", errUndecided(filed))
 	}
-	// The prefix keeps it apart from the approvals on which a landing rests.
+	// The key's prefix keeps a relayed approval from being used to authorize a landing.
 	_, err := o.repo.Require(ctx, governance.Request{
 		Cause: cause(t), Title: asked.Title, Detail: asked.Detail, Reasons: asked.Reasons,
 		Key: "relayed\x00" + asked.Key, Class: "task " + strings.TrimPrefix(asked.Class, "task "),
@@ -144,8 +148,8 @@ func (o owner) relay(ctx context.Context, queue *task.Queue, t task.Task) error 
 	return queue.Relay(ctx, t.ID, asked.Key, "", fault.From(err))
 }
 
-// persist tries a transfer again, for a quarter of a minute.
-func persist(ctx context.Context, transfer func() error) error {
+// retryTransfer retries a failed transfer with exponential backoff, for about 15 seconds.
+func retryTransfer(ctx context.Context, transfer func() error) error {
 	for wait := 250 * time.Millisecond; ; wait *= 2 {
 		if err := transfer(); !fault.Is(err, fault.Harness) || wait > 8*time.Second || pause(ctx, wait) != nil {
 			return err

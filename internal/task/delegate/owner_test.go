@@ -38,14 +38,14 @@ func TestAWorkersApprovalIsDecidedAtTheCheckout(t *testing.T) {
 			answer := make(chan error, 1)
 			working.Go(func() {
 				_ = queue.Work(ctx, task.Worker{Name: "far", Slots: 1, Logger: slog.New(slog.DiscardHandler), Run: func(ctx context.Context, claim *task.Claim) error {
-					answer <- afar{}.Approve(ctx, claim, governance.Request{Title: "rm -r build", Key: "k", Class: "write", Widen: []string{"**"}})
+					answer <- remoteSite{}.Approve(ctx, claim, governance.Request{Title: "rm -r build", Key: "k", Class: "write", Widen: []string{"**"}})
 					<-ctx.Done()
 					return nil
 				}})
 			})
 			decided := false
 			for len(answer) == 0 {
-				must(t, pause(ctx, task.Pulse))
+				must(t, pause(ctx, task.PollInterval))
 				now, err := queue.Get(ctx, created.ID)
 				must(t, err)
 				must(t, owner{repo: repo}.relay(ctx, queue, now))
@@ -53,10 +53,12 @@ func TestAWorkersApprovalIsDecidedAtTheCheckout(t *testing.T) {
 					continue
 				}
 				filed, err := repo.Request(now.Question.ApprovalID)
-				if must(t, err); filed.Title != "rm -r build" || filed.Class != "task write" || filed.Widen != nil || filed.Actor.Task != created.ID {
+				must(t, err)
+				if filed.Title != "rm -r build" || filed.Class != "task write" || filed.Widen != nil || filed.Actor.Task != created.ID {
 					t.Errorf("filed: %+v", filed)
 				}
-				if decided = true; verdict == governance.Withdrawn {
+				decided = true
+				if verdict == governance.Withdrawn {
 					_, err = repo.Withdraw(ctx, filed.ID)
 				} else {
 					_, err = repo.Settle(ctx, filed.ID, governance.Decision{Approve: verdict == governance.Approved, By: "test"})

@@ -22,9 +22,9 @@ import (
 
 const setupLimit = 30 * time.Minute
 
-// treeDir is where a task's worktree goes. Inside the checkout or its git
-// directory, tools would find the user's files above it, or skip it. The cache
-// folder is no place either: any governed command may write there.
+// treeDir returns the folder for a task's worktree. It is outside the checkout and its git directory, where tools
+// would find the user's files in parent folders or skip the worktree. It is not in the cache folder, which any
+// governed command may write to.
 func treeDir(root, id string) (string, error) {
 	state := cmp.Or(os.Getenv("XDG_STATE_HOME"), os.Getenv("LOCALAPPDATA"))
 	if home, err := os.UserHomeDir(); state == "" && err == nil {
@@ -35,7 +35,7 @@ func treeDir(root, id string) (string, error) {
 			continue
 		}
 		dir := filepath.Join(base, "remit-worktrees")
-		// Chmod fails on a folder that another user has put there.
+		// Chmod fails if another user owns the folder.
 		if os.MkdirAll(dir, 0o700) == nil && os.Chmod(dir, 0o700) == nil {
 			dir, err := filepath.EvalSymlinks(dir)
 			return filepath.Join(dir, id), err
@@ -45,8 +45,8 @@ func treeDir(root, id string) (string, error) {
 		Then("Set XDG_STATE_HOME or TMPDIR to a folder that remit may write to.")
 }
 
-// enter makes the task's worktree, with the work so far, unless it is there.
-func (r *run) enter(ctx context.Context, t task.Task) error {
+// prepareWorktree creates the task's worktree, with the work so far, unless it already exists.
+func (r *run) prepareWorktree(ctx context.Context, t task.Task) error {
 	if r.base != "" && len(t.Attempts) > 0 {
 		return nil
 	}
@@ -98,8 +98,8 @@ func (r *run) setUp(ctx context.Context) error {
 	return err
 }
 
-// confine starts a program that cannot write to the checkout, the repository or
-// other tasks' worktrees, where the platform can see to that.
+// confine starts a program that cannot write to the checkout, the repository or other tasks' worktrees, on platforms
+// that can enforce this.
 func (r *run) confine(ctx context.Context, c sandbox.Command) (p *sandbox.Process, confined bool, err error) {
 	policy, err := r.Repo.Policy()
 	if err != nil {
@@ -127,19 +127,19 @@ func (r *run) confine(ctx context.Context, c sandbox.Command) (p *sandbox.Proces
 	return p, false, err
 }
 
-// environment is the user's, less remit's own credentials, with the task's marks.
+// environment returns the user's environment without remit's own credentials, plus the task's variables.
 func (r *run) environment() []string {
 	env := append(transact.WithoutCredentials(agent.Environment(os.Environ())), DatabaseVariable+"=")
-	if self, err := os.Executable(); err == nil { // the prompt, and the user's hooks, say just `remit`
+	if self, err := os.Executable(); err == nil { // the prompt and the user's hooks run `remit` by name
 		env = append(env, "PATH="+os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(self))
 	}
-	for name, value := range r.marks() {
+	for name, value := range r.taskVariables() {
 		env = append(env, name+"="+value)
 	}
 	return env
 }
 
-func (r *run) marks() map[string]string {
+func (r *run) taskVariables() map[string]string {
 	t, _ := r.claim.Task()
 	return map[string]string{TaskVariable: t.ID, IntentVariable: t.Intent, SocketVariable: r.socket}
 }

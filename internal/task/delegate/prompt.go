@@ -17,9 +17,9 @@ import (
 //go:embed prompt.md
 var promptText string
 
-// frame returns the prompt that begins a session. It holds all that a new agent
-// needs to take the task over.
-func (r *run) frame(ctx context.Context, t task.Task) (string, error) {
+// openingPrompt returns the prompt that begins a session. It holds everything that a new agent needs to take over the
+// task.
+func (r *run) openingPrompt(ctx context.Context, t task.Task) (string, error) {
 	briefing, err := r.Repo.Brief(ctx, t.Intent)
 	if err != nil {
 		return "", err
@@ -27,8 +27,8 @@ func (r *run) frame(ctx context.Context, t task.Task) (string, error) {
 	var prompt strings.Builder
 	if err := template.Must(template.New("prompt").Parse(promptText)).Execute(&prompt, struct {
 		task.Task
-		Briefing, AskTool, Setback string
-	}{t, briefing, askTool(t), setback(t)}); err != nil {
+		Briefing, AskTool, RetryNote string
+	}{t, briefing, askTool(t), retryNote(t)}); err != nil {
 		return "", err
 	}
 	text := strings.TrimSpace(prompt.String())
@@ -36,11 +36,11 @@ func (r *run) frame(ctx context.Context, t task.Task) (string, error) {
 		Payload: governance.Payload{"message": fmt.Sprint("for attempt ", len(t.Attempts)), "prompt_hash": workspace.Hash([]byte(text))}}); err != nil {
 		return "", err
 	}
-	return text, r.claim.Keep(task.Prompt, text)
+	return text, r.claim.SaveText(task.Prompt, text)
 }
 
-// askTool names the tool with which a task's agent asks. Gemini leaves out every
-// tool that has the name of its own dialog, which it cannot show here.
+// askTool names the tool with which a task's agent asks a question. Gemini hides any tool named ask_user, because that
+// is also the name of its own dialog, which it cannot show here.
 func askTool(t task.Task) string {
 	if t.Chosen == "gemini" {
 		return "ask_person"
@@ -48,8 +48,8 @@ func askTool(t task.Task) string {
 	return "ask_user"
 }
 
-// setback tells the attempt that has just begun what became of the ones before.
-func setback(t task.Task) string {
+// retryNote tells a new attempt how the earlier ones ended.
+func retryNote(t task.Task) string {
 	earlier := t.Attempts[:len(t.Attempts)-1]
 	for _, a := range slices.Backward(earlier) {
 		switch a.Outcome {

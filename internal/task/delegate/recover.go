@@ -8,16 +8,16 @@ import (
 	"remit/internal/task/agent"
 )
 
-// maxReturns is how often work that fails goes back to the agent.
-const maxReturns = 2
+// maxRetries is how many times work that fails its checks goes back to the agent.
+const maxRetries = 2
 
-// move is what a task does next. It follows from the attempts alone, so a
-// worker that takes over from a dead one comes to the same.
+// move is what a task does next. It depends only on the stored attempts, so a worker that takes over from a dead one
+// reaches the same decision.
 type move struct {
 	agent, why string
-	longer     int  // how often the time limit has doubled
-	wait       bool // for the quota to come back
-	ask        bool // whether to go on
+	longer     int  // how many times the time limit has doubled
+	wait       bool // wait for the quota to reset
+	ask        bool // ask a person whether to continue
 	fail       *fault.Error
 }
 
@@ -27,16 +27,18 @@ func nextMove(attempts []task.Attempt, choices []choice) move {
 		return m
 	}
 	last := attempts[len(attempts)-1]
-	m.agent, m.longer = last.Agent, count(attempts, task.Overran)
+	m.agent = last.Agent
+	m.longer = count(attempts, task.Overran)
 	switch last.Outcome {
 	case task.Refused:
 		m.why = "its work went back to it"
-		if count(attempts, task.Refused) > maxReturns {
-			m.fail = fault.New(fault.Harness, "the work did not pass in %d attempts:\n%s", maxReturns+1, last.Detail).
+		if count(attempts, task.Refused) > maxRetries {
+			m.fail = fault.New(fault.Harness, "the work did not pass in %d attempts:\n%s", maxRetries+1, last.Detail).
 				Then("Look at what it did with `remit task status`, then create a task with a sharper goal, or widen the intent.")
 		}
 	case task.Overran:
-		m.why, m.ask = "it ran out of time, and gets twice as long", m.longer == 2
+		m.why = "it ran out of time, and gets twice as long"
+		m.ask = m.longer == 2
 		if m.longer > 2 {
 			m.fail = outOfTime(last)
 		}
@@ -59,7 +61,8 @@ func nextMove(attempts []task.Attempt, choices []choice) move {
 // afterError tries the first agent once more, and then one other.
 func (m *move) afterError(attempts []task.Attempt, choices []choice) {
 	last := attempts[len(attempts)-1]
-	quota, first := last.Outcome == task.Outcome(agent.Quota), last.Agent == attempts[0].Agent
+	quota := last.Outcome == task.Outcome(agent.Quota)
+	first := last.Agent == attempts[0].Agent
 	trouble, next := "crashed", "Run it by hand to see what is wrong, or choose another agent."
 	if quota {
 		trouble, next = "is over its quota", "Create the task again later, or choose another agent."

@@ -97,12 +97,12 @@ func TestChoosingAnAgent(t *testing.T) {
 	}
 }
 
-func TestAnAgentRestsAfterThreeErrors(t *testing.T) {
+func TestAnAgentIsBackedOffAfterThreeErrors(t *testing.T) {
 	now := time.Now()
 	for errors, seconds := range []time.Duration{0, 0, 0, 1, 5, 30, 30} {
 		h := task.Health{Errors: errors, At: now}
-		if got := rest(h, now); got != seconds*time.Second || rest(h, now.Add(time.Minute)) != 0 {
-			t.Errorf("after %d errors it rests for %s", errors, got)
+		if got := backoff(h, now); got != seconds*time.Second || backoff(h, now.Add(time.Minute)) != 0 {
+			t.Errorf("after %d errors the backoff is %s", errors, got)
 		}
 	}
 }

@@ -20,8 +20,7 @@ import (
 	"remit/internal/task/agent"
 )
 
-// maxResumes is how many workers may die under one task's agent before the task
-// is taken for the cause.
+// maxResumes is how many workers may die while running one task before the task itself is assumed to be the cause.
 const maxResumes = 5
 
 // The answers to a task's own questions.
@@ -51,11 +50,11 @@ type run struct {
 	base   string // empty until the tree is ready
 	socket string
 
-	session *agent.Session // kept while work goes back to the same agent
-	talking string         // that agent's name
-	abort   func()         // ends a session, also one that is still starting
-	billed  agent.Usage    // what earlier attempts have used of the session
-	heard   atomic.Int64   // counts its signs of life
+	session       *agent.Session // kept while work goes back to the same agent
+	sessionAgent  string         // the name of the session's agent
+	abort         func()         // ends a session, also one that is still starting
+	recordedUsage agent.Usage    // the part of the session's usage that earlier attempts have recorded
+	eventCount    atomic.Int64   // counts the agent's events, to detect silence
 
 	asking  sync.Mutex // the task shows one question at a time
 	judging sync.Mutex
@@ -73,19 +72,19 @@ func (r *Runner) Run(ctx context.Context, claim *task.Claim) (err error) {
 	}
 	run := &run{Runner: r, claim: claim, id: t.ID, tree: worktree.At(r.Repo.Git, dir)}
 	if t.Base != "" && t.Resumes > 0 && run.tree.Intact() {
-		run.base, run.unsaved = t.Base, true // as a dead worker left it
+		run.base, run.unsaved = t.Base, true // continue in the worktree that a dead worker left
 	}
 	passed := false
 	if !t.Status.Finished() {
 		passed, err = run.attempts(ctx)
 	}
-	// A file that a person has half saved must not cost the work.
+	// A config file that a person is in the middle of editing must not lose the work.
 	if fault.Is(err, fault.Config) {
 		err = askAloud(r.Repo, claim, task.Question{Reason: task.Broken, Options: []string{retry, stop},
 			Text: fault.From(err).Message + ". Answer retry once that is fixed, or stop."})
 	}
-	// The status changes last, so that whoever sees it finds all in its place.
-	if err := errors.Join(err, run.leave(context.WithoutCancel(ctx), err)); err != nil || !passed {
+	// The status changes last, so that whoever sees it finds the branch delivered and the worktree removed.
+	if err := errors.Join(err, run.cleanUp(context.WithoutCancel(ctx), err)); err != nil || !passed {
 		return err
 	}
 	_, err = update(claim, func(t *task.Task) {
@@ -103,7 +102,7 @@ func (r *run) attempts(ctx context.Context) (passed bool, err error) {
 	}
 	for {
 		if n := len(t.Attempts); n > 0 && t.Attempts[n-1].Outcome == task.Passed && t.Commit != "" {
-			r.unsaved = false // whatever a dead worker's tree has gained since was never judged
+			r.unsaved = false // later changes in a dead worker's worktree were never judged, so drop them
 			return true, nil
 		}
 		if t.Status == task.WaitingInput {
@@ -128,14 +127,14 @@ func (r *run) attempts(ctx context.Context) (passed bool, err error) {
 		}
 		if r.socket == "" {
 			var stopListening func()
-			life, endChecks := context.WithCancel(ctx)
+			runCtx, endChecks := context.WithCancel(ctx)
 			defer endChecks()
-			link := &Link{run: r, life: life}
+			link := &Link{run: r, runCtx: runCtx}
 			if r.socket, stopListening, err = listen(ctx, r.id, func(ctx context.Context, conn net.Conn) { r.Serve(ctx, conn, link) }); err != nil {
 				return false, err
 			}
 			defer stopListening()
-			if err := r.enter(ctx, t); err != nil {
+			if err := r.prepareWorktree(ctx, t); err != nil {
 				return false, err
 			}
 		}
@@ -149,7 +148,7 @@ func (r *run) attempts(ctx context.Context) (passed bool, err error) {
 	}
 }
 
-// resume tidies what a dead worker left in the task's row.
+// resume clears the pending approval and the unfinished attempt that a dead worker left on the task.
 func (r *run) resume() (task.Task, error) {
 	if t, _ := r.claim.Task(); t.Resumes > maxResumes {
 		return t, fault.New(fault.Harness, "its worker has died %d times", t.Resumes).
@@ -184,13 +183,13 @@ func (r *run) choices(ctx context.Context, t task.Task) ([]choice, error) {
 	return choose(p.Config, r.Repo.Root, t.Agent, health, time.Now())
 }
 
-// waitFor lets a quota come back, and an agent that keeps failing rest.
+// waitFor waits for a quota to reset, or backs off from an agent that keeps failing.
 func (r *run) waitFor(ctx context.Context, m move) error {
 	health, err := r.claim.Queue.Health(ctx, r.claim.Worker)
 	if err != nil {
 		return err
 	}
-	wait, why := rest(health[m.agent], time.Now()), fmt.Sprintf("has failed %d times in a row", health[m.agent].Errors)
+	wait, why := backoff(health[m.agent], time.Now()), fmt.Sprintf("has failed %d times in a row", health[m.agent].Errors)
 	if m.wait {
 		wait, why = max(wait, r.config.Tasks.QuotaWait), "is over its quota"
 	}
@@ -204,13 +203,13 @@ func limit(t task.Task, m move) time.Duration {
 	return time.Duration(t.TimeoutMS) * time.Millisecond << m.longer
 }
 
-// leave ends the agent, keeps its work on the task's branch, and removes the tree.
-func (r *run) leave(ctx context.Context, cause error) error {
-	r.hangUp()
+// cleanUp stops the agent, saves its work on the task's branch, and removes the worktree.
+func (r *run) cleanUp(ctx context.Context, cause error) error {
+	r.closeSession()
 	r.judging.Lock()
 	defer r.judging.Unlock()
 	if errors.Is(cause, task.ErrLost) {
-		return nil // the tree may be the next worker's by now
+		return nil // the worktree may belong to the next worker by now
 	}
 	t, err := r.claim.Update(func(t *task.Task) error { closeAttempt(t); return nil })
 	if err != nil {
@@ -234,13 +233,13 @@ func (r *run) leave(ctx context.Context, cause error) error {
 	return err
 }
 
-// say tells both the log and whoever waits what remit is doing.
+// say writes what remit is doing to the task's log and its progress.
 func (r *run) say(text string) {
 	r.claim.Log("remit", text)
 	r.claim.Report(line(text))
 }
 
-// cause is who answers for a task's changes.
+// cause returns the intent and the actor that a task's changes are attributed to.
 func cause(t task.Task) governance.Cause {
 	return governance.Cause{Intent: t.Intent, Tool: "task_create",
 		Actor: governance.Actor{URL: "remit://tasks/" + t.ID, Agent: cmp.Or(t.Chosen, t.Agent), Task: t.ID}}

@@ -1,9 +1,8 @@
 // Package delegate has an agent do a task under an intent, and lands only what
 // passes.
 //
-// A [Service] is where tools, commands and pages create tasks and follow them. It
-// starts a worker when there is work. A worker takes the two steps that package
-// task queues:
+// Tools, commands and the dashboard create and follow tasks through a [Service]. It starts a worker when there is
+// work. A worker does the two steps that package task queues:
 //
 //   - [Runner.Run] makes a worktree, runs the agent there, judges the diff, and
 //     recovers from failures. It ends with a commit on a branch. Whatever it needs
@@ -15,8 +14,8 @@
 // then sends a task's code to the git remote (owner.go), and a worker in any clone
 // runs it and pushes the branch (clone.go).
 //
-// Both steps begin from what the task's row says, and store each thing that they have
-// done before going on, so either can be killed at any point and done again.
+// Both steps start from the stored task, and store each result before going on, so either can be killed at any point
+// and run again.
 package delegate
 
 import (
@@ -50,7 +49,7 @@ const (
 	maxListed      = 100 // globs in a scope, and tasks waited on
 )
 
-// Service is a checkout's tasks.
+// Service creates and follows a checkout's tasks.
 type Service struct {
 	Repo  *governance.Repo
 	Queue *task.Queue
@@ -58,13 +57,13 @@ type Service struct {
 	member *member // nil unless the queue is shared
 }
 
-// Open opens a checkout's desk, which the caller closes.
+// Open opens a checkout's task service. The caller must close it.
 func Open(ctx context.Context, repo *governance.Repo) (*Service, error) {
 	d := &Service{Repo: repo}
 	var err error
 	if database == "" {
 		d.Queue, err = task.Open(ctx, repo.StateDir)
-	} else if !shares(repo) {
+	} else if !usesSharedQueue(repo) {
 		err = fault.New(fault.Validation, "workers get their code from git, and %s has no commit", repo.Name).Then("Make one, or do without the database.")
 	} else if d.member, err = join(ctx, repo); err == nil {
 		d.Queue, err = task.Connect(ctx, database, d.member.project, d.member.owner)
@@ -81,7 +80,7 @@ func List(ctx context.Context, repo *governance.Repo) ([]task.Task, error) {
 	return Survey(ctx, repo, true)
 }
 
-// Survey is [List], but starts a worker that is needed only if it is to wake one.
+// Survey is like [List], but starts a worker for waiting tasks only if wake is true.
 func Survey(ctx context.Context, repo *governance.Repo, wake bool) ([]task.Task, error) {
 	if !hasQueue(repo) {
 		return nil, nil
@@ -98,8 +97,8 @@ func Survey(ctx context.Context, repo *governance.Repo, wake bool) ([]task.Task,
 	return tasks, err
 }
 
-// With opens the desk for one piece of work on tasks that exist, and then sees
-// to it that a worker runs if one is needed.
+// With opens the service, calls do, and then starts a worker if one is needed. It fails if the checkout has no task
+// queue.
 func With[T any](ctx context.Context, repo *governance.Repo, do func(*Service) (T, error)) (result T, err error) {
 	if !hasQueue(repo) {
 		return result, fault.New(fault.NotFound, "there is no such task: none has been created in %s", repo.Name).
@@ -116,8 +115,8 @@ func With[T any](ctx context.Context, repo *governance.Repo, do func(*Service) (
 	return result, d.Wake(ctx)
 }
 
-// Close closes the desk. Its tasks go on.
-func (d *Service) Close() { _ = d.Queue.Close() } // every change was committed before
+// Close closes the service. Its tasks keep running.
+func (d *Service) Close() { _ = d.Queue.Close() } // every change is already committed
 
 // Create checks a task and queues it.
 func Create(ctx context.Context, w *governance.Work, spec task.Spec) (task.Task, error) {
@@ -134,9 +133,10 @@ func Create(ctx context.Context, w *governance.Work, spec task.Spec) (task.Task,
 	if err != nil {
 		return draft, err
 	}
-	if d.member != nil { // what is installed here says nothing of the workers
-		if draft.Chosen, draft.Why = spec.Agent, "a worker will run it"; spec.Agent != Auto && !slices.Contains(AgentNames(p.Config), spec.Agent) {
-			_, err = choose(p.Config, w.Repo.Root, spec.Agent, nil, time.Now()) // for its refusal
+	if d.member != nil { // the agents installed here say nothing about the workers' machines
+		draft.Chosen, draft.Why = spec.Agent, "a worker will run it"
+		if spec.Agent != Auto && !slices.Contains(AgentNames(p.Config), spec.Agent) {
+			_, err = choose(p.Config, w.Repo.Root, spec.Agent, nil, time.Now()) // called only for its error about the unknown name
 		}
 		if err := cmp.Or(err, d.member.remote.Check(ctx)); err != nil {
 			return draft, err
@@ -169,7 +169,8 @@ func prepare(ctx context.Context, w *governance.Work, spec task.Spec) (task.Task
 			Then("A person can run `git init` there; no commit is needed.")
 	}
 	t := task.Task{Spec: spec, Holds: in.Scope(), Parallel: p.Config.Tasks.Parallel, From: w.Repo.Head().Branch}
-	if t.Intent = in.ID; len(spec.Scope) == 0 {
+	t.Intent = in.ID
+	if len(spec.Scope) == 0 {
 		t.Scope = nil
 		return t, nil
 	}
@@ -177,7 +178,8 @@ func prepare(ctx context.Context, w *governance.Work, spec task.Spec) (task.Task
 		t.Scope = append(intent.Scope{"**"}, spec.Scope...)
 		return t, nil
 	}
-	if t.Holds = spec.Scope; !spec.Scope.Overlaps(in.Scope()) {
+	t.Holds = spec.Scope
+	if !spec.Scope.Overlaps(in.Scope()) {
 		return t, fault.New(fault.ScopeViolation, "Scope Violation: %s is not authorized to edit %s. Request scope expansion.", in.ID, strings.Join(spec.Scope, ", ")).
 			With("owned_scope", in.Scope()).Then("A task's scope can only narrow the intent's.")
 	}
@@ -191,7 +193,7 @@ func (d *Service) submit(ctx context.Context, w *governance.Work, t task.Task) (
 	if err != nil {
 		return t, err
 	}
-	for _, id := range t.WaitingOn { // before a person is troubled
+	for _, id := range t.WaitingOn { // check these before asking a person
 		if _, err := d.Queue.Get(ctx, id); err != nil {
 			return t, err
 		}
@@ -215,7 +217,7 @@ func (d *Service) submit(ctx context.Context, w *governance.Work, t task.Task) (
 	cause.Actor.Task = t.ID
 	if _, err := d.Repo.Note(ctx, governance.Note{Cause: cause, Event: trace.Task, Action: "created",
 		Payload: governance.Payload{"goal": t.Goal, "agent": t.Agent}}); err != nil {
-		_, _ = d.Queue.Cancel(ctx, t.ID, "it could not be recorded") // err says more
+		_, _ = d.Queue.Cancel(ctx, t.ID, "it could not be recorded") // err is the more useful error
 		return t, err
 	}
 	return t, d.Wake(ctx)
@@ -258,8 +260,8 @@ func CheckText(name, text string, limit int) error {
 	return nil
 }
 
-// Await returns a task once it is settled, or as it stands when the time is up.
-// Meanwhile it tells of each new word of progress, and replaces a dead worker.
+// Await returns a task once it is settled, or in its current state when the wait is over. Meanwhile it calls tell for
+// each new progress message, and replaces a dead worker.
 func (d *Service) Await(ctx context.Context, id string, wait time.Duration, tell func(task.Task)) (task.Task, error) {
 	var told string
 	var woken time.Time
@@ -286,7 +288,7 @@ func Settled(repo *governance.Repo, t task.Task) bool {
 	return !relaying && settled(repo, t)
 }
 
-// Cancel cancels a task, and waits a little for its agent and worktree to go.
+// Cancel cancels a task, and waits briefly for its agent to stop and its worktree to be removed.
 func (d *Service) Cancel(ctx context.Context, id, reason string) (task.Task, error) {
 	if t, err := d.Queue.Cancel(ctx, id, reason); err != nil {
 		return t, err

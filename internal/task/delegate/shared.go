@@ -25,15 +25,14 @@ const (
 	defaultSlots = 2
 )
 
-// workShared is a worker of a shared queue. It sends and lands this checkout's
-// tasks. Only one that a person started, with no idle limit, runs agents: those
-// may be for anyone who can write to the database.
-func (d *Service) workShared(ctx context.Context, shift Shift) error {
+// workShared runs a worker of a shared queue, which sends and lands this checkout's tasks. It also runs agents, but
+// only if a person started it (it has no idle limit), because anyone who can write to the database can give it tasks.
+func (d *Service) workShared(ctx context.Context, opts WorkerOptions) error {
 	if err := d.member.remote.Check(ctx); err != nil {
 		return err
 	}
-	if shift.Idle > 0 {
-		return d.whileLocked(ctx, shift.Idle, func() error { return d.own(ctx, shift.Idle) })
+	if opts.Idle > 0 {
+		return d.whileLocked(ctx, opts.Idle, func() error { return d.runOwner(ctx, opts.Idle) })
 	}
 	lock := flock.New(filepath.Join(d.Repo.StateDir, "runner-"+d.member.queue+".lock"))
 	if held, err := lock.TryLock(); err != nil {
@@ -42,32 +41,31 @@ func (d *Service) workShared(ctx context.Context, shift Shift) error {
 		return fault.New(fault.TaskRunning, "a worker is running in %s already", d.Repo.Name).Then("Give that one more --slots, or use another clone.")
 	}
 	defer lock.Close()
-	c := clone{d.Repo, d.member.remote, shift.Serve, filepath.Join(d.Repo.StateDir, "visits", d.member.queue)}
+	c := clone{d.Repo, d.member.remote, opts.Serve, filepath.Join(d.Repo.StateDir, "visits", d.member.queue)}
 	c.sweep()
 	ctx, stop := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop()
-	host, _ := os.Hostname() // it only helps a person
+	host, _ := os.Hostname() // the host name only helps a person to recognise the worker
 	running.Go(func() {
-		d.keepWorking(ctx, task.Worker{Name: fmt.Sprintf("%.60s-%.8s", host, d.member.owner), Slots: cmp.Or(shift.Slots, defaultSlots), Run: inTurn(c.run)})
+		d.keepWorking(ctx, task.Worker{Name: fmt.Sprintf("%.60s-%.8s", host, d.member.owner), Slots: cmp.Or(opts.Slots, defaultSlots), Run: oneAtATime(c.run)})
 	})
-	return d.whileLocked(ctx, 0, func() error { return d.own(ctx, 0) })
+	return d.whileLocked(ctx, 0, func() error { return d.runOwner(ctx, 0) })
 }
 
-// own sends, lands and relays approvals, until the checkout has had no open task
-// for the idle limit.
-func (d *Service) own(ctx context.Context, idle time.Duration) error {
+// runOwner sends and lands tasks and relays approvals, until the checkout has had no open task for the idle limit.
+func (d *Service) runOwner(ctx context.Context, idle time.Duration) error {
 	o := owner{d.Repo, d.member.remote}
 	ctx, stop := context.WithCancel(ctx)
 	var working sync.WaitGroup
 	defer working.Wait()
 	defer stop()
 	working.Go(func() {
-		d.keepWorking(ctx, task.Worker{Name: "owner-" + d.member.owner, Send: o.send, Land: inTurn(o.land)})
+		d.keepWorking(ctx, task.Worker{Name: "owner-" + d.member.owner, Send: o.send, Land: oneAtATime(o.land)})
 	})
 	announced := map[string]time.Time{}
-	for needed, answered := time.Now(), time.Now(); pause(ctx, 5*task.Pulse) == nil; {
+	for needed, answered := time.Now(), time.Now(); pause(ctx, 5*task.PollInterval) == nil; {
 		tasks, err := d.Queue.Owned(ctx)
 		if err == nil {
 			answered = time.Now()
@@ -80,7 +78,7 @@ func (d *Service) own(ctx context.Context, idle time.Duration) error {
 			break
 		}
 		for _, t := range tasks {
-			// Notices go out from here, where their addresses and the dashboard are.
+			// Notifications are sent from the owner, which has their addresses and the dashboard.
 			if q := t.Question; t.Status == task.WaitingInput && t.Step == task.Run && q.Reason != task.Approval && !q.Asked.Equal(announced[t.ID]) {
 				announced[t.ID] = q.Asked
 				d.Repo.Notify(governance.Notice{Kind: governance.TaskAsks, ID: t.ID, Intent: t.Intent, Title: q.Text, Status: string(t.Status)})
@@ -93,20 +91,20 @@ func (d *Service) own(ctx context.Context, idle time.Duration) error {
 	return nil
 }
 
-// keepWorking works until ctx ends, also if the database is away at the start.
+// keepWorking runs the worker until ctx ends, retrying if the database is unreachable.
 func (d *Service) keepWorking(ctx context.Context, w task.Worker) {
 	for w.Logger = slog.Default(); ctx.Err() == nil; {
 		if err := d.Queue.Work(ctx, w); err != nil && ctx.Err() == nil {
 			slog.Warn("the task queue does not answer", "error", err)
-			_ = pause(ctx, time.Second) // the loop looks at ctx
+			_ = pause(ctx, time.Second) // the loop condition checks ctx
 		}
 	}
 }
 
-// inTurn keeps a step from starting while an earlier claim on its task is still
-// winding down in this process, as after the worker was wrongly thought dead. It
-// also refuses an id that remit did not make, since ids name folders and refs.
-func inTurn(handle task.Handler) task.Handler {
+// oneAtATime keeps a step from starting while an earlier claim on its task is still stopping in this process, which
+// happens when the worker was wrongly thought dead. It also refuses an id that is not a plain file name, because ids
+// name folders and refs.
+func oneAtATime(handle task.Handler) task.Handler {
 	var busy sync.Map
 	return func(ctx context.Context, claim *task.Claim) error {
 		t, _ := claim.Task()
@@ -118,7 +116,7 @@ func inTurn(handle task.Handler) task.Handler {
 				defer busy.Delete(t.ID)
 				return handle(ctx, claim)
 			}
-			if err := pause(ctx, task.Pulse); err != nil {
+			if err := pause(ctx, task.PollInterval); err != nil {
 				return err
 			}
 		}

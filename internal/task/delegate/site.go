@@ -12,7 +12,7 @@ import (
 	"remit/internal/task"
 )
 
-// Site is a runner's way to the checkout that a task is for.
+// Site is how a runner reaches the checkout that a task belongs to.
 type Site interface {
 	// Fetch returns the commit that a task starts from, which is t.Base if that is
 	// set. It and t.Commit are then in the runner's repository.
@@ -33,12 +33,12 @@ func (c checkout) Fetch(ctx context.Context, t task.Task) (string, error) {
 	return presentFiles(ctx, c.repo, worktree.Snapshot)
 }
 
-// presentFiles returns a commit of the checkout's files. git gives up when a file
-// that it has listed is gone, as another landing's temporary one soon is.
+// presentFiles returns a commit of the checkout's current files. It retries, because git fails if a file that it has
+// listed disappears, as another landing's temporary files do.
 func presentFiles(ctx context.Context, repo *governance.Repo, take func(context.Context, *git.Repo) (string, error)) (commit string, err error) {
 	const tries = 5
 	for range tries {
-		if commit, err = take(ctx, repo.Git); err == nil || pause(ctx, task.Pulse) != nil {
+		if commit, err = take(ctx, repo.Git); err == nil || pause(ctx, task.PollInterval) != nil {
 			break
 		}
 	}
@@ -56,8 +56,8 @@ func (c checkout) Approve(ctx context.Context, claim *task.Claim, request govern
 	})
 }
 
-// untilDecided repeats a call for as long as it answers APPROVAL_REQUIRED, each
-// time once a person has decided. Meanwhile the task is waiting_input.
+// untilDecided repeats a call that fails with APPROVAL_REQUIRED, each time waiting for a person's decision first.
+// Meanwhile the task is waiting_input.
 func untilDecided(ctx context.Context, repo *governance.Repo, claim *task.Claim, call func() error) error {
 	for {
 		err := call()
@@ -84,8 +84,7 @@ func errUndecided(request governance.Request) *fault.Error {
 		With("approval_id", request.ID).Then("Go on without it.")
 }
 
-// update changes a task that has not finished. One that has, because it was
-// cancelled just now, stays as it is.
+// update changes a task unless it has finished, for example because it was just cancelled.
 func update(claim *task.Claim, change func(*task.Task)) (task.Task, error) {
 	return claim.Update(func(t *task.Task) error {
 		if t.Status.Finished() {

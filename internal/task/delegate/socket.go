@@ -15,9 +15,8 @@ import (
 const (
 	TaskVariable   = "REMIT_TASK"
 	IntentVariable = "REMIT_INTENT"
-	// SocketVariable names the socket at which the worker serves the agent's
-	// connection. The agent cannot write to remit's state, so no server that it
-	// started itself could take a question or a report.
+	// SocketVariable names the socket on which the worker serves the agent's MCP connection. The agent cannot write to
+	// remit's state, so a server that it started itself could not store a question or a report.
 	SocketVariable = "REMIT_TASK_SOCKET"
 )
 
@@ -50,8 +49,8 @@ func Bridge(ctx context.Context, socket string, in io.Reader, out io.Writer) err
 	return nil
 }
 
-// socketDir is short, since a socket's path has room for about 100 bytes, and
-// follows from the task, so that a later worker can remove it.
+// socketDir returns the folder for a task's socket. It is short, because a socket's path is limited to about 100
+// bytes, and depends only on the id, so that a later worker can remove it.
 func socketDir(id string) string {
 	const room = 70
 	dir := os.TempDir()

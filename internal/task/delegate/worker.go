@@ -30,7 +30,7 @@ const (
 
 // localWorker names the checkout's own worker. Its lock keeps it to one process.
 func localWorker(repo *governance.Repo) string {
-	host, _ := os.Hostname() // the folder alone will do
+	host, _ := os.Hostname() // the folder's hash is enough without it
 	return fmt.Sprintf("%.60s-%.4x", host, sha256.Sum256([]byte(repo.StateDir)))
 }
 
@@ -58,7 +58,7 @@ func (d *Service) Wake(ctx context.Context) error {
 	if governance.PersonOnly("") != nil {
 		return nil
 	}
-	// A worker that this look keeps from its lock leaves, and the next takes over.
+	// Checking the lock takes it briefly. If that makes a starting worker exit, the one started below replaces it.
 	lock := d.workerLock()
 	if free, err := lock.TryRLock(); !free {
 		return err
@@ -94,26 +94,26 @@ func (d *Service) spawn() error {
 	return detach.Start(cmd)
 }
 
-// Shift says how a worker works.
-type Shift struct {
-	// Idle makes it leave after so long without work, or at once if there is
-	// another worker. At 0 it waits its turn, and stays until its context ends.
+// WorkerOptions configures a worker.
+type WorkerOptions struct {
+	// Idle makes the worker exit after this long without work, or at once if another worker is running. With 0, it
+	// waits for the other worker to exit, and runs until its context ends.
 	Idle  time.Duration
 	Slots int // how many agents it runs at once
 	Serve Serve
 }
 
-// Work is the checkout's worker.
-func (d *Service) Work(ctx context.Context, shift Shift) error {
+// Work runs the checkout's worker.
+func (d *Service) Work(ctx context.Context, opts WorkerOptions) error {
 	if d.member != nil {
-		return d.workShared(ctx, shift)
+		return d.workShared(ctx, opts)
 	}
 	w := task.Worker{
-		Name: localWorker(d.Repo), Slots: cmp.Or(shift.Slots, config.MaxParallel), Idle: shift.Idle, Logger: slog.Default(),
-		Run:  (&Runner{Repo: d.Repo, Site: checkout{d.Repo}, Serve: shift.Serve}).Run,
+		Name: localWorker(d.Repo), Slots: cmp.Or(opts.Slots, config.MaxParallel), Idle: opts.Idle, Logger: slog.Default(),
+		Run:  (&Runner{Repo: d.Repo, Site: checkout{d.Repo}, Serve: opts.Serve}).Run,
 		Land: (&Lander{Repo: d.Repo}).Land,
 	}
-	return d.whileLocked(ctx, shift.Idle, func() error { return d.Queue.Work(ctx, w) })
+	return d.whileLocked(ctx, opts.Idle, func() error { return d.Queue.Work(ctx, w) })
 }
 
 func (d *Service) whileLocked(ctx context.Context, idle time.Duration, work func() error) error {
@@ -122,13 +122,13 @@ func (d *Service) whileLocked(ctx context.Context, idle time.Duration, work func
 		case err != nil || !held && idle > 0:
 			return err
 		case !held:
-			_ = pause(ctx, idleLimit) // the loop looks at ctx
+			_ = pause(ctx, idleLimit) // the loop condition checks ctx
 			continue
 		}
 		if err := errors.Join(work(), lock.Unlock()); err != nil {
 			return err
 		}
-		// Whoever queued a task just now saw the lock, and started no worker.
+		// Check again: a process that queued a task just now saw the lock held, and started no worker.
 		if busy, _ := d.busy(ctx); !busy {
 			break
 		}

@@ -20,25 +20,25 @@ import (
 // maxWhy bounds a reason, in bytes.
 const maxWhy = 2000
 
-// act does what was decided. An error is one that says nothing of the unit's
-// work, such as a database that is away: the same is decided again next time.
+// act carries out a decision. An error says nothing about the unit's work (the database may be unreachable, for
+// example), so the same decision is made again next time.
 func (u *unit) act(ctx context.Context, d decision) error {
 	switch d.action {
 	case create:
 		return u.create(ctx)
-	case halt:
-		return u.halt(ctx)
+	case cancelStalled:
+		return u.cancelStalled(ctx)
 	case verify:
 		return u.verify(ctx)
-	case setBack:
-		return u.setBack(ctx, d.why)
+	case countFailure:
+		return u.countFailure(ctx, d.why)
 	case giveUp:
 		return u.end(ctx, Failed, d.why)
 	}
 	return nil
 }
 
-// work is not a person's, so supervised autonomy asks before each task.
+// work acts as the supervisor and not as a person, so supervised autonomy asks before each task.
 func (u *unit) work() *governance.Work {
 	return u.repo.Work(governance.Cause{Intent: u.item.Intent, Tool: "run", Actor: governance.Actor{Client: "supervisor"}})
 }
@@ -52,7 +52,7 @@ func (u *unit) create(ctx context.Context) error {
 		r.Origin = state.NewID("plan")
 	}
 	r.Task, r.Approval = "", ""
-	if err := u.keep(r); err != nil {
+	if err := u.save(r); err != nil {
 		return err
 	}
 	spec := u.spec()
@@ -60,7 +60,7 @@ func (u *unit) create(ctx context.Context) error {
 		spec.Context = strings.TrimSpace(words.Clip(spec.Context, delegate.MaxContext-2*maxWhy) + "\n\nThis goal has been tried before, and " + r.Why)
 	}
 	_, refusal := delegate.Create(ctx, u.work(), spec)
-	// Whatever the answer, the task may be there: only the queue can say.
+	// The task may exist even if Create failed, so check the queue.
 	if err := load(ctx, []*unit{u}, false); err != nil {
 		return err
 	}
@@ -68,13 +68,13 @@ func (u *unit) create(ctx context.Context) error {
 		return u.refused(ctx, refusal, "no task could be created")
 	}
 	r.Task = u.task.ID
-	return u.keep(r)
+	return u.save(r)
 }
 
-func (u *unit) halt(ctx context.Context) error {
+func (u *unit) cancelStalled(ctx context.Context) error {
 	r := u.record
-	r.Stalled = true // first, or the cancellation could be taken for a person's
-	if err := u.keep(r); err != nil {
+	r.Stalled = true // stored first, or the cancellation could be mistaken for a person's
+	if err := u.save(r); err != nil {
 		return err
 	}
 	t, err := delegate.With(ctx, u.repo, func(d *delegate.Service) (task.Task, error) {
@@ -82,18 +82,18 @@ func (u *unit) halt(ctx context.Context) error {
 	})
 	if err == nil {
 		u.task = &t
-	} else if fault.Is(err, fault.Validation) || fault.Is(err, fault.TaskRunning) { // it has got there after all
+	} else if fault.Is(err, fault.Validation) || fault.Is(err, fault.TaskRunning) { // it has finished or started landing in the meantime
 		r.Stalled = false
-		return u.keep(r)
+		return u.save(r)
 	}
 	return err
 }
 
-// maxReruns ends the checking of a checkout whose checks themselves change its files.
+// maxReruns limits how often checks are rerun when they change the checkout's files themselves.
 const maxReruns = 10
 
-// verify runs the intent's checks on the checkout. The task's own ran on a
-// worktree, without what has landed since, and perhaps on another machine.
+// verify runs the intent's checks on the checkout. The task's own checks ran on a worktree, without what has landed
+// since, and perhaps on another machine.
 func (u *unit) verify(ctx context.Context) error {
 	why := u.task.ID + " has landed"
 	if u.task.Status != task.Completed {
@@ -107,11 +107,11 @@ func (u *unit) verify(ctx context.Context) error {
 	case err != nil:
 		return u.refused(ctx, err, why+", but the checkout could not be checked")
 	case u.record.Reruns < maxReruns && slices.ContainsFunc(unmet, func(c governance.Check) bool { return c.Name == "content" }):
-		r := u.record // files changed under the checks, which therefore say nothing
+		r := u.record // files changed while the checks ran, so the results cannot be trusted
 		r.Reruns++
-		return u.keep(r)
+		return u.save(r)
 	case len(unmet) > 0:
-		return u.setBack(ctx, why+", but the checkout fails its checks: "+(&governance.Examination{Checks: unmet}).String())
+		return u.countFailure(ctx, why+", but the checkout fails its checks: "+(&governance.Examination{Checks: unmet}).String())
 	case u.item.Complete:
 		why += ", and " + u.item.Intent + " is completed"
 	}
@@ -121,7 +121,7 @@ func (u *unit) verify(ctx context.Context) error {
 func (u *unit) check(ctx context.Context) ([]governance.Check, error) {
 	if !u.item.Complete {
 		unmet, err := u.work().Unmet(ctx)
-		// A task is held to the checks of its phase, and need not end the workflow.
+		// A task must pass the checks of its phase, but need not finish the workflow.
 		return slices.DeleteFunc(unmet, func(c governance.Check) bool { return c.Name == "workflow" }), err
 	}
 	completion, err := u.work().Complete(ctx, u.item.Goal)
@@ -141,10 +141,10 @@ func (u *unit) refused(ctx context.Context, err error, what string) error {
 	case fault.ApprovalRequired:
 		r := u.record
 		r.Approval, _ = refusal.Details["approval_id"].(string)
-		return u.keep(r)
+		return u.save(r)
 	case fault.Harness, fault.Internal, fault.Timeout, fault.Config:
 		if u.task == nil {
-			return u.setBack(ctx, why)
+			return u.countFailure(ctx, why)
 		}
 		fallthrough // the work has landed, and another task would only repeat it
 	default:
@@ -152,20 +152,21 @@ func (u *unit) refused(ctx context.Context, err error, what string) error {
 	}
 }
 
-func (u *unit) setBack(ctx context.Context, why string) error {
-	if u.record.Failures++; u.record.Failures > u.plan.Retries {
+func (u *unit) countFailure(ctx context.Context, why string) error {
+	u.record.Failures++
+	if u.record.Failures > u.plan.Retries {
 		return u.end(ctx, Failed, why)
 	}
 	return u.end(ctx, "", why)
 }
 
-// end lets go of the unit's task and, given an outcome, ends its round.
+// end detaches the unit from its task and, if outcome is set, ends its round.
 func (u *unit) end(ctx context.Context, outcome State, why string) error {
 	r := record{Task: u.record.Task, Failures: u.record.Failures, Outcome: outcome, Why: words.Clip(why, maxWhy), At: time.Now()}
 	if u.task != nil {
 		r.Task, u.task = u.task.ID, nil
 	}
-	if err := u.keep(r); err != nil || outcome == "" {
+	if err := u.save(r); err != nil || outcome == "" {
 		return err
 	}
 	_, err := u.repo.Note(ctx, governance.Note{Cause: u.work().Cause, Event: trace.Verification, Action: "plan_item",

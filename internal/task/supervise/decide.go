@@ -18,12 +18,12 @@ import (
 type action int
 
 const (
-	nothing action = iota
-	create         // a task
-	halt           // a task that has stalled
-	verify         // the checkout, now that the task is over
-	setBack        // count a failure, after which it may be tried again
-	giveUp         // fail for good
+	nothing       action = iota
+	create               // create a task
+	cancelStalled        // cancel a task that has stalled
+	verify               // check the checkout, now that the task is over
+	countFailure         // count a failure, after which the unit may be retried
+	giveUp               // fail without retrying
 )
 
 type decision struct {
@@ -35,16 +35,15 @@ type decision struct {
 
 // facts is what a decision needs to know beyond the unit.
 type facts struct {
-	completed bool      // the intent is
+	completed bool      // the intent is completed
 	closed    string    // why no work may be done under the intent
 	unmet     *Status   // the dependency that is furthest from done
 	asking    bool      // the record's approval is still undecided
-	since     time.Time // as in [round]
-	// The checks of an intent run while no other task can land under it. So that
-	// they get their turn, a task is created only when no other is at work on the
-	// same files, and none awaits its checks.
+	since     time.Time // see round.since
+	// An intent's checks run only while no other task can land under it. So that they are not starved, a task is
+	// created only when no other task works on the same files and none is waiting for its checks.
 	othersRun bool
-	ahead     string // the item that this one has to let pass
+	ahead     string // the item that must go before this one
 }
 
 func decide(u *unit, f facts, now time.Time) decision {
@@ -93,7 +92,7 @@ func follow(u *unit, f facts, now time.Time) decision {
 	case t.Status == task.WaitingInput:
 		return decision{state: Asking, why: t.Question.Text + " " + delegate.Next(*t)}
 	case !t.Status.Finished() && (u.record.Stalled || stalled(t, u.plan.Stall, now)):
-		return decision{action: halt, state: Running, why: fmt.Sprintf("%s has shown no progress for %s, and is to be ended", t.ID, u.plan.Stall)}
+		return decision{action: cancelStalled, state: Running, why: fmt.Sprintf("%s has shown no progress for %s, and is to be ended", t.ID, u.plan.Stall)}
 	case t.Owner != "" && t.Step == task.Run && t.Base != "" && len(t.Attempts) == 0:
 		return decision{state: Running, why: t.ID + " waits for a `remit worker` to take it"}
 	case t.Step != "":
@@ -105,39 +104,44 @@ func follow(u *unit, f facts, now time.Time) decision {
 	case landed(u):
 		return decision{action: verify, state: Running, why: t.ID + " is over, and the checkout is to be checked"}
 	case t.Status == task.Cancelled && u.record.Stalled:
-		return decision{action: setBack, state: Running, why: fmt.Sprintf("%s showed no progress for %s", t.ID, u.plan.Stall)}
+		return decision{action: countFailure, state: Running, why: fmt.Sprintf("%s showed no progress for %s", t.ID, u.plan.Stall)}
 	case t.Status == task.Cancelled:
 		return decision{action: giveUp, state: Failed, why: t.ID + " was cancelled"}
 	}
-	d := decision{action: setBack, state: Running, why: t.ID + " failed: " + t.Progress.Message}
-	if t.Error != nil && slices.Contains([]fault.Code{fault.Rejected, fault.StaleFile}, t.Error.Code) { // a person has said no
+	d := decision{action: countFailure, state: Running, why: t.ID + " failed: " + t.Progress.Message}
+	if t.Error != nil && slices.Contains([]fault.Code{fault.Rejected, fault.StaleFile}, t.Error.Code) { // a person rejected or overwrote the work
 		d.action, d.state = giveUp, Failed
 	}
 	return d
 }
 
-// stalled leaves alone a task that is waiting its turn, or landing.
+// stalled reports whether a running agent has made no progress for limit. A task that is queued or landing never
+// counts as stalled.
 func stalled(t *task.Task, limit time.Duration, now time.Time) bool {
 	working := len(t.Attempts) > 0 && t.Attempts[len(t.Attempts)-1].Outcome == ""
 	return working && t.Step == task.Run && now.Sub(t.Progress.At) > limit
 }
 
-// landed reports whether a unit's task has put its work in the checkout. Work
-// that recurs may have found nothing to do.
+// landed reports whether a unit's task has put its work in the checkout. A recurring task that found nothing to change
+// counts too.
 func landed(u *unit) bool {
 	t := u.task
 	if t == nil || t.Step != "" {
 		return false
 	}
-	return t.Status == task.Completed || u.item.Every > 0 && t.Status == task.Failed && t.Commit == "" &&
-		len(t.Attempts) > 0 && t.Attempts[len(t.Attempts)-1].Outcome == task.Refused && t.Result != nil && t.Result.ExitCode == 0
+	if t.Status == task.Completed {
+		return true
+	}
+	lastRefused := len(t.Attempts) > 0 && t.Attempts[len(t.Attempts)-1].Outcome == task.Refused
+	exitedCleanly := t.Result != nil && t.Result.ExitCode == 0
+	return u.item.Every > 0 && t.Status == task.Failed && t.Commit == "" && lastRefused && exitedCleanly
 }
 
 func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
 
 // round is one pass over the units.
 type round struct {
-	since    time.Time // work that has ended after this does not recur; zero is no limit
+	since    time.Time // work that ended after this time is not repeated; zero means no limit
 	statuses []Status
 }
 
@@ -167,7 +171,8 @@ func (r *round) facts(u *unit, units []*unit) facts {
 	}
 	for i, s := range r.statuses {
 		if s.Plan == u.home.Name && s.State != Done && slices.Contains(u.item.DependsOn, s.Item) {
-			if f.unmet = cmp.Or(f.unmet, &r.statuses[i]); s.State == Failed || s.State == Blocked {
+			f.unmet = cmp.Or(f.unmet, &r.statuses[i])
+			if s.State == Failed || s.State == Blocked {
 				f.unmet = &r.statuses[i]
 			}
 		}
@@ -186,7 +191,8 @@ func (r *round) facts(u *unit, units []*unit) facts {
 	return f
 }
 
-// overlap takes a scope that adds nothing for the whole of the intent's.
+// overlap reports whether two items' scopes overlap. A scope with only exclusions, or no globs, means the intent's
+// whole scope.
 func overlap(a, b intent.Scope) bool {
 	whole := func(s intent.Scope) bool {
 		return !slices.ContainsFunc(s, func(glob string) bool { return !strings.HasPrefix(glob, "!") })

@@ -39,15 +39,15 @@ func TestDecide(t *testing.T) {
 		"dependency failed":      {facts: facts{unmet: &Status{State: Failed}}, state: Blocked},
 		"another is ahead":       {facts: facts{ahead: "x"}, state: Waiting},
 		"at work":                {task: working(task.Running, 9, task.Attempt{}), state: Running},
-		"stalled":                {task: working(task.Running, 11, task.Attempt{}), action: halt, state: Running},
+		"stalled":                {task: working(task.Running, 11, task.Attempt{}), action: cancelStalled, state: Running},
 		"queued for long":        {task: working(task.Running, 99), state: Running},
 		"asking for long":        {task: working(task.WaitingInput, 99, task.Attempt{}), state: Asking},
-		"ended by the watchdog":  {record: record{Stalled: true}, task: &task.Task{Status: task.Cancelled}, action: setBack, state: Running},
+		"ended by the watchdog":  {record: record{Stalled: true}, task: &task.Task{Status: task.Cancelled}, action: countFailure, state: Running},
 		"ended by a person":      {task: &task.Task{Status: task.Cancelled}, action: giveUp, state: Failed},
 		"rejected":               {task: &task.Task{Status: task.Failed, Error: fault.New(fault.Rejected, "no")}, action: giveUp, state: Failed},
 		"landed":                 {task: &task.Task{Status: task.Completed}, action: verify, state: Running},
 		"landed among others":    {task: &task.Task{Status: task.Completed}, facts: facts{othersRun: true}, state: Waiting},
-		"changed nothing":        {task: idle, action: setBack, state: Running},
+		"changed nothing":        {task: idle, action: countFailure, state: Running},
 		"nothing to change":      {every: time.Hour, task: idle, action: verify, state: Running},
 	} {
 		u := &unit{plan: &plan.Plan{Retries: 3, RetryAfter: time.Minute, Stall: 10 * time.Minute}, item: &plan.Item{Every: c.every}, record: c.record, task: c.task}

@@ -16,15 +16,14 @@ import (
 
 const (
 	// The pauses between rounds, while there is work under way and while there is none.
-	brisk, calm = 250 * time.Millisecond, 2 * time.Second
-	// troubleLimit is how long a single run bears with rounds that fail.
-	troubleLimit = time.Minute
-	rescanEvery  = time.Minute
+	busyPause, idlePause = 250 * time.Millisecond, 2 * time.Second
+	// errorLimit is how long a run without watch keeps retrying rounds that fail.
+	errorLimit  = time.Minute
+	rescanEvery = time.Minute
 )
 
-// Run does what is due, and tells of each status that changes. It returns once
-// only a person or the calendar can move anything on or, if it is to watch, when
-// ctx ends. Tasks go on without it.
+// Run does what is due, and calls tell for each status that changes. Without watch, it returns once everything left
+// needs a person or is not due yet. With watch, it returns when ctx ends. Tasks keep running after it returns.
 func (s *Supervisor) Run(ctx context.Context, watch bool, tell func(Status)) ([]Status, error) {
 	run := &run{Supervisor: s, tell: tell, told: map[[3]string]Status{}, locks: map[*governance.Repo]*flock.Flock{}}
 	defer run.unlock()
@@ -32,31 +31,33 @@ func (s *Supervisor) Run(ctx context.Context, watch bool, tell func(Status)) ([]
 		run.since = time.Now()
 	}
 	var statuses []Status
-	var trouble string
-	for sound, scanned := (time.Time{}), time.Now(); ; {
+	var lastError string
+	for lastSuccess, scanned := (time.Time{}), time.Now(); ; {
 		latest, acted, err := run.round(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return statuses, nil
 		case err == nil:
-			statuses, sound, trouble = latest, time.Now(), ""
-		case sound.IsZero() || !watch && (fault.Is(err, fault.Config) || time.Since(sound) > troubleLimit):
+			statuses, lastSuccess, lastError = latest, time.Now(), ""
+		case lastSuccess.IsZero() || !watch && (fault.Is(err, fault.Config) || time.Since(lastSuccess) > errorLimit):
 			return statuses, err
-		case err.Error() != trouble: // a plan that is being edited, or a database that restarts
-			trouble = err.Error()
+		case err.Error() != lastError: // a plan that is being edited, or a database that restarts
+			lastError = err.Error()
 			slog.Warn("the supervisor waits for this to be fixed", "error", err)
 		}
-		wait := brisk
-		if moving := func(s Status) bool { return s.State == Due || s.State == Running || s.State == Retrying }; err != nil {
-			wait = calm
+		wait := busyPause
+		moving := func(s Status) bool { return s.State == Due || s.State == Running || s.State == Retrying }
+		if err != nil {
+			wait = idlePause
 		} else if !acted && !slices.ContainsFunc(statuses, moving) {
-			if wait = calm; !watch {
+			wait = idlePause
+			if !watch {
 				return statuses, nil
 			}
 		}
 		if time.Since(scanned) > rescanEvery {
 			scanned = time.Now()
-			_, _ = s.Hub.Rescan() // the repositories that are known will do
+			_, _ = s.Hub.Rescan() // on failure, continue with the known repositories
 		}
 		select {
 		case <-ctx.Done():
@@ -89,7 +90,7 @@ func (r *run) round(ctx context.Context) (statuses []Status, acted bool, err err
 	}
 	for _, u := range units {
 		if u.again && u.record.Origin == "" {
-			if err := u.keep(record{}); err != nil {
+			if err := u.save(record{}); err != nil {
 				return nil, false, err
 			}
 		}
@@ -102,7 +103,8 @@ func (r *run) round(ctx context.Context) (statuses []Status, acted bool, err err
 			if err := u.act(ctx, d); err != nil {
 				return nil, false, err
 			}
-			d, acted = decide(u, pass.facts(u, units), time.Now()), true
+			acted = true
+			d = decide(u, pass.facts(u, units), time.Now())
 		}
 		pass.add(u, d)
 		s := pass.statuses[len(pass.statuses)-1]
@@ -135,6 +137,6 @@ func (r *run) lock(repo *governance.Repo) error {
 
 func (r *run) unlock() {
 	for _, lock := range r.locks {
-		_ = lock.Close() // the process's end frees it too
+		_ = lock.Close() // exiting releases the lock too
 	}
 }

@@ -1,13 +1,11 @@
 // Package supervise works through plans: it chooses what is due, delegates it,
 // checks what has landed, and tries again what has failed.
 //
-// Its unit is one item in one workspace. decide, in decide.go, says what a unit
-// needs from its record, its task and the time alone. [Supervisor.Look] reports
-// that, and [Supervisor.Run] also does it.
+// A unit is one plan item in one workspace. decide works out what a unit needs from only its record, its task and the
+// time. [Supervisor.Look] reports that, and [Supervisor.Run] also does it.
 //
-// The supervisor holds nothing in memory that matters. A unit's record names its
-// next task before that is created, so after a kill the task is either found or
-// not yet made, and never made twice.
+// The supervisor keeps no important state in memory. A unit's record names its next task before the task is created,
+// so after a kill the task is either found or still to be created, and is never created twice.
 package supervise
 
 import (
@@ -26,10 +24,10 @@ import (
 	"remit/internal/workspace/state"
 )
 
-// Supervisor sees to the plans of a hub's repositories.
+// Supervisor runs the plans of a hub's repositories.
 type Supervisor struct {
 	Hub *governance.Hub
-	// Again names items that are to count as never begun, unless they are under way.
+	// Again lists items to treat as never started, unless they are in progress.
 	Again []string
 }
 
@@ -63,16 +61,16 @@ type Status struct {
 
 // record is what is kept of a unit's latest round of work.
 type record struct {
-	Origin   string `json:"origin,omitempty"` // of the task that is wanted, or under way
+	Origin   string `json:"origin,omitempty"` // the Origin of the task that is to be created, or is running
 	Task     string `json:"task,omitempty"`
-	Stalled  bool   `json:"stalled,omitempty"`  // the watchdog ends that task
-	Reruns   int    `json:"reruns,omitempty"`   // of the checks after that task
-	Approval string `json:"approval,omitempty"` // that the next action waits for
+	Stalled  bool   `json:"stalled,omitempty"`  // the watchdog is cancelling that task
+	Reruns   int    `json:"reruns,omitempty"`   // how often the checks were rerun after that task
+	Approval string `json:"approval,omitempty"` // the approval request that the next action waits for
 
 	Failures int       `json:"failures,omitempty"`
 	Outcome  State     `json:"outcome,omitempty"` // Done or Failed, once the round is over
-	Why      string    `json:"why,omitempty"`     // of the outcome, or the last failure
-	At       time.Time `json:"at,omitzero"`       // likewise
+	Why      string    `json:"why,omitempty"`     // the reason for the outcome, or for the last failure
+	At       time.Time `json:"at,omitzero"`       // the time of the outcome, or of the last failure
 }
 
 // unit is one item in one workspace.
@@ -82,7 +80,7 @@ type unit struct {
 	home, repo *governance.Repo // where the plan is, and where the work is
 
 	record record
-	task   *task.Task // the record's, if the queue has it
+	task   *task.Task // the record's task, if the queue has it
 	again  bool
 }
 
@@ -97,7 +95,7 @@ func (u *unit) key() string {
 	return fmt.Sprintf("%.12x", sha256.Sum256([]byte(name)))
 }
 
-func (u *unit) keep(r record) error {
+func (u *unit) save(r record) error {
 	u.record = r
 	return u.records().Put(u.key(), r)
 }
@@ -203,8 +201,9 @@ func load(ctx context.Context, units []*unit, wake bool) error {
 			queues[u.repo] = tasks
 		}
 		if i := slices.IndexFunc(tasks, func(t task.Task) bool { return t.Origin == u.record.Origin }); i >= 0 {
-			if u.task = &tasks[i]; u.task.Status == task.WaitingInput && !delegate.Settled(u.repo, *u.task) {
-				u.task.Status, u.task.Progress.At = task.Running, time.Now() // as it is about to be
+			u.task = &tasks[i]
+			if u.task.Status == task.WaitingInput && !delegate.Settled(u.repo, *u.task) {
+				u.task.Status, u.task.Progress.At = task.Running, time.Now() // the request is decided, so it is about to resume
 			}
 		}
 	}
