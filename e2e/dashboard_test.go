@@ -224,7 +224,7 @@ func TestDashboardShowsViolationsAndBrokenFiles(t *testing.T) {
 	b.open(dashServe(r))
 	b.shows(".empty", "All clear")
 	r.Connect().Call("execute_command", remittest.Args{"command": "sh stray.sh", "intent_id": "INT-1"})
-	b.shows(".need", "Violation", "stray.txt", "sh stray.sh")
+	b.shows(".need", "Standing violation", "stray.txt", "sh stray.sh")
 	b.screenshot("violation")
 	b.click("[data-action=resolve]")
 	b.shows(".empty", "All clear")

@@ -70,7 +70,7 @@ func examineNotifications(_ context.Context, r *governance.Repo) (findings []fin
 			findings = append(findings, finding{check, fine, string(t.Service) + " is set up", ""})
 		}
 	}
-	letters, err := r.Outbox().Letters()
+	letters, err := r.Outbox().Deliveries()
 	if err != nil {
 		return append(findings, failed(check, err)...)
 	}

@@ -1,11 +1,8 @@
-// Package clients registers remit in the settings of MCP clients, and takes it
-// out again.
+// Package clients adds remit to the settings of MCP clients, and removes it.
 //
-// The files belong to people, so every edit is made in place: comments, order,
-// layout and other servers stay byte for byte. A project's settings get
-// committed, so they hold nothing of one machine. Only Claude Desktop, which
-// has no project settings and starts servers with a bare environment, is given
-// absolute paths.
+// The files belong to people, so every edit is made in place: comments, order, layout and other servers stay byte for
+// byte. A project's settings get committed, so they hold nothing specific to one machine. Only Claude Desktop, which
+// has no project settings and starts servers with a bare environment, is given absolute paths.
 package clients
 
 import (
@@ -31,8 +28,8 @@ type Client struct {
 	parts []part
 }
 
-// part is remit's share of one settings file. Its methods are given the
-// file's content with LF line ends, which is empty when there is no file.
+// part is remit's section of one settings file. Its methods receive the file's content with LF line ends, which is
+// empty when there is no file.
 type part interface {
 	// file is the path from the project's root, or an absolute one.
 	file() string
@@ -90,7 +87,7 @@ func Names() (names []string) {
 	return names
 }
 
-// Find returns the client with a name, or with a hook's name for it.
+// Find returns the client with this name, or whose agent has this name in `remit hook`.
 func Find(client string) (Client, error) {
 	all := All()
 	if i := slices.IndexFunc(all, func(c Client) bool { return c.Name == client || c.Agent != nil && c.Agent.Name == client }); i >= 0 {
@@ -111,7 +108,7 @@ func ProjectSettings() []string {
 	}
 }
 
-// UserSettings lists the same for the user's own files, by absolute path.
+// UserSettings is like ProjectSettings for the user's own files. It returns absolute paths.
 func UserSettings() []string {
 	home, err := os.UserHomeDir()
 	if err != nil {

@@ -117,10 +117,12 @@ func TestInstallKeepsEverythingAndUninstallRestoresIt(t *testing.T) {
 						t.Errorf("%s is not strict JSON:\n%s", file, content)
 					}
 				}
-				if install(t, c.Name, o); !maps.Equal(installed, tree(t, o.Root)) {
+				install(t, c.Name, o)
+				if !maps.Equal(installed, tree(t, o.Root)) {
 					t.Errorf("a second run changed %q to %q", installed, tree(t, o.Root))
 				}
-				if uninstall(t, c.Name, o); !maps.Equal(before, tree(t, o.Root)) {
+				uninstall(t, c.Name, o)
+				if !maps.Equal(before, tree(t, o.Root)) {
 					t.Errorf("uninstalling left\n%q\nwant\n%q", tree(t, o.Root), before)
 				}
 				if c.Inspect(o.Root).Installed {
@@ -250,8 +252,8 @@ func TestTeammateWithAndWithoutRemit(t *testing.T) {
 	}
 }
 
-// FuzzEdits checks that whatever a part accepts, it can read again, leaves
-// alone the second time, and can take itself out of.
+// FuzzEdits checks, for any input that a part accepts, that adding twice changes nothing more and that the addition
+// can be removed.
 func FuzzEdits(f *testing.F) {
 	for _, seed := range []string{"", commented, tomlSettings, yamlModes, `{"hooks":{"Stop":[1 ,2 ]},"mcpServers":null}`, "customModes: []", "{/**/}"} {
 		f.Add([]byte(seed))

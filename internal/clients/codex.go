@@ -112,7 +112,7 @@ type expression struct {
 	text   []byte
 }
 
-// expressions cuts valid TOML into pieces that add up to all of it.
+// expressions splits valid TOML into pieces that, joined, give the whole input.
 func expressions(data []byte) []expression {
 	list, starts := []expression{{}}, []int{0}
 	parser := unstable.Parser{KeepComments: true}
@@ -125,7 +125,8 @@ func expressions(data []byte) []expression {
 		if node.Kind != unstable.Comment {
 			var parts []string
 			for key := node.Key(); key.Next(); {
-				if parts = append(parts, string(key.Node().Data)); len(parts) == 1 {
+				parts = append(parts, string(key.Node().Data))
+				if len(parts) == 1 {
 					offset = key.Node().Raw.Offset
 				}
 			}
@@ -135,7 +136,8 @@ func expressions(data []byte) []expression {
 				table = e.key + "."
 			}
 		}
-		list, starts = append(list, e), append(starts, bytes.LastIndexByte(data[:offset], '\n')+1)
+		list = append(list, e)
+		starts = append(starts, bytes.LastIndexByte(data[:offset], '\n')+1)
 	}
 	var pieces []expression
 	for i, e := range list {

@@ -11,8 +11,8 @@ type Moment int
 
 // The moments that remit hooks.
 const (
-	Start  Moment = iota // of a conversation
-	Before               // a tool runs
+	Start  Moment = iota // a conversation starts
+	Before               // a tool is about to run
 	After                // a tool has run, whether or not it failed
 	Stop                 // the agent is about to end its turn
 )
@@ -72,8 +72,7 @@ func FindAgent(name string) (*Agent, bool) {
 	return nil, false
 }
 
-// Event returns the agent's event with a name, in any letter case. Copilot
-// takes Claude Code's names too.
+// Event returns the agent's event with this name, ignoring case. Copilot also accepts Claude Code's names.
 func (a *Agent) Event(name string) (Event, bool) {
 	if a.Name == Copilot && name == "Stop" {
 		name = "agentStop"
@@ -96,8 +95,7 @@ type hookSettings struct{ agent *Agent }
 
 func (h hookSettings) file() string { return h.agent.File }
 
-// handler is a hook as the agents write it. Copilot has no groups, and so has
-// the matcher here.
+// handler is a hook in the form that the agents' settings use. Copilot has no groups, so its matcher goes here.
 type handler struct {
 	Type       string `json:"type"`
 	Matcher    string `json:"matcher,omitempty"`
@@ -114,7 +112,7 @@ type group struct {
 	Hooks   []handler `json:"hooks"`
 }
 
-// entry returns what stands in the list of an event's hooks.
+// entry returns remit's element of an event's list of hooks.
 func (h hookSettings) entry(event Event, o Options) any {
 	direct := fmt.Sprintf("remit hook %s %s", h.agent.Name, event.Name)
 	// A teammate without remit is told so, and can go on working.
@@ -158,8 +156,8 @@ func (h hookSettings) calls(_ string, handler node) bool {
 	return strings.Contains(command+bash, "remit hook "+h.agent.Name+" ")
 }
 
-// drop takes remit's handlers out of an entry, and reports whether all of the
-// entry is to go: a person may have put a handler of their own beside remit's.
+// drop removes remit's handlers from an entry, and reports whether the whole entry should go. It stays if a person has
+// put their own handler beside remit's.
 func (h hookSettings) drop(_ string, entry node) bool {
 	return h.calls("", entry) || entry.prune("hooks", h.calls) && entry.index("hooks") < 0
 }
@@ -212,7 +210,8 @@ func (h hookSettings) remove(data []byte) ([]byte, error) {
 func (h hookSettings) problem(data []byte) string {
 	_, err := editJSON(data, func(top node) error {
 		var disabled bool
-		if top.decode("disableAllHooks", &disabled); disabled {
+		top.decode("disableAllHooks", &disabled)
+		if disabled {
 			return fmt.Errorf("%s sets disableAllHooks", h.agent.File)
 		}
 		hooks, _ := top.get("hooks")

@@ -107,7 +107,7 @@ func (n node) children() (children []node) {
 	return children
 }
 
-// index finds a member. Of two with one name, the clients read the last.
+// index returns the position of a member, or -1. If a name is repeated it returns the last, as the clients do.
 func (n node) index(key string) int {
 	slots, _ := n.slots()
 	for i, s := range slices.Backward(slots) {
@@ -125,7 +125,7 @@ func (n node) get(key string) (node, bool) {
 	return node{}, false
 }
 
-// decode reads a member into a Go value, and leaves that alone if it cannot.
+// decode reads a member into a Go value. If it cannot, the value is unchanged.
 func (n node) decode(key string, into any) {
 	if member, ok := n.get(key); ok {
 		_ = json.Unmarshal(member.standard(), into)
@@ -167,7 +167,7 @@ func (n node) set(key string, value any) {
 	}
 }
 
-// render panics on a value that is not JSON: all of them are this package's own.
+// render formats a value as JSON. It panics if that fails, because every value comes from this package.
 func (n node) render(value any, indent string) *hujson.Value {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)

@@ -22,11 +22,11 @@ type Edit struct {
 // Changed reports whether the file would differ.
 func (e Edit) Changed() bool { return !bytes.Equal(e.Before, e.After) }
 
-// Install plans the edits that register remit. Nothing is written unless every
-// file could be read, so a broken one leaves no half installation.
+// Install plans the edits that register remit. It fails if any file cannot be read, so a broken file never leaves a
+// partial installation.
 func (c Client) Install(o Options) ([]Edit, error) { return c.install(o, read) }
 
-// Preview returns remit's share of each file alone, whatever the files hold now.
+// Preview returns only remit's section of each file, ignoring what the files hold now.
 func (c Client) Preview(o Options) ([]Edit, error) {
 	return c.install(o, func(string) ([]byte, error) { return nil, nil })
 }
@@ -118,8 +118,7 @@ func asPlainText(data []byte, edit func([]byte) ([]byte, error)) ([]byte, error)
 	return edited, nil
 }
 
-// Apply writes the edits. A file that is left empty goes, and so do the
-// folders that this empties inside the project.
+// Apply writes the edits. It deletes a file that is left empty, and any folders inside the project that this empties.
 func Apply(edits []Edit) error {
 	for _, e := range edits {
 		var err error
@@ -172,7 +171,7 @@ func (c Client) Inspect(root string) Status {
 		edits, err := plan(root, []part{p}, read, part.remove)
 		switch {
 		case err != nil:
-			// A broken file that does not mention remit is none of remit's business.
+			// A broken file is reported only if it mentions remit.
 			if data, _ := read(locate(root, p.file())); bytes.Contains(data, []byte(name)) {
 				return Status{Installed: true, Problem: err.Error()}
 			}

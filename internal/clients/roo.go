@@ -18,8 +18,8 @@ import (
 //go:embed roomode.yaml
 var rooModeText string
 
-// rooMode is remit's mode in .roomodes, which is YAML or JSON. Once it is
-// there it is the team's to reword, and a second installation leaves it alone.
+// rooMode is remit's mode in .roomodes, which is YAML or JSON. The team may edit it afterwards, so a second
+// installation leaves it alone.
 type rooMode struct{}
 
 const modesKey = "customModes"
@@ -105,7 +105,7 @@ func (rooMode) problem(data []byte) string {
 			Groups []any // a name, or a name and its options
 		} `yaml:"customModes"`
 	}
-	_ = yaml.Unmarshal(data, &file) // what does not decode holds no groups to report
+	_ = yaml.Unmarshal(data, &file) // a file that does not decode has no groups to report
 	for _, mode := range file.Modes {
 		if mode.Slug == name && slices.ContainsFunc(mode.Groups, func(group any) bool {
 			if pair, ok := group.([]any); ok && len(pair) > 0 {
@@ -161,8 +161,8 @@ func readModes(data []byte) (modes, error) {
 	return m, nil
 }
 
-// contentEnd steps back from a line over the blank lines and comments that
-// belong to what follows. A # further in may be a line of a mode's text.
+// contentEnd steps back from a line over the blank lines and comments that belong to the next item. A more deeply
+// indented # may be part of a mode's text, so it does not count.
 func (m modes) contentEnd(line int) int {
 	for line > m.key+1 && (strings.TrimSpace(m.lines[line-1]) == "" || strings.HasPrefix(strings.TrimPrefix(m.lines[line-1], "  "), "#")) {
 		line--

@@ -9,8 +9,8 @@ import (
 	"slices"
 )
 
-// missing is what a teammate without remit is told. It has no quotes, so that
-// it can stand inside JSON inside a shell's single quotes.
+// missing is the message for a teammate who has not installed remit. It has no quotes, so that it can be put inside
+// JSON inside a shell's single quotes.
 const missing = "This project is governed by remit, which is not on your PATH. To install it, run make install in a clone of remit, then remit doctor here."
 
 // server is remit's entry in a project's list of MCP servers.
@@ -38,7 +38,7 @@ func (s server) command(o Options) (string, []string) {
 	return "sh", append([]string{"-c", script, name}, args...)
 }
 
-// keepFlags returns args with the flags that a person gave serve in the old ones.
+// keepFlags returns args plus the flags that a person had added to serve in old.
 func keepFlags(args, old []string) []string {
 	i := slices.Index(old, "serve")
 	if i < 0 {
@@ -73,7 +73,7 @@ func (s server) remove(data []byte) ([]byte, error) {
 	})
 }
 
-// editEntry edits remit's entry, in which members that a person added stay.
+// editEntry edits remit's entry, keeping any members that a person added.
 func editEntry(data []byte, key string, edit func(entry node, args []string) error) ([]byte, error) {
 	return editJSON(data, func(top node) error {
 		servers, err := top.ensure(key, "{}")

@@ -37,7 +37,7 @@ func opener() []string {
 	return command
 }
 
-// HasBrowser reports whether a page can be put before the person.
+// HasBrowser reports whether a browser can be opened for the person.
 func HasBrowser() bool { return opener() != nil }
 
 // Open shows the ticket's dashboard in the person's browser, and reports whether

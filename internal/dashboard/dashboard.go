@@ -26,7 +26,7 @@ import (
 //go:embed web
 var web embed.FS
 
-// policy lets the page load nothing but itself, and makes the browser refuse to
+// policy is the Content-Security-Policy. It lets the page load only its own files, and makes the browser refuse to
 // turn any string into markup or script.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
@@ -40,9 +40,9 @@ type Dashboard struct {
 	sessions sessions
 
 	mu       sync.Mutex
-	arrived  time.Time // when a browser signed in that has yet to watch
+	arrived  time.Time // when a browser signed in; zero once it has opened the live stream
 	watchers int
-	unwatch  func() // ends the word that a browser has the page open
+	unwatch  func() // stops advertising that a browser has the page open
 }
 
 // New returns the dashboard that will be served at a URL.
@@ -57,7 +57,7 @@ func New(hub *governance.Hub, url string) *Dashboard {
 		"GET /api/task":     inRepo(hub, taskLog),
 		"GET /api/files":    inRepo(hub, fileList),
 		"GET /api/graph":    inRepo(hub, architecture),
-		"GET /api/file":     inRepo(hub, colouredFile),
+		"GET /api/file":     inRepo(hub, fileBlame),
 		"POST /api/act":     inRepo(hub, act),
 		"POST /api/invite":  invite,
 		"POST /api/signout": d.signOut,
@@ -93,7 +93,7 @@ func serveFile(w http.ResponseWriter, req *http.Request) {
 		refuse(w, fault.New(fault.NotFound, "there is nothing at %.100q", req.URL.Path).Then("The dashboard is at /."))
 		return
 	}
-	// Not package mime, which on Windows takes the registry's word for it.
+	// Package mime is avoided, because on Windows it takes types from the registry.
 	types := map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 	w.Header().Set("Content-Type", types[path.Ext(name)]+"; charset=utf-8")
 	_, _ = w.Write(data) // the browser may have gone

@@ -9,13 +9,13 @@ import (
 	"remit/trace"
 )
 
-// standing is what is too costly to know of every intent all the time.
-type standing struct {
+// intentDetails holds what is too costly to include in the overview for every intent.
+type intentDetails struct {
 	Proof *governance.Proof `json:"proof,omitempty"`
 	Files []trace.Touch     `json:"files"`
 }
 
-func intentDetail(req *http.Request, r *governance.Repo) (s standing, err error) {
+func intentDetail(req *http.Request, r *governance.Repo) (s intentDetails, err error) {
 	const shown = 12
 	ctx, id := req.Context(), req.URL.Query().Get("id")
 	if s.Proof, err = r.Proof(ctx, id); err != nil {

@@ -15,18 +15,18 @@ import (
 )
 
 const (
-	idealNodes     = 24 // the most that a person takes in at a glance
-	mostNodes      = 60
-	mostViolations = 200
+	idealNodes    = 24 // the most that a person takes in at a glance
+	maxNodes      = 60
+	maxViolations = 200
 )
 
 // diagram is the imports within a folder, gathered into a few nodes.
 type diagram struct {
 	Nodes      []*node            `json:"nodes"`
 	Links      []*link            `json:"links"`
-	Omitted    int                `json:"omitted"` // nodes left out for room
+	Omitted    int                `json:"omitted"` // how many nodes were left out to save space
 	Violations []oracle.Violation `json:"violations"`
-	Total      int                `json:"total"` // of violations
+	Total      int                `json:"total"` // how many contract violations there are in all
 	Baselined  int                `json:"baselined"`
 	Skipped    []oracle.Skip      `json:"skipped"`
 	Checks     int                `json:"checks"`
@@ -35,7 +35,7 @@ type diagram struct {
 
 type node struct {
 	ID         string `json:"id"`
-	Kind       string `json:"kind"` // folder, file, or outside for what a violation reaches beyond the view
+	Kind       string `json:"kind"` // folder, file, or outside: a target beyond the view that a contract violation imports
 	Files      int    `json:"files"`
 	Violations int    `json:"violations"`
 }
@@ -47,7 +47,8 @@ type link struct {
 	Violations int    `json:"violations"`
 }
 
-// architecture runs no command check: looking at a page must not run a repository's code.
+// architecture returns the diagram for a folder. It runs no command check, because viewing a page must not run a
+// repository's code.
 func architecture(req *http.Request, r *governance.Repo) (*diagram, error) {
 	ctx := req.Context()
 	rules, proposed, err := r.Contracts(ctx)
@@ -64,14 +65,14 @@ func architecture(req *http.Request, r *governance.Repo) (*diagram, error) {
 	}
 	d := draw(graph.Files(), result.Violations, req.URL.Query().Get("under"))
 	d.Baselined, d.Checks, d.Proposed = result.Baselined, len(result.Ran), proposed
-	d.Skipped = result.Skipped[:min(len(result.Skipped), mostViolations)]
+	d.Skipped = result.Skipped[:min(len(result.Skipped), maxViolations)]
 	return d, nil
 }
 
 // grouping says which node a file falls in.
 type grouping struct {
 	under string // the folder in view, with its slash; "" for the root
-	depth int    // how many folders beneath it are told apart; 0 tells files apart
+	depth int    // how many folder levels below it are distinguished; 0 makes each file a node
 }
 
 func (g grouping) of(file string) string {
@@ -89,14 +90,15 @@ func (g grouping) nodes(files []*source.File) map[string]*node {
 		if nodes[id] == nil {
 			nodes[id] = &node{ID: id, Kind: "folder"}
 		}
-		if nodes[id].Files++; id == f.Path {
+		nodes[id].Files++
+		if id == f.Path {
 			nodes[id].Kind = "file"
 		}
 	}
 	return nodes
 }
 
-// group goes as deep as stays readable, and down to files in a lone folder.
+// group picks the deepest grouping that stays readable. If that gives a single folder, it shows the files.
 func group(files []*source.File, under string) grouping {
 	const deepest = 8
 	g := grouping{under, 1}
@@ -126,10 +128,12 @@ func draw(all []*source.File, violations []oracle.Violation, under string) *diag
 		if !strings.HasPrefix(v.File, under) {
 			continue
 		}
-		if d.Total++; d.Total <= mostViolations {
+		d.Total++
+		if d.Total <= maxViolations {
 			d.Violations = append(d.Violations, v)
 		}
-		if faulty[place{v.File, v.Line}] = true; nodes[g.of(v.File)] != nil {
+		faulty[place{v.File, v.Line}] = true
+		if nodes[g.of(v.File)] != nil {
 			nodes[g.of(v.File)].Violations++
 		}
 	}
@@ -155,7 +159,8 @@ func draw(all []*source.File, violations []oracle.Violation, under string) *diag
 			}
 			l := cmp.Or(links[[2]string{from, to}], &link{From: from, To: to})
 			links[[2]string{from, to}] = l
-			if l.Imports++; bad {
+			l.Imports++
+			if bad {
 				l.Violations++
 			}
 		}
@@ -164,12 +169,12 @@ func draw(all []*source.File, violations []oracle.Violation, under string) *diag
 	return d
 }
 
-// keep takes the nodes that matter most, and the links between them, in a steady order.
+// keep stores the most important nodes, and the links between them, in a stable order.
 func (d *diagram) keep(nodes map[string]*node, links map[[2]string]*link) {
 	ranked := slices.SortedFunc(maps.Values(nodes), func(a, b *node) int {
 		return cmp.Or(b.Violations-a.Violations, b.Files-a.Files, strings.Compare(a.ID, b.ID))
 	})
-	d.Nodes = ranked[:min(len(ranked), mostNodes)]
+	d.Nodes = ranked[:min(len(ranked), maxNodes)]
 	d.Omitted = len(ranked) - len(d.Nodes)
 	slices.SortFunc(d.Nodes, func(a, b *node) int { return strings.Compare(a.ID, b.ID) })
 	for _, from := range d.Nodes {

@@ -35,7 +35,7 @@ func TestDiagram(t *testing.T) {
 	for i := range 100 {
 		files = append(files, file(fmt.Sprintf("app/%d/a.ts", i), lang.ToFile, "app/ui/a.ts"))
 	}
-	if top, within := draw(files, nil, ""), draw(files, nil, "app"); len(top.Nodes) != 2 || len(within.Nodes) != mostNodes || within.Omitted != 102-mostNodes {
+	if top, within := draw(files, nil, ""), draw(files, nil, "app"); len(top.Nodes) != 2 || len(within.Nodes) != maxNodes || within.Omitted != 102-maxNodes {
 		t.Errorf("%d nodes at the top; %d within, and %d left out", len(top.Nodes), len(within.Nodes), within.Omitted)
 	}
 }

@@ -13,17 +13,17 @@ import (
 
 const (
 	pageRecords = 60
-	// pageBytes bounds how far one request searches, so that a filter that
-	// matches little answers as soon as any other, and the page asks for more.
+	// pageBytes limits how much of the ledger one request searches, so that a filter with few matches answers as
+	// quickly as any other. The page then asks for more.
 	pageBytes = 16 << 20
 )
 
-// stretch is the matching records of a part of the ledger, newest first.
-type stretch struct {
+// recordPage is the matching records of a part of the ledger, newest first.
+type recordPage struct {
 	Records []record  `json:"records"`
 	From    int64     `json:"from"` // where the part starts, and the next request ends
 	To      int64     `json:"to"`
-	Reached time.Time `json:"reached,omitzero"` // the time at From, unless that is the start
+	Reached time.Time `json:"reached,omitzero"` // the time of the record at From; zero at the start of the range
 }
 
 type record struct {
@@ -36,8 +36,8 @@ type record struct {
 	Paths  []string     `json:"paths,omitempty"`
 }
 
-// ledgerPage reads back from the offset "to", or the end, as far as "from".
-func ledgerPage(req *http.Request, r *governance.Repo) (stretch, error) {
+// ledgerPage reads backwards from the offset "to" (or the end) to the offset "from".
+func ledgerPage(req *http.Request, r *governance.Repo) (recordPage, error) {
 	query := req.URL.Query()
 	filter := trace.Filter{Intent: query.Get("intent"), Event: trace.Event(query.Get("event")), Path: query.Get("path")}
 	bounds := [2]int64{0, r.Ledger.End()}
@@ -45,27 +45,28 @@ func ledgerPage(req *http.Request, r *governance.Repo) (stretch, error) {
 		if text := query.Get(name); text != "" {
 			offset, err := strconv.ParseInt(text, 10, 64)
 			if err != nil || offset < 0 {
-				return stretch{}, fault.New(fault.Validation, "%s must be an offset in the ledger", name).Then("Reload the page.")
+				return recordPage{}, fault.New(fault.Validation, "%s must be an offset in the ledger", name).Then("Reload the page.")
 			}
 			bounds[i] = min(offset, bounds[1])
 		}
 	}
-	return readStretch(r.Ledger, filter, bounds[0], bounds[1])
+	return readRecordPage(r.Ledger, filter, bounds[0], bounds[1])
 }
 
-func readStretch(ledger *trace.Ledger, filter trace.Filter, from, to int64) (stretch, error) {
+func readRecordPage(ledger *trace.Ledger, filter trace.Filter, from, to int64) (recordPage, error) {
 	const pathsShown = 20
 	floor := max(from, to-pageBytes)
-	// Whatever lies below the floor counts as found, which ends the search.
+	// Any entry below the floor counts as a match, which ends the search.
 	entries, err := ledger.Before(to, pageRecords, func(e trace.Entry) bool { return e.Offset < floor || filter.Match(e) })
-	s := stretch{Records: []record{}, To: to}
+	s := recordPage{Records: []record{}, To: to}
 	for _, e := range slices.Backward(entries) {
 		if e.Offset < from {
 			s.From, s.Reached = from, time.Time{}
 			return s, err
 		}
 		r := e.Record()
-		if s.From, s.Reached = e.Offset, r.Timestamp; filter.Match(e) {
+		s.From, s.Reached = e.Offset, r.Timestamp
+		if filter.Match(e) {
 			paths := r.Paths()
 			s.Records = append(s.Records, record{e.Offset, r.ID, r.Timestamp, r.Event, r.IntentID, r.Summary(), paths[:min(len(paths), pathsShown)]})
 		}

@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	lookEvery   = 300 * time.Millisecond
+	pollEvery   = 300 * time.Millisecond
 	rescanEvery = 15 * time.Second // also how often a quiet stream shows that it is alive
 )
 
-// live streams the overview, a line each time that it differs. Other processes
-// make most of the changes, and files are all that they share, so it looks.
+// live streams the overview, one line each time it changes. It polls, because most changes are made by other
+// processes, which share only files with this one.
 func (d *Dashboard) live(w http.ResponseWriter, req *http.Request) {
 	defer d.watch()()
 	w.Header().Set("Content-Type", "application/x-ndjson")
@@ -22,16 +22,17 @@ func (d *Dashboard) live(w http.ResponseWriter, req *http.Request) {
 	var sent []byte
 	for rescanned := time.Now(); d.sessions.valid(req); {
 		if time.Since(rescanned) > rescanEvery {
-			_, _ = d.hub.Rescan() // if it fails, those that are known stay
+			_, _ = d.hub.Rescan() // on failure, continue with the known repositories
 			rescanned, sent = time.Now(), nil
 		}
 		started := time.Now()
 		line, err := json.Marshal(overview(req.Context(), d.hub))
-		// However many repositories there are, looking takes a small share of one core.
-		pause := min(max(lookEvery, 10*time.Since(started)), 5*time.Second)
+		// The pause grows with the work, so that polling many repositories takes a small share of one core.
+		pause := min(max(pollEvery, 10*time.Since(started)), 5*time.Second)
 		if err == nil && !bytes.Equal(line, sent) {
 			sent = line
-			if _, err = w.Write(append(line, '\n')); err == nil {
+			_, err = w.Write(append(line, '\n'))
+			if err == nil {
 				err = http.NewResponseController(w).Flush()
 			}
 		}
@@ -51,7 +52,8 @@ func (d *Dashboard) watch() (leave func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.arrived = time.Time{}
-	if d.watchers++; d.unwatch == nil {
+	d.watchers++
+	if d.unwatch == nil {
 		var err error
 		if d.unwatch, err = d.hub.Advertise(d.url, true); err != nil {
 			slog.Warn("other remit processes will not know that the dashboard is open", "error", err)
@@ -60,7 +62,8 @@ func (d *Dashboard) watch() (leave func()) {
 	return func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if d.watchers--; d.watchers == 0 && d.unwatch != nil {
+		d.watchers--
+		if d.watchers == 0 && d.unwatch != nil {
 			d.unwatch()
 			d.unwatch = nil
 		}

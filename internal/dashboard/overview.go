@@ -11,20 +11,20 @@ import (
 	"remit/internal/task/delegate"
 )
 
-// glance is one repository as every view knows it. Nothing in it reads the ledger or the
-// code, so it costs the same however large they are.
-type glance struct {
+// repoOverview is the data about one repository that every view uses. Building it reads neither the ledger nor the
+// code, so its cost does not depend on their size.
+type repoOverview struct {
 	Name     string `json:"name"`
 	Governed bool   `json:"governed"`
 	Mode     string `json:"mode,omitempty"`
 	Ledger   int64  `json:"ledger"` // its size: when that changes, there are new records
 
-	Requests []governance.Request `json:"requests"` // those that wait, and the last few that do not
+	Requests []governance.Request `json:"requests"` // the pending requests, and the last few others
 	Breaches []governance.Breach  `json:"breaches"`
 	Intents  []intentRow          `json:"intents"`
 	Tasks    []task.Task          `json:"tasks"`
 	Jobs     []governance.Job     `json:"jobs"`
-	Problems []*fault.Error       `json:"problems"` // what could not be read; the rest is shown all the same
+	Problems []*fault.Error       `json:"problems"` // what could not be read; the rest is still shown
 }
 
 type intentRow struct {
@@ -34,10 +34,10 @@ type intentRow struct {
 	Health governance.Health `json:"health"`
 }
 
-func overview(ctx context.Context, hub *governance.Hub) []glance {
-	all := []glance{}
+func overview(ctx context.Context, hub *governance.Hub) []repoOverview {
+	all := []repoOverview{}
 	for _, r := range hub.Repos() {
-		w := glance{Name: r.Name, Governed: r.Governed(), Ledger: r.Ledger.End()}
+		w := repoOverview{Name: r.Name, Governed: r.Governed(), Ledger: r.Ledger.End()}
 		for _, read := range []func(context.Context, *governance.Repo) error{w.readRequests, w.readIntents, w.readTasks, w.readJobs, w.readBreaches} {
 			w.note(read(ctx, r))
 		}
@@ -46,13 +46,13 @@ func overview(ctx context.Context, hub *governance.Hub) []glance {
 	return all
 }
 
-func (w *glance) note(err error) {
+func (w *repoOverview) note(err error) {
 	if err != nil && !slices.ContainsFunc(w.Problems, func(known *fault.Error) bool { return known.Message == fault.From(err).Message }) {
 		w.Problems = append(w.Problems, fault.From(err))
 	}
 }
 
-func (w *glance) readRequests(_ context.Context, r *governance.Repo) error {
+func (w *repoOverview) readRequests(_ context.Context, r *governance.Repo) error {
 	all, err := r.Requests()
 	w.Requests = recent(all, 10, func(q *governance.Request) bool {
 		if q.Status != governance.Waiting {
@@ -63,7 +63,7 @@ func (w *glance) readRequests(_ context.Context, r *governance.Repo) error {
 	return err
 }
 
-func (w *glance) readIntents(_ context.Context, r *governance.Repo) error {
+func (w *repoOverview) readIntents(_ context.Context, r *governance.Repo) error {
 	p, err := r.Policy()
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (w *glance) readIntents(_ context.Context, r *governance.Repo) error {
 	return nil
 }
 
-func (w *glance) readTasks(ctx context.Context, r *governance.Repo) error {
+func (w *repoOverview) readTasks(ctx context.Context, r *governance.Repo) error {
 	all, err := delegate.List(ctx, r)
 	w.Tasks = recent(all, 50, func(t *task.Task) bool {
 		t.Context = ""
@@ -89,19 +89,19 @@ func (w *glance) readTasks(ctx context.Context, r *governance.Repo) error {
 	return err
 }
 
-func (w *glance) readJobs(_ context.Context, r *governance.Repo) error {
+func (w *repoOverview) readJobs(_ context.Context, r *governance.Repo) error {
 	all, err := r.Jobs()
 	w.Jobs = slices.DeleteFunc(all, func(job governance.Job) bool { return job.Status != governance.JobRunning })
 	return err
 }
 
-func (w *glance) readBreaches(_ context.Context, r *governance.Repo) (err error) {
+func (w *repoOverview) readBreaches(_ context.Context, r *governance.Repo) (err error) {
 	w.Breaches, err = r.Breaches()
 	return err
 }
 
-// recent keeps every item that is still open, and the last n others. The
-// function that tells may also drop from an item what the page does not show.
+// recent keeps every item that is still open, and the last n others. open may also clear the fields that the page does
+// not show.
 func recent[T any](all []T, n int, open func(*T) bool) (kept []T) {
 	for _, item := range slices.Backward(all) {
 		if open(&item) {

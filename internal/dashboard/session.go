@@ -17,13 +17,12 @@ const (
 	sessionLife = 30 * 24 * time.Hour
 )
 
-// sessions holds, by hash, when each session ends. A session has two halves, and
-// needs both. Browsers send a cookie to every port of a host, so an agent's dev
-// server may see that half; the other is kept by the page, for its origin alone,
-// and since it travels in a header no other site can forge a request.
+// sessions maps the hash of each session to its expiry. A session has two secrets, and a request needs both. One is a
+// cookie, which browsers send to every port of a host, so an agent's dev server may see it. The other is stored by the
+// page for its origin alone and sent in a header, so no other site can forge a request.
 //
-// They live in memory only. Nothing on disk opens the page, and what a tab that
-// was left open sends to the port's next owner is worth nothing.
+// Sessions are kept in memory only. So no file grants access, and the secrets that an old tab sends to the next
+// process on this port are useless.
 type sessions struct{ ends sync.Map }
 
 func sessionKey(cookie, token string) [sha256.Size]byte {
@@ -36,11 +35,11 @@ func cookieName(req *http.Request) string {
 }
 
 func presented(req *http.Request) [sha256.Size]byte {
-	var half string
+	var cookieSecret string
 	if cookie, err := req.Cookie(cookieName(req)); err == nil {
-		half = cookie.Value
+		cookieSecret = cookie.Value
 	}
-	return sessionKey(half, req.Header.Get(tokenHeader))
+	return sessionKey(cookieSecret, req.Header.Get(tokenHeader))
 }
 
 func (s *sessions) valid(req *http.Request) bool {
@@ -63,11 +62,11 @@ func (d *Dashboard) signIn(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	d.arrived = time.Now()
-	half, token := rand.Text(), rand.Text()
-	d.sessions.ends.Store(sessionKey(half, token), time.Now().Add(sessionLife))
-	// With no expiry, so that the cookies of servers long gone do not pile up.
+	cookieSecret, token := rand.Text(), rand.Text()
+	d.sessions.ends.Store(sessionKey(cookieSecret, token), time.Now().Add(sessionLife))
+	// The cookie has no expiry, so the browser drops it on exit and old servers' cookies do not pile up.
 	http.SetCookie(w, &http.Cookie{
-		Name: cookieName(req), Value: half, Path: "/api/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Name: cookieName(req), Value: cookieSecret, Path: "/api/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		Secure: strings.HasPrefix(req.Header.Get("Origin"), "https:"),
 	})
 	reply(w, http.StatusOK, map[string]string{"token": token})

@@ -15,19 +15,18 @@ import (
 	"remit/internal/spec/config"
 )
 
-// TicketLife is how long a sign-in link waits to be used.
+// TicketLife is how long a sign-in link stays valid.
 const TicketLife = 10 * time.Minute
 
 // Ticket signs one browser in, once, at one address.
 //
-// It is a file in the user's private folder, which governed commands can neither
-// read nor write. So any of the person's own processes can make one for any of
-// their dashboards, and using it is removing it.
+// It is a file in the user's private folder, which governed commands can neither read nor write. So any of the
+// person's own processes can create one for any of their dashboards. Using a ticket deletes its file.
 type Ticket struct {
-	// Link is the secret. It is for the person's eyes, never for a log or a command line.
+	// Link is the secret. Show it only to the person, never in a log or on a command line.
 	Link string
-	// File is a page that leads to Link. Its name gives nothing away, so it can
-	// be handed to a browser as an argument, which other programs can see.
+	// File is a page that redirects to Link. Its name reveals nothing, so it can be passed to a browser as an
+	// argument, which other programs can see.
 	File string
 }
 
@@ -67,7 +66,7 @@ func Invite(base, item string) (Ticket, error) {
 // Waiting reports whether the ticket can still be used.
 func (t Ticket) Waiting() bool { return fresh(t.File) }
 
-// Void ends a ticket, if it has not been used.
+// Void invalidates a ticket that has not been used.
 func (t Ticket) Void() { os.Remove(t.File) }
 
 func ticketFile(host, secret string) string {
@@ -79,13 +78,13 @@ func fresh(file string) bool {
 	return err == nil && time.Since(info.ModTime()) < TicketLife
 }
 
-// redeem uses a ticket up. Of several who try at once, one succeeds.
+// redeem consumes a ticket. If several requests try at once, exactly one succeeds.
 func redeem(host, secret string) bool {
 	file := ticketFile(host, secret)
 	return governance.PrivateDir() != "" && fresh(file) && os.Remove(file) == nil
 }
 
-// invite gives a browser that is signed in a link for another.
+// invite gives a signed-in browser a sign-in link for another browser.
 func invite(w http.ResponseWriter, req *http.Request) {
 	if t, err := Invite(req.Header.Get("Origin"), ""); err != nil {
 		refuse(w, err)

@@ -1,9 +1,7 @@
-// Package notify sends word that a person is needed: to a signed webhook, to
-// Slack and to ntfy.
+// Package notify tells people that they are needed: through a signed webhook, Slack or ntfy.
 //
-// Whoever has something to say may be a hook that ends a millisecond later. So
-// [Outbox.Post] only stores the message, and starts a process that outlives its
-// parent to run [Outbox.Drain]. The outbox holds no URL and no secret.
+// The caller may be a hook that exits a millisecond later. So [Outbox.Post] only stores the message, and starts a
+// detached process to run [Outbox.Drain]. The outbox holds no URL and no secret.
 package notify
 
 import (
@@ -17,7 +15,7 @@ import (
 // Message is what is sent. It is also the data of a webhook's body.
 type Message struct {
 	Type      string    `json:"type"` // approval.requested, question.asked, violation.found, task.STATUS or test
-	ID        string    `json:"id"`   // of the approval, question or task; a violation's path
+	ID        string    `json:"id"`   // the id of the approval, question or task, or a standing violation's path
 	Workspace string    `json:"workspace"`
 	Intent    string    `json:"intent_id,omitempty"`
 	Title     string    `json:"title"`
@@ -25,7 +23,7 @@ type Message struct {
 	Time      time.Time `json:"time"`
 }
 
-// The types of message that wait for a person, and the one that tries the settings.
+// The types of message that need a person, and the one that tests the settings.
 const (
 	ApprovalRequested = "approval.requested"
 	QuestionAsked     = "question.asked"
@@ -33,36 +31,36 @@ const (
 	Test              = "test"
 )
 
-// look is how a message appears where people read it.
-type look struct {
+// style is how a message appears where people read it.
+type style struct {
 	heading  string
 	emoji    string // a short code that Slack and ntfy both know
 	priority int    // ntfy's, on which 3 is ordinary
 }
 
-func (m Message) look() look {
+func (m Message) style() style {
 	switch m.Type {
 	case ApprovalRequested:
-		return look{"Approval needed", "raised_hand", 4}
+		return style{"Approval needed", "raised_hand", 4}
 	case QuestionAsked:
-		return look{"An agent asks", "speech_balloon", 4}
+		return style{"An agent asks", "speech_balloon", 4}
 	case ViolationFound:
-		return look{"Violation", "warning", 4}
+		return style{"Standing violation", "warning", 4}
 	case "task.completed":
-		return look{"Task completed", "white_check_mark", 3}
+		return style{"Task completed", "white_check_mark", 3}
 	case "task.failed":
-		return look{"Task failed", "x", 4}
+		return style{"Task failed", "x", 4}
 	case "task.cancelled":
-		return look{"Task cancelled", "no_entry_sign", 2}
+		return style{"Task cancelled", "no_entry_sign", 2}
 	}
-	return look{"Test from remit", "bell", 3}
+	return style{"Test from remit", "bell", 3}
 }
 
 func (m Message) heading() string {
 	if m.Intent == "" {
-		return m.look().heading + " in " + m.Workspace
+		return m.style().heading + " in " + m.Workspace
 	}
-	return m.look().heading + " in " + m.Workspace + " (" + m.Intent + ")"
+	return m.style().heading + " in " + m.Workspace + " (" + m.Intent + ")"
 }
 
 // Service is a kind of receiver.
@@ -89,7 +87,7 @@ func Targets(c config.Notify) []Target {
 		{Slack, cmp.Or(os.Getenv("REMIT_NOTIFY_SLACK"), c.Slack), ""},
 		{Ntfy, os.Getenv("REMIT_NOTIFY_NTFY"), os.Getenv("REMIT_NOTIFY_NTFY_TOKEN")},
 	} {
-		// A token is sent as it is, so it never goes where a repository says.
+		// A token is sent unhashed, so it must never go to an address that a repository's config chose.
 		if t.Service == Ntfy && t.url == "" {
 			t.url, t.secret = c.Ntfy, ""
 		}

@@ -35,7 +35,8 @@ func receiver(t *testing.T, statuses ...int) (url string, got func() []received)
 		body, _ := io.ReadAll(req.Body)
 		mu.Lock()
 		defer mu.Unlock()
-		if all = append(all, received{req, string(body)}); len(all) <= len(statuses) {
+		all = append(all, received{req, string(body)})
+		if len(all) <= len(statuses) {
 			w.Header().Set("Location", "/elsewhere")
 			w.WriteHeader(statuses[len(all)-1])
 		}
@@ -84,7 +85,7 @@ func TestBadSettingsAreNamedWithoutTheirText(t *testing.T) {
 	}
 }
 
-func TestATokenNeverGoesWhereARepositorySays(t *testing.T) {
+func TestATokenIsNeverSentToAnAddressFromTheConfig(t *testing.T) {
 	for _, name := range []string{"WEBHOOK", "SLACK", "NTFY"} {
 		t.Setenv("REMIT_NOTIFY_"+name, "")
 	}
@@ -100,10 +101,10 @@ func TestDrain(t *testing.T) {
 		settled     bool
 		tries, left int
 	}{
-		"a setback is tried again": {statuses: []int{503, 429}, tries: 3},
-		"a refusal is given up":    {statuses: []int{404}, tries: 1, left: 1},
-		"a redirect is no success": {statuses: []int{302}, tries: 1, left: 1},
-		"old news is dropped":      {settled: true},
+		"a temporary failure is retried": {statuses: []int{503, 429}, tries: 3},
+		"a refusal is given up":          {statuses: []int{404}, tries: 1, left: 1},
+		"a redirect is no success":       {statuses: []int{302}, tries: 1, left: 1},
+		"a settled message is dropped":   {settled: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -117,7 +118,7 @@ func TestDrain(t *testing.T) {
 				senders.Go(func() { _ = outbox.Drain(context.Background(), targets, func(Message) bool { return !c.settled }) })
 			}
 			senders.Wait()
-			if left, err := outbox.Letters(); len(got()) != c.tries || len(left) != c.left || err != nil {
+			if left, err := outbox.Deliveries(); len(got()) != c.tries || len(left) != c.left || err != nil {
 				t.Fatalf("%d tries, and left %v, %v", len(got()), left, err)
 			}
 			for _, req := range got() {

@@ -20,8 +20,8 @@ import (
 const (
 	firstPause   = time.Second
 	longestPause = 5 * time.Minute
-	tryFor       = time.Hour      // by one sender; the next one takes over
-	keepFor      = 24 * time.Hour // after which the news is stale
+	tryFor       = time.Hour      // how long one sender retries; the next one then takes over
+	keepFor      = 24 * time.Hour // after this, a message is too old to send
 )
 
 // Sender holds the arguments with which this program drains an outbox; the
@@ -32,25 +32,25 @@ var Sender []string
 // Outbox is a workspace's messages that have not been delivered yet.
 type Outbox struct{ Root, StateDir string }
 
-// Letter is one message for one service.
-type Letter struct {
+// Delivery is one message for one service.
+type Delivery struct {
 	ID      string  `json:"id"`
 	Service Service `json:"service"`
 	Message Message `json:"message"`
-	Failure string  `json:"failure,omitempty"` // of the last try
+	Failure string  `json:"failure,omitempty"` // the error of the last try
 	GivenUp bool    `json:"given_up,omitempty"`
 }
 
-func (o Outbox) letters() state.Table[Letter] { return state.Of[Letter](o.StateDir, "outbox") }
+func (o Outbox) deliveries() state.Table[Delivery] { return state.Of[Delivery](o.StateDir, "outbox") }
 
-// Letters returns what waits, and what has been given up in the last day.
-func (o Outbox) Letters() ([]Letter, error) { return o.letters().All() }
+// Deliveries returns the pending deliveries, and those given up in the last day.
+func (o Outbox) Deliveries() ([]Delivery, error) { return o.deliveries().All() }
 
 // Post stores a message for each target and starts a sender, without waiting for it.
 func (o Outbox) Post(targets []Target, m Message) error {
 	for _, t := range targets {
-		letter := Letter{ID: state.NewID("msg"), Service: t.Service, Message: m}
-		if err := o.letters().Put(letter.ID, letter); err != nil {
+		delivery := Delivery{ID: state.NewID("msg"), Service: t.Service, Message: m}
+		if err := o.deliveries().Put(delivery.ID, delivery); err != nil {
 			return err
 		}
 	}
@@ -61,29 +61,29 @@ func (o Outbox) Post(targets []Target, m Message) error {
 	if err != nil {
 		return err
 	}
-	// It shares no stream with this process: a client waits for those to close.
+	// The sender inherits none of this process's streams, because an MCP client waits for those to close.
 	return detach.Start(exec.Command(self, append(slices.Clone(Sender), o.Root)...))
 }
 
-// Drain delivers the letters that no other process has taken, side by side, so
-// that one receiver's outage delays no other. It drops those no longer wanted.
+// Drain sends the deliveries that no other process has taken. It sends them concurrently, so that one receiver's
+// outage delays no other, and drops those that are no longer wanted.
 func (o Outbox) Drain(ctx context.Context, targets []Target, wanted func(Message) bool) error {
-	letters, err := o.Letters()
+	deliveries, err := o.Deliveries()
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, tryFor)
 	defer cancel()
-	failures := make([]error, len(letters))
+	failures := make([]error, len(deliveries))
 	var senders sync.WaitGroup
-	for i, letter := range letters {
-		if time.Since(letter.Message.Time) > keepFor {
-			failures[i] = o.letters().Delete(letter.ID)
+	for i, delivery := range deliveries {
+		if time.Since(delivery.Message.Time) > keepFor {
+			failures[i] = o.deliveries().Delete(delivery.ID)
 			continue
 		}
 		for _, t := range targets {
-			if t.Service == letter.Service && !letter.GivenUp {
-				senders.Go(func() { failures[i] = o.deliver(ctx, t, letter.ID, wanted) })
+			if t.Service == delivery.Service && !delivery.GivenUp {
+				senders.Go(func() { failures[i] = o.deliver(ctx, t, delivery.ID, wanted) })
 			}
 		}
 	}
@@ -99,28 +99,28 @@ func (o Outbox) deliver(ctx context.Context, t Target, id string, wanted func(Me
 	defer os.Remove(lock.Path())
 	defer lock.Close()
 	// Another sender may have finished with it since it was listed.
-	letter, found, err := o.letters().Get(id)
-	if !found || letter.GivenUp {
+	delivery, found, err := o.deliveries().Get(id)
+	if !found || delivery.GivenUp {
 		return err
 	}
-	for pause := firstPause; wanted(letter.Message); pause = min(2*pause, longestPause) {
-		failure := t.Send(ctx, id, letter.Message)
+	for pause := firstPause; wanted(delivery.Message); pause = min(2*pause, longestPause) {
+		failure := t.Send(ctx, id, delivery.Message)
 		if failure == nil {
 			break
 		}
-		passing, again := errors.AsType[setback](failure)
-		letter.Failure, letter.GivenUp = failure.Error(), !again
-		if err := o.letters().Put(id, letter); err != nil {
+		temporary, again := errors.AsType[retryable](failure)
+		delivery.Failure, delivery.GivenUp = failure.Error(), !again
+		if err := o.deliveries().Put(id, delivery); err != nil {
 			return err
 		}
 		if again {
 			select {
-			case <-time.After(max(pause, passing.after)):
+			case <-time.After(max(pause, temporary.after)):
 				continue
 			case <-ctx.Done():
 			}
 		}
 		return fmt.Errorf("%s: %w", t.Service, failure)
 	}
-	return o.letters().Delete(id)
+	return o.deliveries().Delete(id)
 }

@@ -26,7 +26,7 @@ func (t Target) Check() error {
 	return err
 }
 
-// request words a message for the target's service. The id is the same on every try.
+// request builds the HTTP request for the target's service. The id is the same on every try.
 func (t Target) request(ctx context.Context, id string, m Message) (*http.Request, error) {
 	address, err := config.WebURL(t.url)
 	if err != nil {
@@ -88,7 +88,7 @@ func sign(secret, id, timestamp string, body []byte) (string, error) {
 	return "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil)), nil
 }
 
-// forSlack keeps an agent's words in plain_text, where they can neither link nor mention.
+// forSlack puts an agent's text in a plain_text block, where it can neither link nor mention.
 func forSlack(m Message) ([]byte, error) {
 	type text struct {
 		Type string `json:"type"`
@@ -103,7 +103,7 @@ func forSlack(m Message) ([]byte, error) {
 		Text   string  `json:"text"` // what a phone's notification shows
 		Blocks []block `json:"blocks"`
 	}{escape(m.heading() + ": " + m.Title), []block{
-		{"section", text{"mrkdwn", fmt.Sprintf(":%s: *<%s|%s>*", m.look().emoji, escape(m.Link), escape(m.heading()))}},
+		{"section", text{"mrkdwn", fmt.Sprintf(":%s: *<%s|%s>*", m.style().emoji, escape(m.Link), escape(m.heading()))}},
 		{"section", text{"plain_text", escape(m.Title)}},
 	}})
 }
@@ -126,7 +126,7 @@ func (t Target) forNtfy(header http.Header, address *url.URL, m Message) ([]byte
 		Click    string   `json:"click"`
 		Tags     []string `json:"tags"`
 		Priority int      `json:"priority"`
-	}{topic, m.heading(), m.Title, m.Link, []string{m.look().emoji}, m.look().priority})
+	}{topic, m.heading(), m.Title, m.Link, []string{m.style().emoji}, m.style().priority})
 }
 
 // withoutURL drops the address from an error, since it may be the secret.
@@ -137,10 +137,10 @@ func withoutURL(err error) error {
 	return err
 }
 
-// setback is a failure that another try may not meet.
-type setback struct {
+// retryable is a failure that may be temporary.
+type retryable struct {
 	error
-	after time.Duration // how long the receiver asked to be left alone
+	after time.Duration // the receiver's Retry-After
 }
 
 // Send makes one try at delivering a message.
@@ -153,7 +153,7 @@ func (t Target) Send(ctx context.Context, id string, m Message) error {
 	client := &http.Client{Timeout: 15 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	res, err := client.Do(req)
 	if err != nil {
-		return setback{error: withoutURL(err)}
+		return retryable{error: withoutURL(err)}
 	}
 	res.Body.Close()
 	err = fmt.Errorf("it answered %d %s", res.StatusCode, http.StatusText(res.StatusCode))
@@ -161,8 +161,8 @@ func (t Target) Send(ctx context.Context, id string, m Message) error {
 	case code/100 == 2:
 		return nil
 	case code/100 == 5 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout:
-		seconds, _ := strconv.ParseUint(res.Header.Get("Retry-After"), 10, 16) // without one, the usual pause holds
-		return setback{err, time.Duration(seconds) * time.Second}
+		seconds, _ := strconv.ParseUint(res.Header.Get("Retry-After"), 10, 16) // without one, the usual backoff applies
+		return retryable{err, time.Duration(seconds) * time.Second}
 	}
 	return err
 }

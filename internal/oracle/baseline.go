@@ -10,7 +10,7 @@ import (
 	"remit/internal/fault"
 )
 
-// BaselineFile lists the violations that are already known.
+// BaselineFile lists the contract violations that are already known.
 const BaselineFile = ".orchestration/baseline.json"
 
 const (
@@ -18,7 +18,7 @@ const (
 	upgrade         = "Upgrade remit."
 )
 
-// known is a violation in the baseline. It has no line, so it survives a move.
+// known is a contract violation in the baseline. It has no line number, so it still matches after the code moves.
 type known struct {
 	Check       string `json:"check"`
 	File        string `json:"file"`
@@ -67,8 +67,8 @@ func parseBaseline(data []byte) (baseline, error) {
 	return b, nil
 }
 
-// encodeBaseline writes a violation to a line, in order, so that a review
-// shows what was added and two branches seldom conflict.
+// encodeBaseline writes one violation per line, sorted, so that a review shows what was added and two branches seldom
+// conflict.
 func encodeBaseline(violations []Violation) ([]byte, error) {
 	slices.SortStableFunc(violations, func(a, b Violation) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Check, b.Check), cmp.Compare(a.Fingerprint, b.Fingerprint))
@@ -99,46 +99,46 @@ func encodeBaseline(violations []Violation) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// allowance spends a baseline: each entry excuses as many violations as it
-// counts, so one more of the same kind is new.
+// allowance tracks how much of a baseline has been matched. Each entry excuses as many violations as it counts, so one
+// more of the same kind is new.
 type allowance struct {
 	known baseline
 	gone  func(file string) bool
-	spent map[[2]string]int
+	used  map[[2]string]int
 }
 
-// take reports whether a violation is known. The entry of a file that no
-// longer exists is good for any other, so a file can be renamed.
+// take reports whether a violation is known, and uses up its entry. An entry for a file that no longer exists matches
+// any file, so that files can be renamed.
 func (a *allowance) take(fingerprint, file string) bool {
 	files := a.known[fingerprint]
-	spend := func(file string) bool {
+	use := func(file string) bool {
 		key := [2]string{fingerprint, file}
-		if a.spent[key] >= files[file] {
+		if a.used[key] >= files[file] {
 			return false
 		}
-		if a.spent == nil {
-			a.spent = map[[2]string]int{}
+		if a.used == nil {
+			a.used = map[[2]string]int{}
 		}
-		a.spent[key]++
+		a.used[key]++
 		return true
 	}
-	if spend(file) {
+	if use(file) {
 		return true
 	}
 	for other := range files {
-		if a.gone(other) && spend(other) {
+		if a.gone(other) && use(other) {
 			return true
 		}
 	}
 	return false
 }
 
-// unspent counts the known violations that were not found.
-func (a *allowance) unspent() int {
+// unused counts the known violations that were not found.
+func (a *allowance) unused() int {
 	n := 0
 	for fingerprint, files := range a.known {
 		for file, count := range files {
-			n += count - a.spent[[2]string{fingerprint, file}]
+			n += count - a.used[[2]string{fingerprint, file}]
 		}
 	}
 	return n

@@ -8,9 +8,8 @@ import (
 	"remit/internal/spec/contract"
 )
 
-// cycles finds each import that lies on a cycle. The cycles through a knot of
-// files are too many to list, and shift with every edit; its imports do not,
-// so they are what the baseline holds.
+// cycles finds each import that lies on a cycle. The cycles in a strongly connected component are too many to list,
+// and change with every edit. Its imports do not, so the baseline holds those.
 func cycles(run *run, s *step, r *contract.Cycles) (found []finding) {
 	excluded, applies := map[string]bool{}, map[string]bool{}
 	for _, f := range run.files {
@@ -21,7 +20,7 @@ func cycles(run *run, s *step, r *contract.Cycles) (found []finding) {
 		}
 	}
 	for _, c := range run.graph.Cycles(func(e source.Edge) bool { return counts(r.EdgeFilter, e) && !excluded[e.From] }) {
-		k := &knot{Cycle: c}
+		k := &component{Cycle: c}
 		found = slices.Grow(found, len(c.Edges))
 		file, seen := "", map[string]bool{}
 		for i, e := range c.Edges {
@@ -32,7 +31,7 @@ func cycles(run *run, s *step, r *contract.Cycles) (found []finding) {
 			if applies[e.From] && !seen[e.To] {
 				seen[e.To] = true
 				found = append(found, finding{
-					check: s.check, file: e.From, line: e.Line, key: "cycle " + e.To, loop: loopEdge{k, i},
+					check: s.check, file: e.From, line: e.Line, key: "cycle " + e.To, loop: cycleEdge{k, i},
 					message: "the import of " + e.To + " is part of a cycle",
 					fix:     "Move what both sides need into a file that imports neither, or drop one of the imports.",
 				})
@@ -42,22 +41,22 @@ func cycles(run *run, s *step, r *contract.Cycles) (found []finding) {
 	return found
 }
 
-// loopEdge is one of a knot's edges.
-type loopEdge struct {
-	*knot
+// cycleEdge is one of a component's edges.
+type cycleEdge struct {
+	*component
 	index int
 }
 
-// knot is a set of nodes that all reach each other.
-type knot struct {
+// component is a strongly connected component: a set of nodes that all reach each other.
+type component struct {
 	source.Cycle
 	arcOf []int    // for each edge, the index of its arc
 	arcs  []arc    // one for each pair of nodes that edges join
 	into  [][]int  // the arcs that lead to each node
-	route []string // what trace last returned, whose memory it uses again
+	route []string // the last result of trace, whose memory is reused
 	queue []int
 	goal  int
-	next  []int // for each node, the first arc of a shortest way to goal
+	next  []int // for each node, the first arc of a shortest path to goal
 }
 
 type arc struct {
@@ -65,17 +64,16 @@ type arc struct {
 	shown    bool
 }
 
-// traceLoops reports the findings. It spells out a shortest cycle for each
-// import that lies on one, and drops the imports that such a cycle has already
-// shown. Those in the files asked about come first, so that a cycle is reported
-// where it was made.
-func traceLoops(found []finding, isTarget func(string) bool, report func(finding)) {
+// reportWithCycles reports the findings. It describes a shortest cycle for each import that lies on one, and drops the
+// imports that an earlier cycle has already shown. Findings in the target files come first, so that a cycle is
+// reported where it was introduced.
+func reportWithCycles(found []finding, isTarget func(string) bool, report func(finding)) {
 	for _, targets := range []bool{true, false} {
 		for _, f := range found {
 			if isTarget(f.file) != targets {
 				continue
 			}
-			if f.loop.knot != nil {
+			if f.loop.component != nil {
 				nodes := f.loop.trace(f.loop.index)
 				if nodes == nil {
 					continue
@@ -87,7 +85,7 @@ func traceLoops(found []finding, isTarget func(string) bool, report func(finding
 	}
 }
 
-func (k *knot) trace(edge int) []string {
+func (k *component) trace(edge int) []string {
 	if k.arcs == nil {
 		k.number()
 	}
@@ -99,13 +97,15 @@ func (k *knot) trace(edge int) []string {
 		k.search(a.from)
 	}
 	for k.route = append(k.route[:0], k.Nodes[a.from]); ; a = &k.arcs[k.next[a.to]] {
-		if k.route, a.shown = append(k.route, k.Nodes[a.to]), true; a.to == k.goal {
+		k.route = append(k.route, k.Nodes[a.to])
+		a.shown = true
+		if a.to == k.goal {
 			return k.route
 		}
 	}
 }
 
-func (k *knot) number() {
+func (k *component) number() {
 	ids := make(map[string]int, len(k.Nodes))
 	for i, name := range k.Nodes {
 		ids[name] = i
@@ -113,17 +113,18 @@ func (k *knot) number() {
 	k.arcOf, k.arcs = make([]int, len(k.Edges)), make([]arc, 0, len(k.Edges))
 	k.into, k.next, k.goal = make([][]int, len(k.Nodes)), make([]int, len(k.Nodes)), -1
 	for i, e := range k.Edges {
-		// A node's edges come together, so a repeat is the last arc to its target.
+		// A node's edges are adjacent, so a duplicate can only be the last arc into its target.
 		from, to := ids[source.Node(e.From)], ids[e.To]
 		if into := k.into[to]; len(into) == 0 || k.arcs[into[len(into)-1]].from != from {
-			k.into[to], k.arcs = append(into, len(k.arcs)), append(k.arcs, arc{from: from, to: to})
+			k.into[to] = append(into, len(k.arcs))
+			k.arcs = append(k.arcs, arc{from: from, to: to})
 		}
 		k.arcOf[i] = k.into[to][len(k.into[to])-1]
 	}
 }
 
-// search walks the arcs backwards from a node, which serves all its imports.
-func (k *knot) search(goal int) {
+// search finds shortest paths to goal by walking the arcs backwards. One search serves all of that node's imports.
+func (k *component) search(goal int) {
 	for i := range k.next {
 		k.next[i] = -1
 	}
@@ -132,7 +133,8 @@ func (k *knot) search(goal int) {
 	for i := 0; i < len(k.queue) && len(k.queue) < len(k.Nodes); i++ {
 		for _, a := range k.into[k.queue[i]] {
 			if from := k.arcs[a].from; k.next[from] < 0 {
-				k.next[from], k.queue = a, append(k.queue, from)
+				k.next[from] = a
+				k.queue = append(k.queue, from)
 			}
 		}
 	}

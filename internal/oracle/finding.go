@@ -15,7 +15,7 @@ type outcome int
 const (
 	broken    outcome = iota // it breaks the rule
 	unchecked                // the rule could not run
-	partial                  // the rule ran on as much as the grammar could read
+	partial                  // the rule ran only on the part that the grammar could parse
 )
 
 // finding is what a rule reports, before exemptions and the baseline.
@@ -24,13 +24,13 @@ type finding struct {
 	outcome outcome
 	file    string
 	line    int
-	// key says what is wrong in words that hold no line number. A finding with
-	// none may not be the same next time, and is never cached or baselined.
+	// key identifies what is wrong, without a line number. A finding with no key may differ next time, so it is never
+	// cached or baselined.
 	key     string
 	message string
-	fix     string   // used if the check has no fix_hint
-	via     []string // the other files whose imports lead to it
-	loop    loopEdge // set if it is an import on a cycle
+	fix     string    // used if the check has no fix_hint
+	via     []string  // the other files whose imports lead to it
+	loop    cycleEdge // set if it is an import on a cycle
 }
 
 func (f finding) fingerprint() string {
@@ -55,12 +55,13 @@ func cannotRun(c *contract.Check, format string, args ...any) finding {
 	return finding{check: c, outcome: unchecked, message: fmt.Sprintf(format, args...)}
 }
 
-// clip shortens text from a file to what a message can carry.
+// clip shortens text from a file to 80 characters for a message.
 func clip(text string) string {
 	const most = 80
 	n := 0
 	for i := range text {
-		if n++; n > most {
+		n++
+		if n > most {
 			return text[:i] + "…"
 		}
 	}

@@ -16,8 +16,8 @@ func counts(filter contract.EdgeFilter, e source.Edge) bool {
 	return (!filter.IgnoreTypeOnly || !e.TypeOnly) && (!filter.IgnoreLazy || !e.Lazy)
 }
 
-// bestGlob returns the glob that takes in what an edge leads to, by its path.
-// A Go package is its folder, and is also taken in by a glob for its files.
+// bestGlob returns the glob that best matches an edge's target. A Go package is its folder, and is also matched by a
+// glob for its files.
 func bestGlob(globs contract.Globs, e source.Edge, names ...string) string {
 	if best := globs.Best(append(names, e.To)...); best != "" || e.Kind != lang.ToPackage {
 		return best
@@ -26,8 +26,7 @@ func bestGlob(globs contract.Globs, e source.Edge, names ...string) string {
 	return forFiles.Best(path.Join(e.To, "any.go"))
 }
 
-// aliases returns the names, beside its path, that a contract may use for what
-// an edge leads to.
+// aliases returns the names, other than its path, that a contract may use for an edge's target.
 func aliases(e source.Edge) (names []string) {
 	if e.Kind == lang.ToFile {
 		names = append(names, strings.TrimSuffix(e.To, path.Ext(e.To)))
@@ -51,7 +50,7 @@ func aliases(e source.Edge) (names []string) {
 	return names
 }
 
-// named says what an edge leads to, as its reader knows it.
+// named returns the name by which a reader knows an edge's target.
 func named(e source.Edge) string {
 	if e.Inside() || e.Specifier == "" {
 		return e.To
@@ -76,8 +75,7 @@ func (r *importRule) objection(e source.Edge) string {
 	if r.Allow == nil || e.Kind == lang.ToStandard || bestGlob(r.Allow, e, names...) != "" {
 		return ""
 	}
-	// The files that a check is about may import each other, unless all that
-	// they have in common is their ending.
+	// The files that a check applies to may import each other, unless they were selected only by their extension.
 	if own := bestGlob(r.check.Paths(), e); e.Inside() && own != "" && !strings.HasPrefix(own, "**/*") && own != "**" {
 		return ""
 	}
@@ -105,7 +103,8 @@ func (r *importRule) transitive(_ context.Context, run *run) (found []finding) {
 	own := map[string]bool{}
 	for _, f := range run.files {
 		if slices.ContainsFunc(run.rules.state(f.Path).steps, func(s *step) bool { return s.rule == r.Imports }) {
-			files, own[source.Node(f.Path)] = append(files, f), true
+			files = append(files, f)
+			own[source.Node(f.Path)] = true
 		}
 	}
 	chains := run.graph.Chains(
@@ -119,7 +118,8 @@ func (r *importRule) transitive(_ context.Context, run *run) (found []finding) {
 			}
 			hops, via := []string{f.Path}, []string(nil)
 			for _, hop := range chain {
-				hops, via = append(hops, fmt.Sprintf("%s:%d", hop.From, hop.Line)), append(via, hop.From)
+				hops = append(hops, fmt.Sprintf("%s:%d", hop.From, hop.Line))
+				via = append(via, hop.From)
 			}
 			last := chain[len(chain)-1]
 			found = append(found, finding{

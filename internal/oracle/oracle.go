@@ -1,8 +1,7 @@
 // Package oracle checks code against contracts, and says where it breaks them.
 //
-// An [Oracle] lives as long as its process. Each run looks at the disk afresh,
-// and does again only the work that a change has made stale: findings are kept
-// for each file, by its version.
+// An [Oracle] lives as long as its process. Each run rereads the disk, but repeats only the work that a change has
+// made stale: findings are cached for each version of a file.
 //
 // A rule on one file's content or imports is run for that file alone. A rule on
 // the whole graph (cycles, transitive imports) or the whole repository (required
@@ -90,15 +89,16 @@ func (o *Oracle) Rules() (*Rules, error) {
 
 // Graph returns the working tree's files and imports as they are now.
 func (o *Oracle) Graph(ctx context.Context) (*source.Graph, error) {
-	// The list of files is seldom new, so look at the last one's while git works.
+	// The list of files seldom changes, so update the index from the previous list while git produces the new one.
 	var g *source.Graph
 	var wg sync.WaitGroup
 	last := o.listed.Load()
 	if last != nil {
-		wg.Go(func() { g, _ = o.index.Update(ctx, *last) }) // on failure it is done again
+		wg.Go(func() { g, _ = o.index.Update(ctx, *last) }) // on failure it is repeated below
 	}
 	paths, err := o.ws.Files(ctx)
-	if wg.Wait(); err != nil {
+	wg.Wait()
+	if err != nil {
 		return nil, err
 	}
 	if g != nil && slices.Equal(paths, *last) {
@@ -112,7 +112,7 @@ func (o *Oracle) Graph(ctx context.Context) (*source.Graph, error) {
 // everything; with several, all that any of them names.
 type Request struct {
 	Paths []string       // files, folders and globs, from the root
-	Since string         // a revision: the files that differ from where HEAD left it
+	Since string         // a revision: check the files changed since its merge base with HEAD
 	Files source.Overlay // contents to check in place of what is on disk
 	// OnlyNew, with Since, leaves out the violations that were already there.
 	OnlyNew bool
@@ -184,7 +184,7 @@ func (o *Oracle) Offenders(ctx context.Context, set *contract.Set, g *source.Gra
 	return files, err
 }
 
-// target adds a file, or all that a folder or a glob takes in, to what the run checks.
+// target adds a file, or all files that a folder or a glob matches, to what the run checks.
 func (r *run) target(path string) error {
 	found := false
 	for _, f := range r.files {

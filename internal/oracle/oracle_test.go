@@ -92,12 +92,14 @@ func (r repo) want(res *Result, places ...string) {
 	r.t.Helper()
 	var got []string
 	for _, v := range res.Violations {
-		if got = append(got, v.Place()+" "+v.Check); v.Fix == "" {
+		got = append(got, v.Place()+" "+v.Check)
+		if v.Fix == "" {
 			r.t.Errorf("%s has no fix", v)
 		}
 	}
 	slices.Sort(got)
-	if slices.Sort(places); !slices.Equal(got, places) {
+	slices.Sort(places)
+	if !slices.Equal(got, places) {
 		r.t.Errorf("got %q\nwant %q\n%v\n%v", got, places, res.Violations, res.Skipped)
 	}
 }
@@ -137,7 +139,8 @@ func TestRules(t *testing.T) {
 			}
 			r := newRepo(t, string(txtar.Format(a)))
 			res := r.check(Request{})
-			if r.want(res, want...); res.Passed || len(res.Skipped)+len(res.Warnings) > 0 {
+			r.want(res, want...)
+			if res.Passed || len(res.Skipped)+len(res.Warnings) > 0 {
 				t.Errorf("%s\n%v\n%q", res.Summary, res.Skipped, res.Warnings)
 			}
 		})
@@ -187,7 +190,7 @@ func TestBaselineSurvivesMovesAndCountsRepeats(t *testing.T) {
 	holds(t, err, BaselineFile+":2:")
 }
 
-func TestANewImportInAKnownKnotIsNew(t *testing.T) {
+func TestANewImportInAKnownCycleIsNew(t *testing.T) {
 	r := newRepo(t, "checks: [{id: c, type: cycles}]\n-- a.ts --\nimport './b'\n-- b.ts --\nimport './c'\n-- c.ts --\nimport './a'\n")
 	holds(t, r.check(Request{}).Violations, "[a.ts:1: error: import cycle: a.ts -> b.ts -> c.ts -> a.ts [c]]")
 	if _, err := r.UpdateBaseline(t.Context()); err != nil {
@@ -202,7 +205,8 @@ func TestExemptionsExpire(t *testing.T) {
   - {check: pure, paths: domain/old.ts, reason: Being replaced, expires: 2999-01-01}
   - {check: quiet, reason: Debugging, expires: 2001-01-01}`+shop)
 	res := r.check(Request{})
-	if r.want(res, "domain/old.ts:2 quiet"); res.Exempted != 1 {
+	r.want(res, "domain/old.ts:2 quiet")
+	if res.Exempted != 1 {
 		t.Errorf("exempted %d", res.Exempted)
 	}
 	holds(t, res.Warnings, "expired on 2001-01-01")
@@ -231,7 +235,7 @@ func TestPathsChangesAndUnwrittenContent(t *testing.T) {
 	holds(t, res.Violations, "domain/order.ts -> shared/money.ts:1 -> infra/db.ts")
 }
 
-func TestAWriteCarriesOnlyWhatItBrought(t *testing.T) {
+func TestAWriteReportsOnlyWhatItIntroduced(t *testing.T) {
 	r := newRepo(t, shop)
 	for _, c := range []struct {
 		path, content string
@@ -291,7 +295,8 @@ func TestWhatWasNotCheckedHasNotPassed(t *testing.T) {
 			r := newRepo(t, c.contract)
 			r.write(c.file, c.content)
 			res := r.check(Request{})
-			if holds(t, fmt.Sprint(res.Violations, res.Skipped, res.Warnings), c.says); res.Passed {
+			holds(t, fmt.Sprint(res.Violations, res.Skipped, res.Warnings), c.says)
+			if res.Passed {
 				t.Error(res.Summary)
 			}
 		})

@@ -12,15 +12,15 @@ import (
 	"remit/internal/workspace"
 )
 
-// program is a set of contracts arranged for running, with what it has found.
+// program is a set of contracts prepared for running, with its cached findings.
 type program struct {
 	steps []*step
 	own   []string // the contract files, which quote what they forbid
 	files lang.Memo[string, *fileState]
 }
 
-// step is one rule of one check. It has one of the three ways to run, except
-// that a rule on the graph also hears of each file whose imports are in doubt.
+// step is one rule of one check. It sets one of content, edges and whole. A rule on the graph sets edges too, so that
+// files with unreliable imports are reported as skipped.
 type step struct {
 	check *contract.Check
 	rule  contract.Rule
@@ -33,7 +33,7 @@ type step struct {
 	graph   bool // whole reads the import graph
 }
 
-// fileState is what is remembered of one path.
+// fileState is the cache for one path.
 type fileState struct {
 	steps []*step // those that apply to it
 
@@ -60,7 +60,8 @@ func newStep(c *contract.Check, rule contract.Rule) *step {
 	switch r := rule.(type) {
 	case *contract.Imports:
 		rule := &importRule{Imports: r, check: c}
-		if s.edges = rule.direct; r.Transitive {
+		s.edges = rule.direct
+		if r.Transitive {
 			s.whole, s.graph = rule.transitive, true
 		}
 	case *contract.Layers:
@@ -93,7 +94,7 @@ func newStep(c *contract.Check, rule contract.Rule) *step {
 	return s
 }
 
-// state returns what is remembered of a path.
+// state returns the cache for a path.
 func (p *program) state(path string) *fileState {
 	return p.files.Get(path, func(string) *fileState { return &fileState{steps: p.stepsFor(path)} })
 }
@@ -111,8 +112,8 @@ func (p *program) stepsFor(path string) (steps []*step) {
 	return steps
 }
 
-// Applying returns the checks that apply to any of the paths, whether or not
-// there is a file there yet, gravest first.
+// Applying returns the checks that apply to any of the paths, whether or not there is a file there yet, most severe
+// first.
 func (r *Rules) Applying(paths []string) []*contract.Check {
 	applies := map[*contract.Check]bool{}
 	for _, path := range paths {
@@ -125,8 +126,8 @@ func (r *Rules) Applying(paths []string) []*contract.Check {
 	return checks
 }
 
-// inspect runs the rules that look at one file alone, unless their findings
-// are remembered. Those on its content run only if asked for.
+// inspect runs the rules that look at a single file, unless their findings are cached. Rules on its content run only
+// if content is true.
 func (r *run) inspect(ctx context.Context, file *source.File, content bool) []finding {
 	state := r.rules.state(file.Path)
 	state.mu.Lock()
@@ -134,7 +135,8 @@ func (r *run) inspect(ctx context.Context, file *source.File, content bool) []fi
 	if state.resolved != file {
 		f := &subject{File: file, ctx: ctx, run: r}
 		for _, s := range state.steps {
-			if f.check = s.check; s.edges != nil {
+			f.check = s.check
+			if s.edges != nil {
 				f.reportProblems()
 				s.edges(f)
 			}
@@ -147,7 +149,8 @@ func (r *run) inspect(ctx context.Context, file *source.File, content bool) []fi
 	if !state.isCached || state.version != file.Version {
 		f := &subject{File: file, ctx: ctx, run: r}
 		for _, s := range state.steps {
-			if f.check = s.check; s.content != nil {
+			f.check = s.check
+			if s.content != nil {
 				s.content(f)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"remit/internal/command/shell"
 	"remit/internal/source"
 	"remit/internal/spec/contract"
 )
@@ -21,8 +22,8 @@ func unwritten(context.Context, string, string) (int, string, error) {
 	return 0, "", errors.New("a command cannot see content that is not written yet")
 }
 
-// concerns reports whether a check on the repository as a whole has a say
-// here: it applies to some file, and no other contract has taken it over.
+// concerns reports whether a check on the whole repository applies: it selects some file, and no other contract has
+// overridden it.
 func (r *run) concerns(c *contract.Check) bool {
 	if r.graph == nil {
 		return true
@@ -39,7 +40,7 @@ func checkFiles(ctx context.Context, r *run, c *contract.Check, rule *contract.F
 		return nil
 	}
 	for _, f := range r.files {
-		// A key file has no language, so only the paths of applies_to count.
+		// A forbidden file such as a private key has no language, so only the paths in applies_to count.
 		leftOut := func(s contract.Selector) bool { return !s.SelectsPath(f.Path) }
 		if !r.isTarget(f.Path) || !rule.Forbidden.Match(f.Path) || slices.ContainsFunc(c.Selectors, leftOut) {
 			continue
@@ -62,7 +63,7 @@ func checkFiles(ctx context.Context, r *run, c *contract.Check, rule *contract.F
 	return found
 }
 
-// ignoredFile reports whether a path that the graph lacks is on disk all the same.
+// ignoredFile reports whether a path that the graph lacks is nevertheless on disk.
 func (r *run) ignoredFile(path string) bool {
 	_, err := os.Stat(r.ws.Path(path))
 	return err == nil && !r.targets[path]
@@ -73,9 +74,9 @@ const (
 	exitNotFound = 127 // from the shell
 )
 
-// callsFor reports whether a command applies to a target. A deleted one counts,
-// since what is left may have needed it.
-func (r *run) callsFor(rule *contract.Command) bool {
+// commandApplies reports whether a command applies to a target. A deleted target counts, because the remaining files
+// may have needed it.
+func (r *run) commandApplies(rule *contract.Command) bool {
 	for path := range r.targets {
 		if slices.ContainsFunc(r.rules.state(path).steps, func(s *step) bool { return s.rule == rule }) {
 			return true
@@ -85,7 +86,7 @@ func (r *run) callsFor(rule *contract.Command) bool {
 }
 
 func runCommand(ctx context.Context, r *run, c *contract.Check, rule *contract.Command) []finding {
-	if r.noCommands || !r.callsFor(rule) || !r.concerns(c) {
+	if r.noCommands || !r.commandApplies(rule) || !r.concerns(c) {
 		return nil
 	}
 	if r.runner == nil {
@@ -93,10 +94,10 @@ func runCommand(ctx context.Context, r *run, c *contract.Check, rule *contract.C
 	}
 	command := rule.Command
 	if len(rule.Args) > 0 {
-		command = quote(rule.Command)
+		command = shell.Quote(rule.Command)
 	}
 	for _, arg := range rule.Args {
-		command += " " + quote(arg)
+		command += " " + shell.Quote(arg)
 	}
 	limited, cancel := context.WithTimeout(ctx, time.Duration(rule.Timeout)*time.Second)
 	defer cancel()
@@ -114,14 +115,7 @@ func runCommand(ctx context.Context, r *run, c *contract.Check, rule *contract.C
 	case code == exitNotFound:
 		return []finding{cannotRun(c, "`%s` needs a program that is not installed: %s", command, output)}
 	}
-	// It has no key: in a baseline, it would excuse every later failure.
+	// The finding has no key, because in a baseline it would excuse every later failure.
 	message := strings.TrimSpace(fmt.Sprintf("`%s` exited with %d, not %d\n%s", command, code, rule.ExitCode, output))
 	return []finding{{check: c, file: c.File, line: c.Line, message: message, fix: "Fix what the command reports."}}
-}
-
-func quote(word string) string {
-	if word != "" && !strings.ContainsAny(word, " \t\n'\"\\$`&|;<>()*?[]{}#~!") {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -37,8 +37,7 @@ type Violation struct {
 	Line     int               `json:"line"` // From 1; 0 means the file as a whole.
 	Message  string            `json:"message"`
 	Fix      string            `json:"fix"`
-	// Fingerprint tells what is wrong apart from where, so it stays the same
-	// when the line moves.
+	// Fingerprint identifies what is wrong regardless of where, so it stays the same when the line moves.
 	Fingerprint string `json:"fingerprint"`
 }
 
@@ -146,8 +145,8 @@ func (r *Result) Faults() []string {
 	return lines
 }
 
-// Shorten drops the tail of each list until the result's JSON takes about
-// size bytes at most. The verdict and the summary stay true of the whole.
+// Shorten truncates each list so that the result's JSON takes about size bytes at most. The verdict and the summary
+// still describe the whole result.
 func (r *Result) Shorten(size int) {
 	all := len(r.Violations)
 	r.Violations = fit(r.Violations, size*6/10, func(v Violation) int { return len(v.String()) + len(v.Fix) + len(v.Contract) + 130 })
@@ -155,14 +154,16 @@ func (r *Result) Shorten(size int) {
 	text := func(s string) int { return len(s) + 4 }
 	r.PatternsToFollow = fit(r.PatternsToFollow, size*2/10, text)
 	r.Warnings = fit(r.Warnings, size/10, text)
-	if r.Omitted += all - len(r.Violations); r.Omitted > 0 {
+	r.Omitted += all - len(r.Violations)
+	if r.Omitted > 0 {
 		r.Summary += fmt.Sprintf(" %s not shown: ask for fewer paths, or run `remit check`.", words.Count(r.Omitted, "violation"))
 	}
 }
 
 func fit[T any](items []T, size int, sizeOf func(T) int) []T {
 	for i, item := range items {
-		if size -= sizeOf(item); size < 0 {
+		size -= sizeOf(item)
+		if size < 0 {
 			return items[:i]
 		}
 	}

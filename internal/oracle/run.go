@@ -30,10 +30,10 @@ type run struct {
 
 	runner     Runner
 	noCommands bool
-	stalls     lang.Memo[*contract.Check, *atomic.Int32] // searches given up
+	timeouts   lang.Memo[*contract.Check, *atomic.Int32] // counts each check's searches that timed out
 
-	matched map[*step]bool // it applies to some file
-	active  map[*step]bool // it applies to some target
+	matched map[*step]bool // the steps that apply to some file
+	active  map[*step]bool // the steps that apply to some target
 	checked int
 }
 
@@ -43,8 +43,7 @@ func (o *Oracle) newRun(rules *Rules, g *source.Graph) *run {
 
 func (r *run) isTarget(path string) bool { return r.targets == nil || r.targets[path] }
 
-// discount runs the rules on the targets' earlier contents, so that only what
-// the change brought is reported.
+// discount runs the rules on the targets' earlier contents, so that only what the change introduced is reported.
 func (r *run) discount(ctx context.Context, before source.Overlay) error {
 	g, err := r.graph.With(ctx, before)
 	if err != nil {
@@ -98,7 +97,8 @@ func (r *run) findings(ctx context.Context) ([]finding, error) {
 		found = slices.Grow(found, len(more))
 		for _, f := range more {
 			if !s.graph || r.before != nil || r.isTarget(f.file) || r.changes && slices.ContainsFunc(f.via, r.isTarget) {
-				found, r.active[s] = append(found, f), true
+				found = append(found, f)
+				r.active[s] = true
 			}
 		}
 	}
@@ -144,8 +144,9 @@ func (r *run) result(ctx context.Context) (*Result, error) {
 		case r.exempt(f):
 			res.Exempted++
 		case before.take(id, f.file):
-			// A file that could not be read before does not block an edit, nor pass in silence.
-			if known.take(id, f.file); f.outcome == unchecked && r.isTarget(f.file) {
+			// A file that could not be checked before the change does not block it, but is reported as a warning.
+			known.take(id, f.file)
+			if f.outcome == unchecked && r.isTarget(f.file) {
 				skip := f.skip()
 				skip.Severity = contract.Warning
 				res.addSkip(skip)
@@ -159,14 +160,14 @@ func (r *run) result(ctx context.Context) (*Result, error) {
 		}
 	}
 	res.Violations = slices.Grow(res.Violations, len(fresh))
-	traceLoops(fresh, r.isTarget, func(f finding) { res.Violations = append(res.Violations, f.violation()) })
+	reportWithCycles(fresh, r.isTarget, func(f finding) { res.Violations = append(res.Violations, f.violation()) })
 	if r.graph != nil {
 		r.account(res)
 	}
 	if partly = slices.Compact(partly); len(partly) > 0 {
 		res.warn("In %s the grammar could not read some syntax, so declarations there may have gone unchecked: %s.", words.Count(len(partly), "file"), Some(partly, 3))
 	}
-	if n := known.unspent(); n > 0 && r.targets == nil {
+	if n := known.unused(); n > 0 && r.targets == nil {
 		res.warn("%s in the baseline no longer occur; `remit check --update-baseline` drops them.", words.Count(n, "violation"))
 	}
 	res.conclude(r.changes && slices.ContainsFunc(r.rules.steps, func(s *step) bool { return r.matched[s] }))

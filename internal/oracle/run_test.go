@@ -14,7 +14,7 @@ func TestPatternAcrossLinesMatchesCRLF(t *testing.T) {
 }
 
 // A stash, or a switch of branches, may come and go while a check runs.
-func TestEditDuringCheckIsNotRemembered(t *testing.T) {
+func TestEditDuringCheckIsNotCached(t *testing.T) {
 	for name, edit := range map[string]func(repo){
 		"rewritten": func(r repo) { r.write("a.ts", "f();\n") },
 		"removed": func(r repo) {

@@ -22,9 +22,8 @@ import (
 // sniffSize is how far into a file a NUL marks it as binary, as in git.
 const sniffSize = 8000
 
-// subject is a file while rules look at it. It is read and parsed at most
-// once, and only if a rule asks. Where that fails, the check at hand is
-// reported as skipped on this file.
+// subject is a file that rules are checking. It is read and parsed at most once, and only if a rule needs that. If
+// that fails, the current check is reported as skipped on this file.
 type subject struct {
 	*source.File
 	ctx   context.Context
@@ -35,7 +34,7 @@ type subject struct {
 	isRead  bool
 	data    []byte // UTF-8; nil if it is not text
 	readErr error
-	moved   bool // what was read may not be the file at its Version
+	moved   bool // the content that was read may not match Version
 
 	str, code string // data as a string with LF line ends; the same without comments and strings
 	outline   []source.Declaration
@@ -45,7 +44,7 @@ type subject struct {
 
 func (f *subject) add(found finding) {
 	found.check, found.file = f.check, f.Path
-	// Two references on one line to the same thing are one fault.
+	// Two references to the same thing on one line give one finding.
 	if n := len(f.found); n == 0 || f.found[n-1].check != f.check || f.found[n-1].line != found.line || f.found[n-1].message != found.message {
 		f.found = append(f.found, found)
 	}
@@ -82,8 +81,7 @@ func (f *subject) reportProblems() {
 	}
 }
 
-// text returns the content, and whether there is any to check. An image or a
-// link has none, which is no fault.
+// text returns the content, and whether there is any to check. An image or a link has none, which is not an error.
 func (f *subject) text() ([]byte, bool) {
 	if !f.isRead {
 		f.isRead = true
@@ -185,18 +183,18 @@ func (f *subject) matches(p contract.Pattern, name string) bool {
 	return len(f.search(p, name, 1)) > 0
 }
 
-// maxStalls is how many searches by one check may run into the time limit
-// before it is given up for the whole run, so that the limit bounds the run.
-const maxStalls = 2
+// maxTimeouts is how many of a check's searches may time out before the check is abandoned for the whole run. This
+// bounds the run's total time.
+const maxTimeouts = 2
 
 func (f *subject) search(p contract.Pattern, text string, n int) [][]int {
-	stalls := f.run.stalls.Get(f.check, newCounter)
-	if stalls.Load() < maxStalls {
+	timeouts := f.run.timeouts.Get(f.check, newCounter)
+	if timeouts.Load() < maxTimeouts {
 		found, err := p.Find(text, n)
 		if err == nil {
 			return found
 		}
-		if stalls.Add(1) < maxStalls {
+		if timeouts.Add(1) < maxTimeouts {
 			f.fail(err)
 			return nil
 		}

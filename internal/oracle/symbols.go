@@ -47,7 +47,8 @@ func checkMetric(f *subject, r *contract.Metric) {
 		name := lang.Qualify(s.Container, s.Name)
 		switch {
 		case s.Kind == lang.Class && r.Metric == contract.ClassSize:
-			if classes++; !r.PerFile() {
+			classes++
+			if !r.PerFile() {
 				limit(s.Line, name, s.Methods, "%d methods", split)
 			}
 		case !s.Kind.Callable() && s.Complexity == 0: // a property may have a body too
@@ -149,7 +150,8 @@ func checkSymbols(f *subject, r *contract.Symbols) {
 		if !described(f, r, s) {
 			return
 		}
-		if declared = true; !r.Wanted() {
+		declared = true
+		if !r.Wanted() {
 			name := lang.Qualify(s.Container, s.Name)
 			f.report(s.Line, "symbol "+name, "Change its declaration.", "%s: the %s %s", cmp.Or(f.check.Name, "Forbidden "+r.Subject()), s.Kind, clip(name))
 		}

@@ -60,22 +60,25 @@ func matchingLines(f *subject, r *contract.Regex, text string) (lines []int) {
 		at := 0
 		for _, m := range f.search(r.Search(), text, -1) {
 			line += strings.Count(text[at:m[0]], "\n")
-			lines, at = append(lines, line), m[0]
+			lines = append(lines, line)
+			at = m[0]
 		}
 		return slices.Compact(lines)
 	}
 	start, reported := time.Now(), len(f.found)
 	for content := range strings.Lines(text) {
 		if f.matches(r.Search(), strings.TrimSuffix(content, "\n")) {
-			if lines = append(lines, line); r.Mode == contract.Require {
+			lines = append(lines, line)
+			if r.Mode == contract.Require {
 				break
 			}
 		}
 		if r.Search().Backtracks() && time.Since(start) > fileTimeLimit {
-			f.run.stalls.Get(f.check, newCounter).Add(1)
+			f.run.timeouts.Get(f.check, newCounter).Add(1)
 			f.fail(contract.ErrPatternTooSlow)
 		}
-		if line++; len(f.found) > reported {
+		line++
+		if len(f.found) > reported {
 			break
 		}
 	}
@@ -118,8 +121,8 @@ func checkNames(f *subject, r *contract.Naming) {
 	}
 }
 
-// Chosen reports whether a name is one that its author chose freely, unlike a
-// computed or quoted member, or an operator.
+// Chosen reports whether a name is one that its author chose freely, as opposed to a computed or quoted member, or an
+// operator.
 func Chosen(name string) bool {
 	return name != "" && name != "_" && !strings.ContainsAny(name, "[\"' ~")
 }

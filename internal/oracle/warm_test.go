@@ -9,8 +9,8 @@ import (
 	"testing"
 )
 
-// An oracle that has watched any run of edits says what a fresh one says, and
-// each cycle that it spells out is made of imports that exist.
+// After any series of edits, a long-lived oracle agrees with a new one, and each cycle that it reports consists of
+// imports that exist.
 func TestWarmAgreesWithCold(t *testing.T) {
 	r := newRepo(t, `checks:
   - {id: acyclic, type: cycles}
@@ -20,7 +20,8 @@ func TestWarmAgreesWithCold(t *testing.T) {
 	for range 40 {
 		name := fmt.Sprintf("f%d.ts", random.IntN(6))
 		files[name] = fmt.Sprintf("import './f%d.ts'\nimport './f%d.ts'\nclass %c {}\n", random.IntN(6), random.IntN(6), "aB"[random.IntN(2)])
-		if r.write(name, files[name]); random.IntN(6) == 0 {
+		r.write(name, files[name])
+		if random.IntN(6) == 0 {
 			if err := os.Remove(r.ws.Path(name)); err != nil {
 				t.Fatal(err)
 			}
@@ -34,7 +35,8 @@ func TestWarmAgreesWithCold(t *testing.T) {
 			way, isCycle := strings.CutPrefix(v.Message, "import cycle: ")
 			nodes := strings.Split(way, " -> ")
 			for i := 1; isCycle && i < len(nodes); i++ {
-				if cycles++; !strings.Contains(files[nodes[i-1]], nodes[i]) || nodes[0] != v.File || nodes[len(nodes)-1] != v.File {
+				cycles++
+				if !strings.Contains(files[nodes[i-1]], nodes[i]) || nodes[0] != v.File || nodes[len(nodes)-1] != v.File {
 					t.Fatalf("%s is not in %q", v, files)
 				}
 			}

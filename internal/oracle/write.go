@@ -28,7 +28,7 @@ func (o *Oracle) Introduced(ctx context.Context, rules *Rules, before, after sou
 	earlier := &run{}
 	few := len(after) <= fewFiles
 	if few {
-		// Most edits leave the imports alone, and resolving those asks the disk.
+		// Most edits do not change the imports, and resolving them needs disk access.
 		imports := slices.ContainsFunc(slices.Collect(maps.Keys(after)), func(path string) bool {
 			return !source.SameImports(path, before[path], after[path])
 		})
@@ -39,7 +39,7 @@ func (o *Oracle) Introduced(ctx context.Context, rules *Rules, before, after sou
 			return nil, err
 		}
 	}
-	if !few || rules.reachesFar(earlier.files, r.files, after) {
+	if !few || rules.needsGraph(earlier.files, r.files, after) {
 		g, err := o.Graph(ctx)
 		if err != nil {
 			return nil, err
@@ -59,7 +59,7 @@ func (o *Oracle) Introduced(ctx context.Context, rules *Rules, before, after sou
 	if err != nil {
 		return nil, err
 	}
-	// What git ignores is no part of the code. Asking is slow, so ask last.
+	// Files that git ignores are not part of the code. Asking git is slow, so do it last.
 	ignored := map[string]bool{}
 	res.Violations = slices.DeleteFunc(res.Violations, func(v Violation) bool {
 		if _, asked := ignored[v.File]; !asked {
@@ -92,9 +92,9 @@ func (o *Oracle) resolveAlone(ctx context.Context, r *run, rules *Rules, content
 	return nil
 }
 
-// reachesFar reports whether a change can break a rule that takes more than
-// its own files to judge: it gains an import, or removes a required file.
-func (p *program) reachesFar(before, after []*source.File, contents source.Overlay) bool {
+// needsGraph reports whether a change can break a rule that depends on other files: it adds an import, or removes a
+// required file.
+func (p *program) needsGraph(before, after []*source.File, contents source.Overlay) bool {
 	for _, s := range p.steps {
 		switch rule := s.rule.(type) {
 		case *contract.FileExists:

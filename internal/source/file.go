@@ -26,11 +26,11 @@ type File struct {
 
 	stamp      stamp
 	scan       lang.Scan
-	own        []Problem // those found without resolving
+	own        []Problem // the problems found before resolving
 	resolvedBy *byte     // the id of the resolvers that made Edges
 }
 
-// scanFile makes the lexical pass over a file's content, and keeps none of it.
+// scanFile makes the lexical pass over a file's content. It does not retain the content.
 func scanFile(path string, content []byte) *File {
 	file := &File{Path: path, Language: Language(path), Size: int64(len(content)), Version: xxhash.Sum64(content)}
 	if file.Language == "" {
@@ -52,15 +52,15 @@ func scanFile(path string, content []byte) *File {
 	if generated(f) {
 		file.own = append(file.own, Problem{Kind: lang.Generated, File: path, Message: "it is generated"})
 	}
-	// Counting tokens spares a file whose one long line is a string.
+	// Count tokens, not bytes, so that a file with one long string is not called minified.
 	if strings.Contains(path, ".min.") || len(f.Tokens) > 1000 && len(f.Tokens) > 100*f.LineAt(len(f.Src)) {
 		file.own = append(file.own, Problem{Kind: lang.Minified, File: path, Message: "it is minified"})
 	}
 	return file
 }
 
-// SameImports reports whether an edit surely leaves every edge in the workspace
-// as it was, but for line numbers. It reads nothing from the disk.
+// SameImports reports whether an edit is certain to leave every edge in the workspace unchanged, apart from line
+// numbers. It reads nothing from the disk.
 func SameImports(path string, before, after []byte) bool {
 	if before == nil || after == nil || Language(path) == "" {
 		return false

@@ -63,7 +63,8 @@ func TestDamagedFiles(t *testing.T) {
 		for cut := range len(f.Data) {
 			readAll(t, empty, f.Name, f.Data[:cut:cut])
 			damaged := slices.Concat(f.Data[:cut], f.Data[min(cut+1+random.IntN(20), len(f.Data)):])
-			if readAll(t, empty, f.Name, damaged); cut%25 == 0 {
+			readAll(t, empty, f.Name, damaged)
+			if cut%25 == 0 {
 				must(source.Parse(t.Context(), f.Name, damaged))
 			}
 		}

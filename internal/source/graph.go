@@ -107,8 +107,8 @@ func overlaid(ctx context.Context, files []*File, overlay Overlay) ([]*File, err
 	return result, nil
 }
 
-// resolve gives every file its edges. Those of the previous graph still hold
-// if no manifest, no path and nothing that a file offers has changed.
+// resolve gives every file its edges. It reuses those of the previous graph if no manifest, no path and no file's
+// Scan.Offers has changed.
 func (g *Graph) resolve(ctx context.Context, previous *Graph, sameManifests bool) error {
 	if previous != nil && slices.EqualFunc(g.files, previous.files, func(a, b *File) bool { return a.Path == b.Path }) {
 		g.listing = previous.listing
@@ -145,7 +145,7 @@ func offers(files []*File, language int) map[string][]lang.Ref {
 
 // resolvers holds a resolver for each language, made on first use.
 type resolvers struct {
-	id        *byte // names these resolvers without keeping them alive
+	id        *byte // identifies these resolvers without keeping them alive
 	manifests *manifests
 	of        [len(languages)]func() lang.Resolver
 }

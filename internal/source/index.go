@@ -15,8 +15,7 @@ import (
 	"remit/internal/source/lang"
 )
 
-// Index remembers what it has scanned under one root. It is safe for
-// concurrent use.
+// Index caches the scanned files under one root. It is safe for concurrent use.
 type Index struct {
 	disk disk
 
@@ -64,7 +63,7 @@ func (x *Index) refresh(path string, now time.Time, buf *[]byte) *File {
 	switch {
 	case err == nil && (s == stamp{} || s.mode.IsDir()):
 		return nil
-	case err == nil && old != nil && old.stamp.vouchesFor(s):
+	case err == nil && old != nil && old.stamp.provesUnchanged(s):
 		return old
 	}
 	file := &File{Path: path, Language: Language(path), Size: s.size, Version: s.version(), stamp: s}
@@ -95,11 +94,9 @@ func (x *Index) refresh(path string, now time.Time, buf *[]byte) *File {
 	return file
 }
 
-// Edges scans and resolves one file as if it had the given content, with the
-// overlay's files (which may be nil) in place as well. It asks the disk only
-// about the paths that the imports name, so a file that git ignores can be a
-// target here. Only C#, where any file may declare any type, calls list and
-// updates the index.
+// Edges scans and resolves one file as if it had the given content, with the overlay's files (which may be nil) in
+// place as well. It checks the disk only for the paths that the imports name, so a file that git ignores can be a
+// target here. It calls list and updates the index only for C#, where any file may declare any type.
 func (x *Index) Edges(ctx context.Context, path string, content []byte, overlay Overlay, list func() ([]string, error)) (*File, error) {
 	file := scanFile(path, content)
 	whole := sync.OnceValues(func() (*Graph, error) {

@@ -15,8 +15,8 @@ import (
 	"remit/internal/source"
 )
 
-// After any run of edits, each made within the clock's tick of the last look
-// and keeping size and time where it can, the index equals a new one.
+// After any series of edits, the index equals a new one. Each edit is made within a clock tick of the last update, and
+// keeps the size and modification time where it can.
 func TestIndexIsNeverStale(t *testing.T) {
 	versions := map[string][]string{
 		"a.ts":                     {`import "@/b"`, `import "./b"`, `import "./c"`},
@@ -32,7 +32,8 @@ func TestIndexIsNeverStale(t *testing.T) {
 	}
 	var names, listed []string
 	for name := range versions {
-		if names = append(names, name); !strings.HasPrefix(name, "node_modules") {
+		names = append(names, name)
+		if !strings.HasPrefix(name, "node_modules") {
 			listed = append(listed, name)
 		}
 	}

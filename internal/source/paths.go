@@ -7,7 +7,7 @@ import (
 	"remit/internal/source/lang"
 )
 
-// network is the kept edges between nodes, which are numbered.
+// network is the graph of the kept edges, with its nodes numbered.
 type network struct {
 	ids   map[string]int
 	names []string
@@ -23,7 +23,9 @@ func (n *network) id(name string) int {
 	id, ok := n.ids[name]
 	if !ok {
 		id = len(n.names)
-		n.ids[name], n.names, n.out = id, append(n.names, name), append(n.out, nil)
+		n.ids[name] = id
+		n.names = append(n.names, name)
+		n.out = append(n.out, nil)
 	}
 	return id
 }
@@ -37,7 +39,7 @@ func (g *Graph) network(keep func(Edge) bool) *network {
 		from := n.id(Node(f.Path))
 		n.out[from] = slices.Grow(n.out[from], len(f.Edges))
 		for i := range f.Edges {
-			if e := &f.Edges[i]; leadsOn(e) && (keep == nil || keep(*e)) {
+			if e := &f.Edges[i]; targetsNode(e) && (keep == nil || keep(*e)) {
 				to := n.id(e.To)
 				n.out[from] = append(n.out[from], arc{to, e})
 			}
@@ -46,7 +48,7 @@ func (g *Graph) network(keep func(Edge) bool) *network {
 	return n
 }
 
-func leadsOn(e *Edge) bool { return e.Kind == lang.ToFile || e.Kind == lang.ToPackage }
+func targetsNode(e *Edge) bool { return e.Kind == lang.ToFile || e.Kind == lang.ToPackage }
 
 // Cycle is a strongly connected component: each of its nodes reaches all the others.
 type Cycle struct {
@@ -66,7 +68,8 @@ func (g *Graph) Cycles(keep func(Edge) bool) []Cycle {
 			continue
 		}
 		if _, ok := at[c]; !ok {
-			at[c], cycles = len(cycles), append(cycles, Cycle{})
+			at[c] = len(cycles)
+			cycles = append(cycles, Cycle{})
 		}
 		cycle := &cycles[at[c]]
 		cycle.Nodes = append(cycle.Nodes, n.names[node])
@@ -143,7 +146,8 @@ func (g *Graph) Chains(keep, goal func(Edge) bool) Chains {
 	reach := func(e Edge) {
 		node := Node(e.From)
 		if _, ok := c.first[node]; !ok {
-			c.first[node], queue = e, append(queue, node)
+			c.first[node] = e
+			queue = append(queue, node)
 		}
 	}
 	into := map[string][]Edge{}
@@ -152,7 +156,7 @@ func (g *Graph) Chains(keep, goal func(Edge) bool) Chains {
 		case keep != nil && !keep(e):
 		case goal(e):
 			reach(e)
-		case leadsOn(&e):
+		case targetsNode(&e):
 			into[e.To] = append(into[e.To], e)
 		}
 	}
@@ -167,7 +171,8 @@ func (g *Graph) Chains(keep, goal func(Edge) bool) Chains {
 // From returns a shortest chain from a node (an edge's To, or Node of a file), or nil.
 func (c Chains) From(node string) (chain []Edge) {
 	for e, ok := c.first[node]; ok; e, ok = c.first[e.To] {
-		if chain = append(chain, e); c.goal(e) {
+		chain = append(chain, e)
+		if c.goal(e) {
 			break
 		}
 	}

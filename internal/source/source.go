@@ -9,8 +9,7 @@
 // [Graph.With] derives one in which some files have other contents.
 // [Index.Edges] resolves a single file without looking at the rest.
 //
-// Paths are from the root, with slashes. What could not be read is never
-// dropped in silence: it is a [Problem].
+// Paths are relative to the root, with slashes. Anything that could not be read is reported as a [Problem].
 //
 // A language is a package that implements [lang.Language], listed in this file.
 package source
@@ -35,7 +34,7 @@ var languages = [...]lang.Language{golang.Language{}, typescript.Language{}, pyt
 type (
 	// Edge is one dependency of a file.
 	Edge = lang.Edge
-	// Problem says why a file cannot simply be called clean.
+	// Problem says why a file's results may not be reliable.
 	Problem = lang.Problem
 	// Declaration is an entry of an outline.
 	Declaration = lang.Declaration
@@ -99,7 +98,8 @@ func SameOutline(a, b []Declaration) bool {
 	counts := map[Declaration]int{}
 	for i, x := range a {
 		y := b[i]
-		if x.Line, y.Line = 0, 0; x != y {
+		x.Line, y.Line = 0, 0
+		if x != y {
 			counts[x]++
 			counts[y]--
 		}

@@ -79,7 +79,8 @@ func TestImports(t *testing.T) {
 		var paths []string
 		for _, f := range a.Files[1:] {
 			write(t, root, f.Name, string(f.Data))
-			if overlay[f.Name] = append([]byte{}, f.Data...); !strings.HasPrefix(f.Name, "node_modules/") {
+			overlay[f.Name] = append([]byte{}, f.Data...)
+			if !strings.HasPrefix(f.Name, "node_modules/") {
 				paths = append(paths, f.Name)
 			}
 		}

@@ -37,8 +37,8 @@ func stampOf(info fs.FileInfo, now time.Time) stamp {
 	return s
 }
 
-// vouchesFor reports whether the file surely has not changed since s was taken.
-func (s stamp) vouchesFor(later stamp) bool { return s.racy == 0 && s == later }
+// provesUnchanged reports whether the file has certainly not changed since s was taken.
+func (s stamp) provesUnchanged(later stamp) bool { return s.racy == 0 && s == later }
 
 func (s stamp) version() uint64 {
 	return xxhash.Sum64(fmt.Appendf(nil, "%d %d %d %d %d", s.size, s.modified, s.changed, s.inode, s.racy))
@@ -100,7 +100,8 @@ func (d disk) read(name string, s stamp, buf []byte) ([]byte, error) {
 	for len(buf) <= MaxSize {
 		buf = slices.Grow(buf, 1)
 		n, err := f.Read(buf[len(buf):cap(buf)])
-		if buf = buf[:len(buf)+n]; errors.Is(err, io.EOF) {
+		buf = buf[:len(buf)+n]
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, errors.Unwrap(err)

@@ -4,7 +4,7 @@ package source
 
 import "io/fs"
 
-// identity has only the modification time to go by.
+// identity falls back to the modification time on this platform.
 func identity(info fs.FileInfo) (changed int64, inode uint64) {
 	return info.ModTime().UnixNano(), 0
 }

@@ -43,7 +43,8 @@ func newListing(files []*File) *listing {
 				dir, name = rest[:slash], rest[slash+1:]
 			}
 			_, known = l.dirs[dir]
-			l.dirs[dir], rest = append(l.dirs[dir], name), dir
+			l.dirs[dir] = append(l.dirs[dir], name)
+			rest = dir
 		}
 	}
 	for _, names := range l.dirs {
@@ -116,7 +117,7 @@ func (t *diskTree) List(dir string) []string {
 		return nil
 	}
 	names := t.added(dir)
-	entries, _ := os.ReadDir(t.disk.path(dir)) // what cannot be listed holds nothing to import
+	entries, _ := os.ReadDir(t.disk.path(dir)) // a folder that cannot be listed has nothing to import
 	for _, entry := range entries {
 		if content, ok := t.overlay[path.Join(dir, entry.Name())]; !ok || content != nil {
 			names = append(names, entry.Name())
@@ -126,8 +127,8 @@ func (t *diskTree) List(dir string) []string {
 	return slices.Compact(names)
 }
 
-// manifests reads the files that steer resolution, and remembers what it saw,
-// absent files included, so that a change to any of them is noticed.
+// manifests reads the files that control resolution. It remembers what it read, including which files were absent, so
+// that a change to any of them is noticed.
 type manifests struct {
 	disk    disk
 	overlay Overlay
@@ -164,7 +165,7 @@ func (m *manifests) unchanged(now time.Time) bool {
 	defer m.mu.Unlock()
 	for name, seen := range m.seen {
 		s, _ := m.disk.stat(name, now)
-		if seen.stamp.vouchesFor(s) {
+		if seen.stamp.provesUnchanged(s) {
 			continue
 		}
 		content, _ := m.disk.read(name, s, nil)

@@ -24,8 +24,8 @@ type collector struct {
 	timeout time.Duration
 }
 
-// collectorFor reads the standard variables for TRACES or METRICS. It returns nil
-// unless they name an endpoint: remit never sends anything unasked.
+// collectorFor reads the standard variables for TRACES or METRICS. It returns nil unless they name an endpoint, so
+// remit sends nothing by default.
 func collectorFor(signal string) *collector {
 	const prefix = "OTEL_EXPORTER_OTLP_"
 	setting := func(name string) string { return cmp.Or(os.Getenv(prefix+signal+"_"+name), os.Getenv(prefix+name)) }
@@ -58,7 +58,7 @@ func parseHeaders(list string) http.Header {
 	return header
 }
 
-// send posts a request, and tries again while the collector may yet take it.
+// send posts a request, and retries temporary failures until the timeout.
 func (c *collector) send(ctx context.Context, request object) error {
 	body, err := json.Marshal(request)
 	if err != nil {
@@ -87,12 +87,12 @@ func (c *collector) post(ctx context.Context, body []byte) (again bool, err erro
 	req.Header = c.header.Clone()
 	res, err := http.DefaultClient.Do(req)
 	if err != nil {
-		return false, errors.Unwrap(err) // without the URL; and one that is not there must not hold up an exit
+		return false, errors.Unwrap(err) // Unwrap drops the URL; no retry, so that a missing collector does not delay exit
 	}
 	res.Body.Close()
 	if res.StatusCode/100 == 2 {
 		return false, nil
 	}
-	passing := []int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
-	return slices.Contains(passing, res.StatusCode), fmt.Errorf("the collector answered %d", res.StatusCode)
+	retryable := []int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
+	return slices.Contains(retryable, res.StatusCode), fmt.Errorf("the collector answered %d", res.StatusCode)
 }

@@ -2,9 +2,8 @@
 // variables name a collector. Otherwise nothing is built, and observing costs a
 // comparison.
 //
-// It uses the official SDK with an OTLP/HTTP JSON exporter of its own. The
-// official exporters link gRPC and protobuf, whose start-up every hook call
-// would pay for, with telemetry off.
+// It uses the official SDK with its own OTLP/HTTP JSON exporter. The official exporters link gRPC and protobuf, whose
+// start-up time every hook call would pay even with telemetry off.
 package telemetry
 
 import (
@@ -68,17 +67,20 @@ func start() {
 	running = &providers{tracer: noop.Tracer{}}
 	if traces != nil {
 		p := sdktrace.NewTracerProvider(sdktrace.WithResource(self), sdktrace.WithBatcher(spanExporter{traces}))
-		running.tracer, running.stops = p.Tracer(name), append(running.stops, p.Shutdown)
+		running.tracer = p.Tracer(name)
+		running.stops = append(running.stops, p.Shutdown)
 	}
 	if metrics != nil {
 		p := sdkmetric.NewMeterProvider(sdkmetric.WithResource(self), sdkmetric.WithReader(sdkmetric.NewPeriodicReader(metricExporter{metrics})))
-		running.meter, running.stops = p.Meter(name), append(running.stops, p.Shutdown)
+		running.meter = p.Meter(name)
+		running.stops = append(running.stops, p.Shutdown)
 	}
 }
 
 // Shutdown exports what is left, and waits only briefly for a collector.
 func Shutdown() {
-	if started.Do(func() {}); running == nil {
+	started.Do(func() {})
+	if running == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)

@@ -5,6 +5,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"remit/internal/text/words"
 )
 
 // unknown marks the part of a word that is known only when the command runs. No real argument can contain a NUL byte.
@@ -28,18 +30,14 @@ func among(s, names string) bool {
 
 // display shortens text to one line for a message.
 func display(text string) string {
-	runes := []rune(strings.ReplaceAll(strings.Join(strings.Fields(text), " "), unknown, "…"))
-	if len(runes) > 160 {
-		return string(runes[:159]) + "…"
-	}
-	return string(runes)
+	return words.Line(strings.ReplaceAll(text, unknown, "…"), 160)
 }
 
 // fields expands words into arguments, and follows the commands inside them.
 // Globs stay as they are written.
-func (w *walker) fields(words []*syntax.Word) []string {
+func (w *walker) fields(list []*syntax.Word) []string {
 	var args []string
-	for _, word := range words {
+	for _, word := range list {
 		split := *word // copied, because SplitBraces rewrites the word and a loop visits it again
 		if !syntax.SplitBraces(&split) {
 			args = append(args, w.split(word)...)

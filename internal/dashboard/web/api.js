@@ -35,7 +35,7 @@ export async function signIn(ticket) {
 }
 
 /**
- * Passes on each overview, until the stream ends.
+ * Calls take with each overview, until the stream ends.
  * @param {AbortSignal} signal
  * @param {(workspaces: import('./state.js').Workspace[]) => void} take
  */

@@ -1,4 +1,4 @@
-// The frame round the views, and the connection that keeps them current.
+// The layout around the views, and the connection that keeps them up to date.
 
 import { Refusal, follow, signIn } from './api.js';
 import { h, patch } from './dom.js';
@@ -84,8 +84,8 @@ function take(workspaces) {
   }
 }
 
-// A browser keeps only six connections to a server, and each link opens a tab. So
-// a tab that is out of sight leaves the stream to the newest, until that closes.
+// A browser keeps only six connections to a server, and each sign-in link opens a new tab. So a hidden tab gives up
+// its stream to the newest tab, until that one closes.
 const tabs = new BroadcastChannel('stream');
 let stream = new AbortController();
 

@@ -8,7 +8,7 @@
 const svgTags = new Set(['svg', 'g', 'path', 'rect', 'text', 'defs', 'marker']);
 const events = ['onclick', 'onsubmit', 'oninput', 'onchange', 'onkeydown', 'onfocus', 'onblur', 'onpointerenter', 'onpointerleave'];
 
-// Characters that hide text or turn it round could make a command look harmless.
+// Invisible characters, and those that reverse text, could make a command look harmless.
 const unseen = /[\0-\x08\x0b-\x1f\x7f-\x9f\u00ad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
 
 /** @param {string} text */
@@ -74,7 +74,7 @@ function update(kept, fresh) {
   for (const name of new Set([...kept.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
     if (name === 'open' || name === 'inert' || value === kept.getAttribute(name)) continue; // those two are the page's own state
-    if (name === 'style') /** @type {HTMLElement} */ (kept).style.cssText = value ?? ''; // the policy forbids the attribute
+    if (name === 'style') /** @type {HTMLElement} */ (kept).style.cssText = value ?? ''; // the Content-Security-Policy forbids setting the attribute
     else if (value === null) kept.removeAttribute(name);
     else kept.setAttribute(name, value);
   }

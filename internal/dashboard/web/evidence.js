@@ -5,8 +5,8 @@ import { h } from './dom.js';
 /** @typedef {{kind: string, text: string, number?: number}} Row */
 
 /**
- * Sorts lines into a diff's parts. A hunk says how long it is, so a changed line
- * that looks like a header cannot pass for one.
+ * Classifies a diff's lines. A hunk states its length, so a changed line
+ * that looks like a header is not mistaken for one.
  * @param {string} text
  * @returns {Row[]}
  */
@@ -37,7 +37,7 @@ function rows(text) {
   });
 }
 
-/** All of the text is shown, wrapped: nothing that is approved is out of sight to the side. @param {string} text */
+/** Shows all of the text, wrapped, so that no part of what is approved is scrolled out of view. @param {string} text */
 export function evidence(text) {
   return h('div.evidence', null,
     rows(text).map((row) => h(`div.${row.kind}`, { 'data-number': row.number }, row.text || ' ')));

@@ -1,4 +1,4 @@
-// Working the page by keyboard.
+// Keyboard shortcuts.
 
 import { openSettings } from './settings.js';
 
@@ -23,7 +23,7 @@ export function onKey(event) {
     case '?': openSettings(); break;
     case 'a':
     case 'r':
-      // Only where the person has put the focus: the page may open while they are typing elsewhere.
+      // Act only on the item that the person has focused, because the page may open while they are typing elsewhere.
       if (!event.repeat) find(`[aria-keyshortcuts="${event.key}"]`, current)?.click();
       break;
     case 'Enter':

@@ -25,7 +25,7 @@ function ranks(ids, links) {
     if (!rank.has(id)) rank.set(id, Math.max(-1, ...(above.get(id) ?? []).map(of)) + 1);
     return rank.get(id) ?? 0;
   };
-  // What stands alone goes beneath the rest.
+  // Nodes without links go below the rest.
   const linked = new Set(links.flatMap((link) => [link.from, link.to]));
   const rows = [...Map.groupBy(ids, (id) => (linked.has(id) ? of(id) : ids.length))].sort(([a], [b]) => a - b).map(([, row]) => row);
   return { rows, above };
@@ -63,7 +63,7 @@ export function layout(widths, links, room) {
   return { boxes, height: y - gapY + margin };
 }
 
-/** The curve from one box to another. It swings round any box that it would otherwise hide behind. @param {Box} from @param {Box} to @param {Box[]} all */
+/** The curve from one box to another. It bends around any box that would otherwise hide it. @param {Box} from @param {Box} to @param {Box[]} all */
 export function curve(from, to, all) {
   const down = to.y > from.y;
   const lean = (/** @type {Box} */ box, /** @type {Box} */ other) => box.x + (down ? 0 : 16) + Math.max(-0.3, Math.min(0.3, (other.x - box.x) / 900)) * box.width;

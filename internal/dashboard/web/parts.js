@@ -74,7 +74,7 @@ export const empty = (picture, title, advice) => h('div.empty', null, icon(pictu
 /** @param {{message: string, next?: string}} fault */
 export const problem = (fault) => h('div.problem', { role: 'alert' }, h('b', null, fault.message), fault.next && h('span', null, prose(fault.next)));
 
-/** What stands in for something that is being loaded. @param {{error?: Error}} load */
+/** The placeholder for something that is loading. @param {{error?: Error}} load */
 export const pending = (load) => (load.error ? problem(load.error) : h('p.loading', null, 'Loading…'));
 
 /** @param {import('./state.js').Check[]} list */
@@ -154,7 +154,7 @@ export function actions(w, id, field, offered) {
   field && h('input', { type: 'text', placeholder: field, 'aria-label': field, maxlength: 1000, autocomplete: 'off' }),
   choices.map((choice) => h(`button.${choice.style ?? ''}`, {
     key: choice.label, type: 'button', title: choice.hint, 'data-action': choice.action, 'aria-keyshortcuts': choice.shortcut,
-    // The second click of two would land on whatever has moved up into this place.
+    // Ignore the second click of a double click, which would hit whatever has moved into this place.
     onclick: (event) => event.detail < 2 && choose(event.currentTarget.form, choice),
   }, choice.label, choice.shortcut && h('kbd', { 'aria-hidden': 'true' }, choice.shortcut))));
 }

@@ -1,4 +1,4 @@
-// What the page knows, where it is, and how it is told to draw itself again.
+// The page's state, its current route, and redrawing.
 
 /** @typedef {import('./api.js').Fault} Fault */
 /** @typedef {{client?: string, model?: string, agent?: string, task?: string}} Actor */
@@ -92,7 +92,7 @@ export function href(view, params) {
   return `#/${view}${query.size ? `?${query}` : ''}`;
 }
 
-/** Changes parameters of this view, leaving no step to go back through. @param {Record<string, string>} params */
+/** Changes parameters of this view, without adding a history entry. @param {Record<string, string>} params */
 export function setParams(params) {
   history.replaceState(null, '', href(route().view, { ...Object.fromEntries(route().params), ...params }));
   redraw();
@@ -106,7 +106,7 @@ export function chosen() {
 
 let due = false;
 
-/** Draws the page again, once for all who ask at the same time. */
+/** Schedules a redraw. Calls made in the same tick share one. */
 export function redraw() {
   if (due) return;
   due = true;
@@ -137,7 +137,7 @@ export function loaded(key, version, load) {
     load()
       .then((value) => Object.assign(entry, { value, error: undefined }), (error) => Object.assign(entry, { error }))
       .then(redraw)
-      // An agent at work changes the version all the time: rest between loads.
+      // A working agent changes the version constantly, so pause between loads.
       .then(() => new Promise((rested) => setTimeout(rested, 1000)))
       .then(() => { entry.busy = false; })
       .then(redraw);
@@ -145,5 +145,5 @@ export function loaded(key, version, load) {
   return entry;
 }
 
-/** Forgets what has been loaded, so that a view shows the present when it opens. */
+/** Clears the cache, so that a view shows current data when it opens. */
 export const forgetLoaded = () => cache.clear();

@@ -25,15 +25,16 @@ type arrow struct {
 	typeOnly bool
 }
 
-// Mermaid returns the chart and its number of arrows. With a depth, files are
-// gathered into the folders that many levels below the root, and each arrow
-// tells how many imports it stands for. A dotted arrow carries only types.
+// Mermaid returns the chart and its number of arrows. With a depth, files are grouped into the folders that many
+// levels below the root, and each arrow is labelled with its number of imports. A dotted arrow means that only types
+// are imported.
 func Mermaid(edges []source.Edge, depth int) (chart string, arrows int) {
 	var nodes []node
 	ids := map[node]int{}
 	id := func(n node) int {
 		if _, ok := ids[n]; !ok {
-			ids[n], nodes = len(nodes), append(nodes, n)
+			ids[n] = len(nodes)
+			nodes = append(nodes, n)
 		}
 		return ids[n]
 	}

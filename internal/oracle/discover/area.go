@@ -12,7 +12,7 @@ import (
 	"remit/internal/spec/contract"
 )
 
-// part is a folder directly in an area, or the area's loose files.
+// part is a folder directly in an area, or the files directly in it.
 type part struct {
 	name   string
 	dir    string
@@ -56,7 +56,7 @@ func (p *part) isGoPackage() bool {
 type area struct {
 	dir    string
 	parts  []*part
-	strays map[string]bool // files whose few imports run against the grain
+	strays map[string]bool // files with a few imports against the usual direction
 }
 
 func newArea(dir string, files []*source.File) *area {
@@ -74,7 +74,8 @@ func newArea(dir string, files []*source.File) *area {
 			}
 			byName[name] = p
 		}
-		p.files, byNode[source.Node(f.Path)] = append(p.files, f), p
+		p.files = append(p.files, f)
+		byNode[source.Node(f.Path)] = p
 	}
 	a := &area{dir: dir, strays: map[string]bool{}}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
@@ -99,8 +100,8 @@ func newArea(dir string, files []*source.File) *area {
 	return a
 }
 
-// dropStrays overlooks the imports of one or two files where ten times as many
-// run the other way: the rule is plain, and those are its exceptions.
+// dropStrays ignores the imports of one or two files if ten times as many go the other way. They are exceptions to a
+// clear rule.
 func (a *area) dropStrays() {
 	for _, p := range a.parts {
 		for _, other := range a.parts {
@@ -119,7 +120,8 @@ func (p *part) reach() map[*part]bool {
 	for queue := []*part{p}; len(queue) > 0; queue = queue[1:] {
 		for next := range queue[0].uses {
 			if !seen[next] {
-				seen[next], queue = true, append(queue, next)
+				seen[next] = true
+				queue = append(queue, next)
 			}
 		}
 	}

@@ -27,8 +27,8 @@ type code struct {
 	notes    []string
 }
 
-// foreign lists the folders that hold others' code, or code as data.
-func foreign() contract.Globs {
+// thirdParty lists the folders that hold other people's code, or code used as data.
+func thirdParty() contract.Globs {
 	return contract.Globs{
 		"**/vendor/**", "**/_vendor/**", "**/third_party/**", "**/node_modules/**", "**/site-packages/**", "**/dist/**/*.js",
 		"**/dist/**/*.d.ts", "**/obj/**/*.cs", "**/testdata/**", "**/fixtures/**", "**/__fixtures__/**", "**/migrations/**",
@@ -50,7 +50,7 @@ func testGlobs(language string) contract.Globs {
 
 func readCode(ctx context.Context, g *source.Graph) (*code, error) {
 	c := &code{graph: g}
-	others := foreign()
+	others := thirdParty()
 	var odd []string
 	for _, f := range g.Files() {
 		if f.Language == "" {
@@ -95,7 +95,7 @@ func (c *code) exclude(globs ...string) {
 	}
 }
 
-// cover returns few globs that take in the given files and none of the code.
+// cover returns a few globs that match the given files and none of the code.
 func (c *code) cover(files []string) (globs contract.Globs) {
 	for _, file := range files {
 		if globs.Match(file) {
@@ -122,7 +122,7 @@ func (c *code) cover(files []string) (globs contract.Globs) {
 	return globs
 }
 
-// literal returns a glob for a path whose name holds a glob's punctuation.
+// literal returns a glob that matches a path, even if the path contains glob characters.
 func literal(path string) string {
 	return strings.Map(func(r rune) rune {
 		if strings.ContainsRune(`*[]{}\!`, r) {
@@ -144,7 +144,7 @@ func (c *code) count(languages ...string) (n int) {
 
 func (c *code) languages() []Language {
 	files, bytes, total := map[string]int{}, map[string]int64{}, int64(0)
-	others := foreign()
+	others := thirdParty()
 	for _, f := range c.graph.Files() {
 		if name := cmp.Or(f.Language, contract.TextLanguage(f.Path)); name != "" && !others.Match(f.Path) {
 			files[name]++

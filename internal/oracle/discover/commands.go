@@ -11,23 +11,22 @@ import (
 	"remit/internal/source"
 )
 
-// How sure a command is, by where it comes from.
+// The confidence in a command, by where it comes from.
 const (
 	declared   = 0.9 // the project names it, as a script or a target
 	configured = 0.8 // the project has the tool's settings
 	customary  = 0.6 // projects of the kind usually run it
 )
 
-// Commands finds how the project is built, tested and linted. A task runner at
-// the root speaks for the whole; otherwise each toolchain's command is needed.
-// None is run.
+// Commands finds how the project is built, tested and linted, without running anything. A task runner at the root
+// covers the whole project; otherwise each toolchain's command is included.
 func Commands(g *source.Graph) []Command {
 	root := project{g, "."}
 	all := root.toolchains()
 	if len(all) == 0 {
 		var dirs []string
 		for _, f := range g.Files() {
-			if dir, _, nested := strings.Cut(f.Path, "/"); nested && literal(dir) == dir && !strings.ContainsAny(dir, " '\"$`;&|()<>") && !foreign().Match(dir) {
+			if dir, _, nested := strings.Cut(f.Path, "/"); nested && literal(dir) == dir && !strings.ContainsAny(dir, " '\"$`;&|()<>") && !thirdParty().Match(dir) {
 				dirs = append(dirs, dir)
 			}
 		}

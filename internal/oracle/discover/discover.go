@@ -1,10 +1,8 @@
-// Package discover learns a codebase's habits, and proposes contracts that
-// hold it to them.
+// Package discover finds a codebase's conventions, and proposes contracts that enforce them.
 //
-// Each part of the survey (structure, names, patterns) puts forward candidate
-// checks. The oracle then runs them all on the code. A candidate that only a
-// few files break is kept, with those files exempted by name; any other is
-// dropped. So what is proposed passes today, by construction.
+// Each part of the survey (structure, names, patterns) proposes candidate checks. The oracle then runs them all on the
+// code. A candidate that only a few files break is kept, with those files exempted by name; any other is dropped. So
+// the proposed contracts always pass on the current code.
 package discover
 
 import (
@@ -27,18 +25,18 @@ type Profile struct {
 	Naming        []Finding  `yaml:"naming" json:"naming"`
 	Patterns      []Finding  `yaml:"patterns" json:"patterns"`
 	Commands      []Command  `yaml:"commands" json:"commands"`
-	// Notes say what was left out, or looked for in vain.
+	// Notes say what was left out, or was looked for and not found.
 	Notes []string `yaml:"notes,omitempty" json:"notes,omitempty"`
 }
 
-// Finding is one thing that holds of the code.
+// Finding is one fact about the code.
 type Finding struct {
 	Name     string `yaml:"name" json:"name"`
 	Evidence string `yaml:"evidence" json:"evidence"`
 	// Confidence runs from 0 to 1. Where cases can be counted it is
 	// (agreeing+1) / (all+2), so a few cases never give certainty.
 	Confidence float64 `yaml:"confidence" json:"confidence"`
-	// Check is the id of the proposed check that keeps it so, if there is one.
+	// Check is the id of the proposed check that enforces it, if there is one.
 	Check string `yaml:"check,omitempty" json:"check,omitempty"`
 }
 
@@ -62,17 +60,17 @@ type Proposal struct {
 	Rules     *oracle.Rules // the contracts, ready to run
 }
 
-// candidate is a check that the survey puts forward.
+// candidate is a check that the survey proposes.
 type candidate struct {
 	contract string // architecture, naming or patterns
 	entry    contract.Entry
 	rule     contract.Rule
 	finding  Finding
-	// tolerance is how many files may be exempted for the check to stand.
+	// tolerance is how many files may be exempted before the check is dropped.
 	tolerance int
 	exempt    []string
-	// settle, if set, completes the finding once the exemptions are known.
-	settle func(c *candidate)
+	// finish, if set, completes the finding once the exemptions are known.
+	finish func(c *candidate)
 }
 
 // The proposed contracts.
@@ -113,13 +111,15 @@ func Survey(ctx context.Context, o *oracle.Oracle, g *source.Graph) (*Proposal, 
 		if c.exempt = offenders[c.entry.ID]; len(c.exempt) > c.tolerance || slices.Contains(c.exempt, "") {
 			continue
 		}
-		if c.settle != nil {
-			c.settle(c)
+		if c.finish != nil {
+			c.finish(c)
 		}
-		if c.finding.Check = c.entry.ID; len(c.exempt) > 0 {
+		c.finding.Check = c.entry.ID
+		if len(c.exempt) > 0 {
 			c.finding.Evidence += "; " + words.Count(len(c.exempt), "file") + " exempted"
 		}
-		kept, *sections[c.contract] = append(kept, c), append(*sections[c.contract], c.finding)
+		kept = append(kept, c)
+		*sections[c.contract] = append(*sections[c.contract], c.finding)
 	}
 	if p.Contracts, err = render(code, kept); err != nil {
 		return nil, err
@@ -138,5 +138,5 @@ func confidence(agreeing, all int) float64 {
 // maxExempted keeps a list of exemptions short enough to review.
 const maxExempted = 10
 
-// few is how many of n files may break a rule that is still the rule.
+// few is how many of n files may break a rule that still counts as a convention.
 func few(n int) int { return min(n/20, maxExempted) }

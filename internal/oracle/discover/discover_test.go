@@ -72,7 +72,7 @@ func shop() files {
 	return all
 }
 
-func TestProposalsPassTodayAndCatchWhatBreaksTheHabit(t *testing.T) {
+func TestProposalsPassTodayAndCatchBrokenConventions(t *testing.T) {
 	ws := folder(t, shop())
 	p := survey(t, ws)
 	rules, o := p.Rules, oracle.New(ws)

@@ -31,7 +31,7 @@ type Contract struct {
 // Due reports whether the contract is to be written.
 func (c Contract) Due() bool { return c.Status == New || c.Status == Changed }
 
-// Compare sets each proposed contract beside the workspace's file of that name.
+// Compare compares each proposed contract with the workspace's file of that name.
 func (p *Proposal) Compare(ws *workspace.Workspace) ([]Contract, error) {
 	contracts := []Contract{}
 	for _, path := range slices.Sorted(maps.Keys(p.Contracts)) {

@@ -14,7 +14,7 @@ import (
 // style is a way to write names.
 type style struct{ name, pattern string }
 
-// dialect is a language, or two that share their habits.
+// dialect is a language, or two that share their conventions.
 type dialect struct {
 	name      string
 	languages []string
@@ -79,7 +79,7 @@ func (c *code) names() (found []*candidate) {
 			if d.name == "go" && kind == "class" {
 				noun = "struct"
 			}
-			languages := c.spoken(d)
+			languages := c.languagesOf(d)
 			what := fmt.Sprintf("%s %s names are %s", strings.Join(languages, " and "), noun, label)
 			found = append(found, &candidate{
 				contract: naming, rule: best, tolerance: maxExempted,
@@ -91,8 +91,8 @@ func (c *code) names() (found []*candidate) {
 	return found
 }
 
-// spoken returns those of a dialect's languages that the code has.
-func (c *code) spoken(d dialect) []string {
+// languagesOf returns those of a dialect's languages that the code uses.
+func (c *code) languagesOf(d dialect) []string {
 	return slices.DeleteFunc(slices.Clone(d.languages), func(l string) bool { return c.count(l) == 0 })
 }
 

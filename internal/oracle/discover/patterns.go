@@ -13,9 +13,8 @@ import (
 	"remit/internal/text/words"
 )
 
-// habit is something that many codebases always or never do. It is proposed
-// where this one does the same.
-type habit struct {
+// convention is something that many codebases always or never do. It is proposed if this codebase does the same.
+type convention struct {
 	id, name string
 	mode     contract.Mode
 	severity contract.Severity
@@ -23,19 +22,19 @@ type habit struct {
 	fix      string
 }
 
-func (d dialect) habits() []habit {
+func (d dialect) conventions() []convention {
 	const never, always, warn = contract.Forbid, contract.Require, contract.Warning
-	header := habit{"licence-header", "Each file starts with a licence header", always, warn, `\A(?s:.{0,400})(Copyright|SPDX-License-Identifier)`, "Copy the header of a neighbouring file."}
+	header := convention{"licence-header", "Each file starts with a licence header", always, warn, `\A(?s:.{0,400})(Copyright|SPDX-License-Identifier)`, "Copy the header of a neighbouring file."}
 	switch d.name {
 	case "go":
-		return []habit{
+		return []convention{
 			header,
 			{"no-ioutil", "No io/ioutil", never, warn, `\bioutil\.`, "Use the functions of io and os."},
 			{"no-panic", "Errors are returned, not panicked", never, warn, `\bpanic\(`, "Return an error."},
 			{"no-init", "No init functions", never, warn, `^func init\(\)`, "Set it up in a constructor, or on first use."},
 		}
 	case "js":
-		return []habit{
+		return []convention{
 			header,
 			{"no-debugger", "No debugger statements", never, "", `^\s*debugger\b`, "Remove it."},
 			{"no-console", "No console.log", never, warn, `\bconsole\.(log|debug)\(`, "Remove it, or use the project's logger."},
@@ -43,7 +42,7 @@ func (d dialect) habits() []habit {
 			{"no-var", "Variables are const or let", never, warn, `^\s*var\s`, "Use const or let."},
 		}
 	case "python":
-		return []habit{
+		return []convention{
 			header,
 			{"no-breakpoints", "No breakpoints", never, "", `^\s*(breakpoint\(\)|i?pdb\.set_trace\()`, "Remove it."},
 			{"no-print", "No print calls", never, warn, `^\s*print\(`, "Use logging."},
@@ -51,7 +50,7 @@ func (d dialect) habits() []habit {
 			{"no-star-imports", "No star imports", never, warn, `^from \S+ import \*`, "Import the names that are used."},
 		}
 	}
-	return []habit{
+	return []convention{
 		header,
 		{"no-async-void", "Async methods return a Task", never, warn, `\basync void\b`, "Return a Task, so that callers can await it."},
 		{"no-console", "No Console.WriteLine", never, warn, `\bConsole\.Write(Line)?\(`, "Use a logger."},
@@ -59,16 +58,16 @@ func (d dialect) habits() []habit {
 	}
 }
 
-// The files that it takes to call something a habit.
+// minFiles is how many files it takes to establish a convention.
 const minFiles = 5
 
 func (c *code) patterns() (found []*candidate) {
 	for _, d := range dialects() {
-		languages, n := c.spoken(d), c.count(d.languages...)
+		languages, n := c.languagesOf(d), c.count(d.languages...)
 		if n < minFiles {
 			continue
 		}
-		for _, h := range d.habits() {
+		for _, h := range d.conventions() {
 			rule := &contract.Regex{Pattern: mustCompile(h.pattern), CodeOnly: true}
 			if h.mode == contract.Require {
 				rule.Mode, rule.Multiline, rule.CodeOnly = h.mode, true, false
@@ -76,7 +75,7 @@ func (c *code) patterns() (found []*candidate) {
 			found = append(found, &candidate{
 				contract: patterns, rule: rule, tolerance: min(n/50, maxExempted),
 				entry: contract.Entry{ID: languages[0] + "-" + h.id, Name: h.name, Type: "regex", Severity: h.severity, AppliesTo: contract.Selector{Languages: languages}, Fix: h.fix},
-				settle: func(c *candidate) {
+				finish: func(c *candidate) {
 					kept := n - len(c.exempt)
 					c.finding = Finding{Name: h.name, Evidence: fmt.Sprintf("%d of %d %s files", kept, n, strings.Join(languages, " and ")), Confidence: confidence(kept, n)}
 				},
@@ -127,7 +126,7 @@ func (c *code) families(d dialect) (found []*candidate) {
 			if len(members) < len(classes) {
 				pattern = "^(?!" + base + "$).+" + regexp.QuoteMeta(suffix) + "$"
 			}
-			languages, what := c.spoken(d), fmt.Sprintf("Classes named *%s derive from %s", suffix, base)
+			languages, what := c.languagesOf(d), fmt.Sprintf("Classes named *%s derive from %s", suffix, base)
 			found = append(found, &candidate{
 				contract: patterns, rule: &contract.Shape{ClassPattern: mustCompile(pattern), MustImplement: []string{base}},
 				entry:   contract.Entry{ID: slug(suffix) + "-classes", Type: "ast", Severity: contract.Warning, AppliesTo: contract.Selector{Languages: languages}},
@@ -145,7 +144,8 @@ func (c *code) testsStayOut() []*candidate {
 	tests := 0
 	for _, f := range c.tests {
 		if glob := testGlobs(f.Language).Best(f.Path); glob != "" && f.Language != "go" {
-			if tests++; !slices.Contains(rule.Forbid, glob) {
+			tests++
+			if !slices.Contains(rule.Forbid, glob) {
 				rule.Forbid = append(rule.Forbid, glob)
 			}
 		}

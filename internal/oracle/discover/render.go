@@ -12,8 +12,8 @@ import (
 	"remit/internal/spec/contract"
 )
 
-// A proposed contract starts with a digest of the rest of it, which is how a
-// later run knows whether a person has made the file their own.
+// A proposed contract starts with a digest of the rest of it, from which a later run can tell whether a person has
+// edited the file.
 const (
 	sealPrefix = "# Proposed by `remit discover`, which leaves it alone once you edit it. "
 	modeline   = "# yaml-language-server: $schema=../schemas/contract.schema.json\n"
@@ -23,8 +23,7 @@ func seal(body []byte) []byte {
 	return append(fmt.Appendf(nil, "%s%.6x\n", sealPrefix, sha256.Sum256(body)), body...)
 }
 
-// untouched reports whether a file is still as it was proposed, but for the
-// line ends that git may have given it.
+// untouched reports whether a file is still as it was proposed, ignoring line ends, which git may have converted.
 func untouched(data []byte) bool {
 	data = unixLines(data)
 	_, body, _ := bytes.Cut(data, []byte("\n"))
@@ -50,7 +49,7 @@ func render(code *code, candidates []*candidate) (contract.Sources, error) {
 			file.Checks = append(file.Checks, entry)
 			notes[entry.ID] = fmt.Sprintf("Evidence: %s. Confidence %.2f.", c.finding.Evidence, c.finding.Confidence)
 			if len(c.exempt) > 0 {
-				e := contract.Exemption{Checks: []string{entry.ID}, Reason: "These files were so before the rule was."}
+				e := contract.Exemption{Checks: []string{entry.ID}, Reason: "These files predate the rule."}
 				for _, path := range c.exempt {
 					e.Paths = append(e.Paths, literal(path))
 				}
@@ -91,7 +90,8 @@ func layOut(n *yaml.Node, notes map[string]string) {
 	width := 0
 	for _, child := range n.Content {
 		layOut(child, notes)
-		if width += len(child.Value) + 4; child.Kind != yaml.ScalarNode {
+		width += len(child.Value) + 4
+		if child.Kind != yaml.ScalarNode {
 			width += flowWidth
 		}
 	}
@@ -113,7 +113,8 @@ func slug(text string) string {
 func uniqueIDs(candidates []*candidate) {
 	seen := map[string]int{}
 	for _, c := range candidates {
-		if seen[c.entry.ID]++; seen[c.entry.ID] > 1 {
+		seen[c.entry.ID]++
+		if seen[c.entry.ID] > 1 {
 			c.entry.ID += fmt.Sprintf(".%d", seen[c.entry.ID])
 		}
 	}

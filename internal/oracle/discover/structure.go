@@ -16,12 +16,11 @@ import (
 )
 
 const (
-	// A taller stack is an accident of who happens to import whom, and would
-	// refuse changes that its maintainers welcome.
+	// More layers than this usually reflect accidental imports, and would refuse changes that the maintainers want.
 	maxLayers = 6
-	// One-way rules are kept to the best attested of an area.
+	// Only this many one-way rules are kept for an area: those with the most evidence.
 	maxOneWay = 8
-	// The imports that it takes to call a direction deliberate.
+	// A direction counts as deliberate from this many imports on.
 	minImports = 3
 )
 
@@ -47,7 +46,8 @@ func (a *area) layers(levels [][]*part) *candidate {
 		var layer contract.Layer
 		var members []string
 		for _, p := range level {
-			members, layer.Paths = append(members, p.name), append(layer.Paths, p.globs()...)
+			members = append(members, p.name)
+			layer.Paths = append(layer.Paths, p.globs()...)
 			for other, u := range p.uses {
 				if other.height < p.height {
 					down += u.imports
@@ -55,7 +55,8 @@ func (a *area) layers(levels [][]*part) *candidate {
 			}
 		}
 		layer.Name = oracle.Some(members, 3)
-		names, rule.Layers = append(names, layer.Name), append(rule.Layers, layer)
+		names = append(names, layer.Name)
+		rule.Layers = append(rule.Layers, layer)
 	}
 	id, where := "layers", "the repository"
 	if a.dir != "." {
@@ -71,8 +72,8 @@ func (a *area) layers(levels [][]*part) *candidate {
 	}
 }
 
-// oneWay proposes that a part keep clear of those that depend on it, and of
-// those that its name puts it beneath, where no layers say so already.
+// oneWay proposes that a part must not import the parts that depend on it, or those whose names mark them as outer
+// layers, unless a layers rule already says so.
 func (a *area) oneWay(layered bool) (found []*candidate) {
 	weight := map[*candidate]int{}
 	for _, p := range a.parts {
@@ -86,7 +87,8 @@ func (a *area) oneWay(layered bool) (found []*candidate) {
 			if q == p || p.uses[q] != nil || layered && q.height > p.height || !deliberate && !named {
 				continue
 			}
-			users, rule.Forbid = append(users, q.name), append(rule.Forbid, q.globs()...)
+			users = append(users, q.name)
+			rule.Forbid = append(rule.Forbid, q.globs()...)
 			imports, byName = imports+q.imports(p), byName || named
 		}
 		if users == nil {
@@ -109,7 +111,8 @@ func (a *area) oneWay(layered bool) (found []*candidate) {
 			},
 			finding: Finding{Name: where + " does not import " + oracle.Some(users, 6), Evidence: evidence, Confidence: confidence(imports+1, imports+1)},
 		}
-		found, weight[c] = append(found, c), imports
+		found = append(found, c)
+		weight[c] = imports
 	}
 	slices.SortStableFunc(found, func(x, y *candidate) int { return weight[y] - weight[x] })
 	return found[:min(len(found), maxOneWay)]
@@ -132,8 +135,8 @@ func role(p *part) string {
 	return ""
 }
 
-// acyclic proposes that there be no cycles at run time. Go's compiler sees to
-// that already, and C# types refer to each other as a matter of course.
+// acyclic proposes a rule against import cycles at run time. It skips Go, whose compiler already refuses them, and C#,
+// where types routinely refer to each other.
 func (c *code) acyclic() []*candidate {
 	languages := slices.DeleteFunc([]string{"typescript", "javascript", "python"}, func(l string) bool { return c.count(l) == 0 })
 	files, imports := map[string]bool{}, 0
@@ -142,7 +145,7 @@ func (c *code) acyclic() []*candidate {
 			files[f.Path] = true
 		}
 	}
-	tangled := 0
+	inCycles := 0
 	for _, cycle := range c.graph.Cycles(func(e source.Edge) bool {
 		counts := files[e.From] && !e.TypeOnly && !e.Lazy
 		if counts {
@@ -150,19 +153,19 @@ func (c *code) acyclic() []*candidate {
 		}
 		return counts
 	}) {
-		tangled += len(cycle.Nodes)
+		inCycles += len(cycle.Nodes)
 	}
-	if tangled > few(len(files)) {
-		c.notes = append(c.notes, fmt.Sprintf("%d files are in import cycles. To refuse new cycles only, add {id: no-cycles, type: cycles} to the checks of a contract, and run `remit check --update-baseline`.", tangled))
+	if inCycles > few(len(files)) {
+		c.notes = append(c.notes, fmt.Sprintf("%d files are in import cycles. To refuse new cycles only, add {id: no-cycles, type: cycles} to the checks of a contract, and run `remit check --update-baseline`.", inCycles))
 	}
-	if imports == 0 || tangled > few(len(files)) {
+	if imports == 0 || inCycles > few(len(files)) {
 		return nil
 	}
 	return []*candidate{{
-		contract: architecture, tolerance: tangled,
+		contract: architecture, tolerance: inCycles,
 		rule:    &contract.Cycles{EdgeFilter: contract.EdgeFilter{IgnoreTypeOnly: true, IgnoreLazy: true}},
 		entry:   contract.Entry{ID: "no-cycles", Type: "cycles", AppliesTo: contract.Selector{Languages: languages}},
-		finding: Finding{Name: "No import cycles at run time", Evidence: words.Count(imports, "import") + " followed", Confidence: confidence(len(files)-tangled, len(files))},
+		finding: Finding{Name: "No import cycles at run time", Evidence: words.Count(imports, "import") + " followed", Confidence: confidence(len(files)-inCycles, len(files))},
 	}}
 }
 

@@ -75,7 +75,8 @@ func JUnit(w io.Writer, r *oracle.Result) error {
 func (s *junitSuite) find(contract, check string) *junitCase {
 	i := slices.IndexFunc(s.Cases, func(c *junitCase) bool { return c.Contract == contract && c.Check == check })
 	if i < 0 {
-		i, s.Cases = len(s.Cases), append(s.Cases, &junitCase{Contract: contract, Check: check})
+		i = len(s.Cases)
+		s.Cases = append(s.Cases, &junitCase{Contract: contract, Check: check})
 	}
 	return s.Cases[i]
 }

@@ -82,7 +82,7 @@ func indented(text string) string {
 	return strings.Join(lines, "\n         ")
 }
 
-// printable keeps a file's content from steering the terminal.
+// printable replaces control characters, so that a file's content cannot send commands to the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {

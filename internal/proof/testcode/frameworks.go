@@ -42,7 +42,8 @@ func (r *treeReader) script(n syntax.Node) {
 		}
 		for _, option := range operands(arg) {
 			if key := option.Field("key").Text(); option.Field("value").Text() != "false" && (key == "only" || scriptOff().MatchString(key)) {
-				marks, head = append(marks, key), at(option)
+				marks = append(marks, key)
+				head = at(option)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"remit/internal/text/lazy"
+	"remit/internal/text/words"
 )
 
 // span is a range of bytes.
@@ -120,11 +121,8 @@ const maxSource = 200
 
 func (o *outline) text(s span) Text {
 	source := strings.Join(strings.Fields(string(o.src[s.start:min(s.end, s.start+4*maxSource)])), " ")
-	if len(source) > maxSource {
-		source = strings.ToValidUTF8(source[:maxSource], "") + "…"
-	}
 	line, _ := slices.BinarySearch(o.lineEnds, s.start)
-	return Text{line + 1, source}
+	return Text{line + 1, words.Clip(source, maxSource)}
 }
 
 // innermost returns the index of the smallest function around a span, or -1.

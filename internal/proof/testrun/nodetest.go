@@ -123,7 +123,8 @@ func readSpec(output string) Report {
 			recap = recap && place != ""
 			if recap {
 				last.locate(place)
-				repeated, place = append(repeated, last), ""
+				repeated = append(repeated, last)
+				place = ""
 			} else {
 				points = append(points, last)
 			}

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"remit/internal/text/words"
 )
 
 // Status is how one test ended.
@@ -110,8 +112,8 @@ func (r Report) judge(exitCode int, output string) Outcome {
 }
 
 func saysNoTests(output string) bool {
-	for _, words := range []string{"No tests found", "No test files found", "no tests ran", "Could not find '", "must contain at least one test", "No test suite found", "NO TESTS RAN"} {
-		if strings.Contains(output, words) {
+	for _, phrase := range []string{"No tests found", "No test files found", "no tests ran", "Could not find '", "must contain at least one test", "No test suite found", "NO TESTS RAN"} {
+		if strings.Contains(output, phrase) {
 			return true
 		}
 	}
@@ -140,9 +142,6 @@ func (t Test) tidy(roots []string) Test {
 			kept = append(kept, strings.TrimRight(line, " \t\r\n"))
 		}
 	}
-	t.Message = strings.TrimSpace(strings.Join(kept, "\n"))
-	if len(t.Message) > maxMessageBytes {
-		t.Message = strings.ToValidUTF8(t.Message[:maxMessageBytes], "") + "…"
-	}
+	t.Message = words.Clip(strings.TrimSpace(strings.Join(kept, "\n")), maxMessageBytes)
 	return t
 }

@@ -7,6 +7,7 @@ import (
 
 	"remit/internal/proof/testcode"
 	"remit/internal/text/lazy"
+	"remit/internal/text/words"
 )
 
 var (
@@ -86,11 +87,7 @@ func difference(before, after string) (was, now string) {
 				lines = append(lines, line)
 			}
 		}
-		excerpt := strings.Join(lines, " ⏎ ")
-		if len(excerpt) > maxExcerpt {
-			excerpt = excerpt[:maxExcerpt] + "…"
-		}
-		return strings.ToValidUTF8(excerpt, "")
+		return strings.ToValidUTF8(words.Clip(strings.Join(lines, " ⏎ "), maxExcerpt), "")
 	}
 	return only(before, after), only(after, before)
 }

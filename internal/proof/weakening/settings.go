@@ -82,7 +82,8 @@ func braced(text string) string {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth <= 0 {
+			depth--
+			if depth <= 0 {
 				return text[:i+1]
 			}
 		}

@@ -98,7 +98,8 @@ func declare(n syntax.Node, around lang.Symbol) []lang.Symbol {
 }
 
 func declarators(s lang.Symbol, kind lang.Kind, variables syntax.Node) (symbols []lang.Symbol) {
-	if s.Kind, s.Type = kind, parsed.Text(variables.Field("type")); s.Has("const") {
+	s.Kind, s.Type = kind, parsed.Text(variables.Field("type"))
+	if s.Has("const") {
 		s.Kind = lang.Constant
 	}
 	for _, v := range variables.Children() {

@@ -31,8 +31,8 @@ func (Language) Lex(f *lex.File) {
 	(&lexer{File: f}).code(0, -1)
 }
 
-// code lexes from i. In a string's hole, which is at the given depth of
-// brackets, it stops at the brace or the format that ends the expression.
+// code lexes from i. Inside a string interpolation, which is at the bracket depth hole, it stops at the brace or
+// format specifier that ends the expression.
 func (l *lexer) code(i, hole int) int {
 	for src := l.Src; i < len(src); {
 		switch c, next := src[i], l.At(i+1); {
@@ -64,16 +64,16 @@ func (l *lexer) code(i, hole int) int {
 	return len(l.Src)
 }
 
-// directive passes a preprocessor line. Every branch of an #if is read, unless
-// it is `false`, or an earlier one left brackets unbalanced: such branches are
-// different spellings of the same few lines.
+// directive skips a preprocessor line. Every branch of an #if is read, unless it is `false` or an earlier branch left
+// brackets unbalanced, which means that the branches are alternative versions of the same few lines.
 func (l *lexer) directive(i int) int {
 	end := l.LineEnd(i)
 	line := bytes.TrimSpace(l.Src[i+1 : end])
 	last := len(l.conditions) - 1
 	switch {
 	case bytes.HasPrefix(line, []byte("if")):
-		if l.conditions = append(l.conditions, l.Depth()); string(line) == "if false" {
+		l.conditions = append(l.conditions, l.Depth())
+		if string(line) == "if false" {
 			return l.skipBranch(end)
 		}
 	case last >= 0 && bytes.HasPrefix(line, []byte("endif")):
@@ -138,7 +138,8 @@ func (l *lexer) literal(open int) int {
 			return l.Add(kind, start, i+quotes)
 		case c == '{' && dollars > 0 && l.nesting < lex.MaxNesting:
 			n := l.run(i, '{')
-			if i += n; raw && n >= dollars || !raw && n%2 == 1 {
+			i += n
+			if raw && n >= dollars || !raw && n%2 == 1 {
 				l.Add(lex.Text, start, i)
 				l.nesting++
 				i = l.code(i, l.Depth())

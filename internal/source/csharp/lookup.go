@@ -7,8 +7,8 @@ import (
 	"remit/internal/source/lang"
 )
 
-// using puts a directive into effect, and returns the full name of its target,
-// which is looked up without regard to other directives.
+// using applies a using directive, and returns the full name of its target, which is looked up without regard to other
+// directives.
 func (b *binder) using(ref lang.Ref) string {
 	target, absolute := strings.CutPrefix(ref.Specifier, ".")
 	for scope := ref.Scope; scope != "" && !absolute; scope = parent(scope) {
@@ -42,7 +42,7 @@ func (b *binder) pick(sites []site) []site {
 	case own != nil:
 		return own
 	case seen != nil:
-		// A type that is not public counts only if no other is: it may be visible to friends.
+		// A non-public type counts only if there is no public one: InternalsVisibleTo may expose it.
 		public := slices.IndexFunc(seen, func(s site) bool { return s.Form == declaresType && s.Name == "public" })
 		if public >= 0 {
 			home := seen[public].projects[0]
@@ -123,7 +123,7 @@ func (b *binder) lineage(name string) []string {
 	for len(line) < maxScopes && b.bases[name] != "" {
 		base, known := b.baseOf[name]
 		if !known {
-			b.baseOf[name] = "" // ends a circle
+			b.baseOf[name] = "" // stops the recursion if the inheritance is circular
 			if types, rest := b.lookup(b.bases[name], parent(name)); len(types) > 0 && rest == nil {
 				base = types[len(types)-1]
 			}

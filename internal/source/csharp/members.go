@@ -50,7 +50,8 @@ func readMember(f *lex.File, i, to int, owner lang.Kind) member {
 	for f.Is(i, "[") {
 		i = f.Next(i)
 	}
-	if m.head = i; owner == lang.Enum {
+	m.head = i
+	if owner == lang.Enum {
 		m.kind, m.names, m.static, m.signature = lang.Constant, []int{i}, true, i+1
 		m.end = until(f, i, to, ",") + 1
 		return m
@@ -69,7 +70,8 @@ func readMember(f *lex.File, i, to int, owner lang.Kind) member {
 	case keyword == "namespace":
 		m.kind, m.names = namespace, []int{i + 1}
 		_, m.body = f.Dotted(i + 1)
-		if m.end = to; f.Is(m.body, "{") {
+		m.end = to
+		if f.Is(m.body, "{") {
 			m.end = f.Next(m.body)
 		}
 	case owner == namespace && (keyword == "using" || keyword == "global" && f.Is(i+1, "using")) && isDirective(f, i):
@@ -121,7 +123,8 @@ func (m *member) readType(f *lex.File, i, to int) {
 	for i < to && !f.Is(i, "{") && !f.Is(i, ";") {
 		i = f.Next(i)
 	}
-	if m.signature, m.end = i, f.Next(i); f.Is(i, "{") {
+	m.signature, m.end = i, f.Next(i)
+	if f.Is(i, "{") {
 		m.body = i
 	}
 }
@@ -164,7 +167,8 @@ func (m *member) readSignature(f *lex.File, start, to int) {
 	if m.end = f.Next(i); f.Is(i, "=>") || f.Is(i, "{") && f.Is(m.end, "=") {
 		m.end = until(f, i, to, ";") + 1
 	}
-	if m.names = []int{name}; name < 0 {
+	m.names = []int{name}
+	if name < 0 {
 		m.kind, m.names = statement, nil
 	}
 }
@@ -192,7 +196,8 @@ func typeArguments(f *lex.File, start int) (end, count int) {
 		case "<":
 			depth++
 		case ">":
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1, count
 			}
 		case ",":

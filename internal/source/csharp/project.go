@@ -21,9 +21,9 @@ type project struct {
 	linked     []string // globs of files that it compiles from elsewhere
 	usings     []lang.Ref
 	packages   []string
-	// open is set when what it can see is not known, so that it sees everything.
+	// open is set when its references are not fully known, so it is assumed to see every project.
 	open     bool
-	loose    bool // it stands for the files that no project holds, which all can see
+	loose    bool // it is the implicit project for files outside any other, and every project sees it
 	problems []lang.Problem
 }
 
@@ -70,7 +70,8 @@ func (r *resolver) load(p *project, chain []string) {
 			return
 		} else if err != nil {
 			line, _ := decoder.InputPos()
-			p.open, p.problems = true, append(p.problems, lang.Problem{Kind: lang.BadManifest, File: name, Line: line, Message: err.Error(), Incomplete: true})
+			p.open = true
+			p.problems = append(p.problems, lang.Problem{Kind: lang.BadManifest, File: name, Line: line, Message: err.Error(), Incomplete: true})
 			return
 		}
 		element, ok := token.(xml.StartElement)
@@ -85,7 +86,7 @@ func (r *resolver) load(p *project, chain []string) {
 			p.addItem(element.Name.Local, attributes, path.Dir(name))
 			continue
 		}
-		file := place(attributes["Project"], path.Dir(name), path.Dir(name))
+		file := resolvePath(attributes["Project"], path.Dir(name), path.Dir(name))
 		if strings.Contains(attributes["Project"], "GetPathOfFileAbove") && path.Dir(name) != "." {
 			file = r.above(path.Dir(path.Dir(name)), path.Base(name))
 		}
@@ -97,7 +98,7 @@ func (r *resolver) load(p *project, chain []string) {
 
 func (p *project) addItem(kind string, attributes map[string]string, home string) {
 	for include := range strings.FieldsFuncSeq(attributes["Include"], func(r rune) bool { return r == ';' }) {
-		switch target := place(include, p.dir, home); kind {
+		switch target := resolvePath(include, p.dir, home); kind {
 		case "ProjectReference":
 			p.open = p.open || strings.Contains(target, "$(")
 			p.references = append(p.references, path.Dir(target))
@@ -119,8 +120,8 @@ func (p *project) addItem(kind string, attributes map[string]string, home string
 	}
 }
 
-// place returns the path that an attribute of a file in home means.
-func place(value, base, home string) string {
+// resolvePath resolves a path from an attribute of a file in the folder home.
+func resolvePath(value, base, home string) string {
 	value = strings.ReplaceAll(strings.TrimSpace(value), `\`, "/")
 	if rest, ok := strings.CutPrefix(value, "$(MSBuildThisFileDirectory)"); ok {
 		return path.Join(home, rest)

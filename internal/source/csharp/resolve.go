@@ -92,8 +92,8 @@ func (r *resolver) declare(s site) {
 
 func parent(name string) string { return name[:max(strings.LastIndexByte(name, '.'), 0)] }
 
-// plain removes the arities from a name.
-func plain(name string) string {
+// withoutArity removes the generic arities from a name.
+func withoutArity(name string) string {
 	for {
 		before, after, ok := strings.Cut(name, "`")
 		if !ok {
@@ -152,7 +152,7 @@ func (r *resolver) Resolve(file string, scan lang.Scan) (edges []lang.Edge, prob
 	return b.edges, problems
 }
 
-// link adds edges to the files of a declaration. A part of a type does not depend on its other parts.
+// link adds edges to the files of a declaration. One part of a partial type does not depend on its other parts.
 func (b *binder) link(ref lang.Ref, name string, sites []site) {
 	if slices.ContainsFunc(b.types[name], func(s site) bool { return s.file == b.file }) {
 		return
@@ -164,26 +164,28 @@ func (b *binder) link(ref lang.Ref, name string, sites []site) {
 
 func (b *binder) add(ref lang.Ref, name string, kind lang.Target, to string) {
 	if key := [2]string{name, to}; !b.linkedTo[key] {
-		ref.Specifier = plain(name)
-		b.linkedTo[key], b.edges = true, append(b.edges, ref.Edge(b.file, kind, to))
+		ref.Specifier = withoutArity(name)
+		b.linkedTo[key] = true
+		b.edges = append(b.edges, ref.Edge(b.file, kind, to))
 	}
 }
 
 func (b *binder) linkOutside(ref lang.Ref, name, space string) {
 	kind := lang.ToOutside
-	if space = plain(space); space == "System" || strings.HasPrefix(space, "System.") {
+	if space = withoutArity(space); space == "System" || strings.HasPrefix(space, "System.") {
 		kind = lang.ToStandard
 	}
 	b.add(ref, name, kind, space)
 }
 
-// linkUsing adds no edge for a namespace of the workspace: the types that are used do.
+// linkUsing adds the edge for a using directive. A namespace of the workspace gets none, because the edges go to the
+// types that are used.
 func (b *binder) linkUsing(ref lang.Ref, target string) {
 	root, _, _ := strings.Cut(target, ".")
 	switch sites := b.pick(b.types[target]); {
 	case sites != nil:
 		b.link(ref, target, sites)
-	case b.namespaces[target] != nil && root != "System" && root != "Microsoft": // which projects often add to
+	case b.namespaces[target] != nil && root != "System" && root != "Microsoft": // projects often add types to those two
 	case ref.Form == usingNamespace || target == root:
 		b.linkOutside(ref, target, target)
 	default:
@@ -194,7 +196,8 @@ func (b *binder) linkUsing(ref lang.Ref, target string) {
 func (b *binder) linkName(ref lang.Ref) {
 	if ref.Form == attributeName {
 		stem, arity, generic := strings.Cut(ref.Specifier, "`")
-		if stem += "Attribute"; generic {
+		stem += "Attribute"
+		if generic {
 			stem += "`" + arity
 		}
 		if types, rest := b.lookup(stem, ref.Scope); len(types) > 0 && len(rest) == 0 || !strings.Contains(stem, ".") && !strings.HasSuffix(ref.Specifier, "Attribute") {
@@ -203,8 +206,8 @@ func (b *binder) linkName(ref lang.Ref) {
 	}
 	types, rest := b.lookup(ref.Specifier, ref.Scope)
 	if len(types) == 0 {
-		// A value that is named like a namespace is told apart by the length of the name.
-		name, space := plain(ref.Specifier), parent(plain(ref.Specifier))
+		// A dotted name counts as a third-party type only if it starts with a known namespace.
+		name, space := withoutArity(ref.Specifier), parent(withoutArity(ref.Specifier))
 		if ref.Form == memberAccess {
 			name, space = space, parent(space)
 		}
@@ -216,7 +219,7 @@ func (b *binder) linkName(ref lang.Ref) {
 	last := types[len(types)-1]
 	// `User.Name` is about a value called User, unless the type has such a static member.
 	first, _, _ := strings.Cut(ref.Specifier, ".")
-	if len(rest) > 0 && strings.HasSuffix("."+last, "."+first) && first == plain(first) && !b.hasStatic(last, plain(rest[0])) {
+	if len(rest) > 0 && strings.HasSuffix("."+last, "."+first) && first == withoutArity(first) && !b.hasStatic(last, withoutArity(rest[0])) {
 		return
 	}
 	for _, name := range types {
@@ -238,7 +241,7 @@ func (b *binder) linkExtension(ref lang.Ref) {
 			imported := func(u lang.Ref) bool {
 				return u.Form == usingNamespace && u.Specifier == space || u.Form == usingStatic && u.Specifier == s.Scope
 			}
-			// Implicit usings bring in namespaces of the framework, which is why projects add to them.
+			// Implicit usings import the framework's namespaces, so projects often put extension methods there.
 			implicit := scope == "" && (strings.HasPrefix(space+".", "System.") || strings.HasPrefix(space, "Microsoft."))
 			return !strings.Contains(s.Name, ref.Name) || space != scope && !implicit && !slices.ContainsFunc(b.usings[scope], imported)
 		}))

@@ -26,7 +26,7 @@ const (
 	declaresExtension // Scope is the class; Specifier is the method
 )
 
-// anyMember stands for the members that a generator may add to a partial type.
+// anyMember represents the members that a source generator may add to a partial type.
 const anyMember = "*"
 
 type scanner struct {
@@ -53,7 +53,8 @@ func (s *scanner) refer(form uint8, specifier, name string, at int) {
 
 func (s *scanner) offer(ref lang.Ref) {
 	if !s.offered[ref] {
-		s.offered[ref], s.scan.Offers = true, append(s.scan.Offers, ref)
+		s.offered[ref] = true
+		s.scan.Offers = append(s.scan.Offers, ref)
 	}
 }
 
@@ -114,7 +115,8 @@ func (s *scanner) typeHeader(m member) {
 	s.attributes(m.start, m.head)
 	name, i := s.chain(m.names[0])
 	full := lang.Qualify(s.scope, name)
-	if s.offer(lang.Ref{Form: declaresType, Specifier: full, Name: m.access}); m.partial {
+	s.offer(lang.Ref{Form: declaresType, Specifier: full, Name: m.access})
+	if m.partial {
 		s.offer(lang.Ref{Form: declaresStatic, Scope: full, Specifier: anyMember})
 	}
 	if s.Is(i, "(") {
@@ -157,8 +159,7 @@ func (s *scanner) declare(m member, owner lang.Kind) {
 	}
 }
 
-// arity returns the numbers of arguments that a parameter list accepts, as
-// digits; 9 stands for any more.
+// arity returns the numbers of arguments that a parameter list accepts, as digits; 9 means nine or more.
 func (s *scanner) arity(open int, skipFirst bool) string {
 	most := s.count(open)
 	least := most
@@ -209,7 +210,8 @@ func (s *scanner) chain(i int) (string, int) {
 		if !s.Is(i, ".") || s.Kind(i+1) != lex.Word {
 			break
 		}
-		name, i = append(name, '.'), i+1
+		name = append(name, '.')
+		i++
 	}
 	return strings.ReplaceAll(string(name), "@", ""), i
 }
@@ -219,7 +221,7 @@ func (s *scanner) startsName(i int) bool {
 	return s.Kind(i) == lex.Word && s.Bytes(i)[0] > '9' && !s.Is(i-1, ".") && !s.Is(i-1, "::") && (!isKeyword(s.Bytes(i)) || s.Is(i+1, "::"))
 }
 
-// types reads a range in which all names are types, but for those of tuple elements.
+// types reads a range in which every name is a type, except the names of tuple elements.
 func (s *scanner) types(from, to int) {
 	for i := from; i < to; i++ {
 		if s.startsName(i) && (i == from || !s.endsType(i-1)) {

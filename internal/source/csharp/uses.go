@@ -36,8 +36,8 @@ func (s *scanner) uses(from, to int) {
 	}
 }
 
-// isAttributeList tells the attributes of a parameter, accessor or local
-// function from an index or a collection.
+// isAttributeList distinguishes the attributes of a parameter, accessor or local function from an index or a
+// collection.
 func (s *scanner) isAttributeList(open int) bool {
 	if !s.Is(open-1, "(") && !s.Is(open-1, ",") && !s.Is(open-1, "{") && !s.Is(open-1, ";") && !s.Is(open-1, "}") {
 		return s.Is(open-1, "]") && s.Is(s.Partner(open-1)-1, "(")
@@ -98,7 +98,7 @@ func (s *scanner) isType(i, end int) bool {
 	return true
 }
 
-// skipSuffixes passes the `?`, `*` and `[]` after a type.
+// skipSuffixes skips the `?`, `*` and `[]` after a type.
 func (s *scanner) skipSuffixes(i int) int {
 	for s.Is(i, "?") || s.Is(i, "*") || s.Is(i, "[") && (s.Is(i+1, "]") || s.Is(i+1, ",")) {
 		i = s.Next(i)

@@ -54,7 +54,8 @@ func (r *reader) add(s lang.Symbol, name *ast.Ident, whole ast.Node) {
 	if s.Container == "" {
 		s.Container = r.function
 	}
-	if s.Visibility = "private"; name.IsExported() && !s.Local {
+	s.Visibility = "private"
+	if name.IsExported() && !s.Local {
 		s.Visibility = "public"
 	}
 	r.Symbols = append(r.Symbols, s)
@@ -218,7 +219,8 @@ func measure(body *ast.BlockStmt) (complexity, nesting int) {
 		if nests {
 			depth++
 		}
-		depths, nesting = append(depths, depth), max(nesting, depth)
+		depths = append(depths, depth)
+		nesting = max(nesting, depth)
 		return true
 	})
 	return complexity, nesting

@@ -93,15 +93,16 @@ func (r *resolver) module(dir string) *module {
 		return r.modules.Get(path.Dir(dir), r.module)
 	}
 	m := &module{}
-	// Of two mounts with one prefix the first counts, as in the go command:
-	// main modules, the workspace's replacements, the modules' own, and requirements.
+	// If two mounts have the same prefix, the first wins. As in the go command, the order is main modules, the
+	// workspace's replacements, the modules' replacements, and requirements.
 	members, replaced := r.workspace(dir, m)
 	var required []mount
 	for _, member := range members {
 		mod := r.manifests.Get(path.Join(member, "go.mod"), r.manifest)
 		m.problems = append(m.problems, mod.problems...)
 		m.mounts = append(m.mounts, mod.own...)
-		replaced, required = append(replaced, mod.replaced...), append(required, mod.required...)
+		replaced = append(replaced, mod.replaced...)
+		required = append(required, mod.required...)
 	}
 	m.mounts = slices.Concat(m.mounts, replaced, required)
 	slices.SortStableFunc(m.mounts, func(a, b mount) int { return len(b.prefix) - len(a.prefix) })

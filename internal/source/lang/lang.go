@@ -46,8 +46,7 @@ type Tree interface {
 // Scan is what a file's text says of its dependencies.
 type Scan struct {
 	Refs []Ref
-	// Offers is what the file adds to the resolution of other files, in
-	// languages where its path does not tell that.
+	// Offers is what the file declares for other files to refer to, in languages where its path does not show that.
 	Offers []Ref
 }
 
@@ -98,7 +97,7 @@ func (e Edge) Inside() bool { return e.Kind != ToOutside && e.Kind != ToStandard
 // ProblemKind classifies a Problem.
 type ProblemKind string
 
-// The reasons why a file cannot simply be called clean.
+// The reasons why a file's results may not be reliable.
 const (
 	Huge        ProblemKind = "huge"
 	Unreadable  ProblemKind = "unreadable"

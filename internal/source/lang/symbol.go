@@ -19,7 +19,7 @@ const (
 	Constant    Kind = "constant"
 	Variable    Kind = "variable"
 	Parameter   Kind = "parameter"
-	Export      Kind = "export" // in an outline: a list of names that a module passes on
+	Export      Kind = "export" // in an outline: a list of names that a module exports
 )
 
 // Callable reports whether symbols of the kind have parameters and a body.

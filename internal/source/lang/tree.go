@@ -47,8 +47,8 @@ func globDirs(tree Tree, dir string, parts []string) (found []string) {
 	return found
 }
 
-// Memo caches a function's results for several goroutines. Two may both
-// compute a value, which lets the function recur through the same Memo.
+// Memo caches a function's results, and is safe for concurrent use. It holds no lock while computing, so the function
+// may call Get recursively, and two goroutines may compute the same value.
 type Memo[K comparable, V any] struct{ values sync.Map }
 
 // Get returns the value for a key, computing it if need be.

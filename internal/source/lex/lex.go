@@ -45,7 +45,7 @@ type File struct {
 	// LineEnds holds the characters that, besides a line feed, end a comment.
 	LineEnds string
 
-	// Error is the first thing found that no valid program holds.
+	// Error is the first lexical error found.
 	Error     string
 	ErrorLine int
 
@@ -136,13 +136,12 @@ type Mark struct {
 	err                    string
 }
 
-// Mark returns the present point.
+// Mark returns the current point.
 func (f *File) Mark() Mark {
 	return Mark{len(f.Tokens), len(f.Comments), len(f.open), f.newline, f.Error}
 }
 
-// Rewind forgets what was lexed since the mark, during which no bracket from
-// before it may have been closed.
+// Rewind discards what was lexed since the mark. No bracket opened before the mark may have been closed since.
 func (f *File) Rewind(m Mark) {
 	f.Tokens, f.Comments, f.open = f.Tokens[:m.tokens], f.Comments[:m.comments], f.open[:m.open]
 	f.newline, f.Error = m.newline, m.err
@@ -205,9 +204,8 @@ func (f *File) LineAt(offset int) int {
 	return f.line
 }
 
-// Join returns tokens from up to to in a form that a formatter does not
-// change: spaces are normalised, strings take double quotes, and a separator
-// before a closing bracket is dropped.
+// Join returns the tokens in the range [from, to) in a form that a formatter does not change: spaces are normalised,
+// strings take double quotes, and a separator before a closing bracket is dropped.
 func (f *File) Join(from, to int) string {
 	to = min(to, len(f.Tokens))
 	if from >= to {

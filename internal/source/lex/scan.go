@@ -77,7 +77,8 @@ func (f *File) SlashComment(i int) int {
 				end = len(f.Src)
 				break
 			}
-			if end += n + 1; end > i+3 && f.Src[end-2] == '*' {
+			end += n + 1
+			if end > i+3 && f.Src[end-2] == '*' {
 				break
 			}
 		}
@@ -88,8 +89,8 @@ func (f *File) SlashComment(i int) int {
 	return i
 }
 
-// QuoteEnd returns the end of the one-line string whose quote is at i. One that
-// is not closed ends with its line, so the damage stays there.
+// QuoteEnd returns the end of the one-line string whose quote is at i. An unclosed string ends with its line, so that
+// later lines are still lexed correctly.
 func (f *File) QuoteEnd(i int) int {
 	src, j := f.Src, i+1
 	for ; j < len(src) && src[j] != '\n'; j++ {
@@ -97,7 +98,8 @@ func (f *File) QuoteEnd(i int) int {
 		case src[i]:
 			return j + 1
 		case '\\':
-			if j++; f.At(j) == '\r' {
+			j++
+			if f.At(j) == '\r' {
 				j++
 			}
 		}

@@ -38,7 +38,7 @@ type capture struct {
 	start, end int
 }
 
-// scope is what holds inside a captured node.
+// scope is the context inside a captured node.
 type scope struct {
 	end                     int
 	around, function, class int // indexes of symbols, or -1
@@ -172,14 +172,15 @@ func Text(n syntax.Node) string { return strings.Join(strings.Fields(n.Text()), 
 // Name returns a dotted name without layout, type arguments, null checks or
 // what its brackets hold: a?.b<T>(x).c gives a.b().c.
 func Name(n syntax.Node) string {
-	const limit = 2000 // keeps a long chain of calls from costing its square
+	const limit = 2000 // keeps a long chain of calls from taking quadratic time
 	var name []byte
 	depth := 0
 	text := n.Prefix(limit)
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c == '(' || c == '[' || c == '{' || c == '<':
-			if depth++; depth == 1 && c == '(' {
+			depth++
+			if depth == 1 && c == '(' {
 				name = append(name, "()"...)
 			}
 		case c == ')' || c == ']' || c == '}' || c == '>' && i > 0 && text[i-1] != '=':

@@ -68,7 +68,8 @@ func stringEnd(f *lex.File, start, quote, nesting int) int {
 		case c == closer[0] && bytes.HasPrefix(src[i:], closer):
 			return i + len(closer)
 		case c == '\\' && f.At(i+1) != '{':
-			if i++; f.At(i) == '\r' {
+			i++
+			if f.At(i) == '\r' {
 				i++
 			}
 		case c == '{' && formatted:

@@ -34,7 +34,8 @@ func (r *resolver) Resolve(file string, scan lang.Scan) ([]lang.Edge, []lang.Pro
 		} else {
 			e = r.absolute(s, ref)
 		}
-		if e.From = file; len(edges) > 0 && edges[len(edges)-1].Line != e.Line {
+		e.From = file
+		if len(edges) > 0 && edges[len(edges)-1].Line != e.Line {
 			statement = len(edges)
 		}
 		if e.To != file && !slices.Contains(edges[max(statement, len(edges)-64):], e) {
@@ -81,7 +82,7 @@ func (r *resolver) absolute(s search, ref lang.Ref) lang.Edge {
 		if found {
 			return e
 		}
-		// A folder without __init__.py may only share its name with an outside package.
+		// A folder without __init__.py may be unrelated to a third-party package of the same name.
 		if regular && missing.Kind != lang.ToMissing {
 			missing = e
 		}

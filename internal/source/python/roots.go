@@ -11,7 +11,7 @@ import (
 	"remit/internal/source/lang"
 )
 
-// search stands for sys.path, as code in one folder would have it.
+// search models sys.path for the code in one folder.
 type search struct {
 	roots    []string
 	script   bool // the first root is the folder itself, which no project lists
@@ -56,7 +56,7 @@ func (r *resolver) search(dir string) (s search) {
 	return s
 }
 
-// project returns the roots that a folder brings if it is the top of a project.
+// project returns the source roots of a folder that is the top of a project.
 func (r *resolver) project(dir string) (s search) {
 	isProject := dir == "."
 	for _, marker := range []string{"pyproject.toml", "setup.py", "setup.cfg", "manage.py"} {

@@ -14,12 +14,14 @@ func (Language) Scan(f *lex.File) (scan lang.Scan) {
 	checking, function := none, none // the indentation of the block that is open
 	statements(f, func(from, to, indent int) {
 		if indent <= checking {
-			if checking = none; isTypeChecking(f, from, to) {
+			checking = none
+			if isTypeChecking(f, from, to) {
 				checking = indent
 			}
 		}
 		if indent <= function {
-			if function = none; f.Is(from, "def") || f.Is(from, "async") && f.Is(from+1, "def") {
+			function = none
+			if f.Is(from, "def") || f.Is(from, "async") && f.Is(from+1, "def") {
 				function = indent
 			}
 		}

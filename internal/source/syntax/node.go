@@ -2,9 +2,8 @@ package syntax
 
 import sitter "github.com/smacker/go-tree-sitter"
 
-// Node is a node of a Tree. The zero Node stands for one that is absent, and
-// its methods return zero values, so lookups can be chained. Nodes of one tree
-// compare with ==.
+// Node is a node of a Tree. The zero Node represents an absent one, and its methods return zero values, so lookups can
+// be chained. Nodes of one tree compare with ==.
 type Node struct {
 	n *sitter.Node
 	t *Tree

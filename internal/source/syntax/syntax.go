@@ -119,9 +119,8 @@ func Parse(ctx context.Context, g Grammar, src []byte) (*Tree, error) {
 // overdue holds the hashes of sources whose parse was given up and still runs.
 var overdue sync.Map
 
-// parseWithin returns nil if time runs out. tree-sitter does not look at its
-// clock while it sorts out an ambiguity, so a parse that overruns is left
-// behind, and the same source is not started again until it ends.
+// parseWithin returns nil if time runs out. tree-sitter does not check its time limit while resolving an ambiguity, so
+// a parse that overruns is abandoned, and the same source is not parsed again until it ends.
 func parseWithin(limit time.Duration, language *sitter.Language, src []byte) *sitter.Tree {
 	key := xxhash.Sum64(src)
 	if _, running := overdue.Load(key); running {
@@ -150,9 +149,9 @@ func parseWithin(limit time.Duration, language *sitter.Language, src []byte) *si
 	}
 }
 
-// tooDeep returns a line that lies more than the given levels below n, or 0. A
-// level takes about a byte at least, so only long nodes need a look. A long
-// run of bare punctuation, as unclosed brackets leave, is just as slow to query.
+// tooDeep returns a line that lies more than the given levels below n, or 0. Each level takes at least about a byte,
+// so short nodes are skipped. A long run of bare punctuation, as unclosed brackets leave, counts too, because it is
+// just as slow to query.
 func tooDeep(n Node, levels int) int {
 	if start, end := n.Span(); end-start <= levels {
 		return 0

@@ -222,7 +222,8 @@ func assigned(n syntax.Node) []lang.Symbol {
 		name, kind = n.Child("default"), lang.Function
 	}
 	s := parsed.Symbol(kind, name, n)
-	if s.Visibility = "public"; !holding(&s, kind, value) {
+	s.Visibility = "public"
+	if !holding(&s, kind, value) {
 		return nil
 	}
 	return []lang.Symbol{s}

@@ -6,8 +6,8 @@ import (
 	"remit/internal/source/lex"
 )
 
-// angle lexes a `<`. Where it could start an element it tries one, and takes
-// that back if it turns out to be type parameters.
+// angle lexes a `<`. Where that could start a JSX element it tries to lex one, and rewinds if it turns out to be type
+// parameters.
 func (l *lexer) angle(i int) int {
 	if l.jsx && l.budget > 0 && l.At(i-1) != '<' && !l.notJSX[i] && l.startsOperand(i) {
 		mark := l.Mark()
@@ -22,14 +22,15 @@ func (l *lexer) angle(i int) int {
 			l.notJSX = map[int]bool{}
 		}
 		l.notJSX[i] = true
-		if l.spend(i, end); l.budget <= 0 {
+		l.spend(i, end)
+		if l.budget <= 0 {
 			return len(l.Src)
 		}
 	}
 	return l.AddPunct(i)
 }
 
-// element returns the end of the element at i, or how far it read in vain.
+// element returns the end of the element at i or, on failure, how far it read.
 func (l *lexer) element(i int) (end int, ok bool) {
 	for open := 0; i < len(l.Src); {
 		switch c := l.Src[i]; {
@@ -94,7 +95,8 @@ func (l *lexer) typeArguments(i int) int {
 		if c := l.Src[i]; c == '<' {
 			depth++
 		} else if c == '>' && l.Src[i-1] != '=' {
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}

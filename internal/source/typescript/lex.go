@@ -26,7 +26,7 @@ func (Language) Name(file string) string {
 type lexer struct {
 	*lex.File
 	jsx     bool
-	notJSX  map[int]bool // offsets at which an element was tried in vain
+	notJSX  map[int]bool // offsets at which lexing an element has already failed
 	budget  int          // bytes that failed guesses may still read
 	nesting int
 }
@@ -60,7 +60,8 @@ func (l *lexer) code(i, floor int) int {
 		case '<':
 			i = l.angle(i)
 		case ')', ']', '}':
-			if i = l.AddPunct(i); l.Depth() == floor {
+			i = l.AddPunct(i)
+			if l.Depth() == floor {
 				return i
 			}
 		case '=', '+', '-', '.':
@@ -174,9 +175,10 @@ func (l *lexer) slash(start int) int {
 	return l.AddPunct(start)
 }
 
-// spend accounts for a wrong guess, so that hostile input cannot cost its square.
+// spend charges a wrong guess to the budget, so that hostile input cannot take quadratic time.
 func (l *lexer) spend(from, to int) {
-	if l.budget -= to - from; l.budget <= 0 {
+	l.budget -= to - from
+	if l.budget <= 0 {
 		l.Fail(from, "it is too ambiguous to read")
 	}
 }

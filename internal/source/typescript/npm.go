@@ -40,7 +40,7 @@ func (r *resolver) packageAt(dir string) *npmPackage {
 	})
 }
 
-// entries returns the paths that stand for the package as a whole.
+// entries returns the package's entry points.
 func (p *npmPackage) entries(script bool) (paths []string) {
 	fields := []string{"typings", "types", "main", "module"}
 	if script {
@@ -100,10 +100,10 @@ func (r *resolver) members(dir string) map[string]string {
 	return members
 }
 
-// checkWorkspace returns what may hide a workspace's package from code in dir.
+// checkWorkspace returns the manifest problems that may hide a workspace's package from code in dir.
 func (r *resolver) checkWorkspace(dir string) (problems []lang.Problem) {
 	if dir != "." && !lang.Escapes(dir) {
-		problems = slices.Clone(r.faults.Get(path.Dir(dir), r.checkWorkspace))
+		problems = slices.Clone(r.workspaceProblems.Get(path.Dir(dir), r.checkWorkspace))
 	}
 	problems = lang.AddProblems(problems, r.packageAt(dir).problems...)
 	if home, ok := r.workspaces.Get(dir, r.members)[""]; ok {
@@ -123,7 +123,7 @@ func (l *lookup) bare(specifier string) (lang.Target, string) {
 	if strings.Contains(builtins, " "+name+" ") {
 		return lang.ToStandard, name
 	}
-	l.problems = lang.AddProblems(l.problems, l.faults.Get(l.dir, l.checkWorkspace)...)
+	l.problems = lang.AddProblems(l.problems, l.workspaceProblems.Get(l.dir, l.checkWorkspace)...)
 	if strings.HasPrefix(specifier, "#") {
 		return l.private(specifier)
 	}
@@ -210,8 +210,8 @@ func exported(table gjson.Result, key string, conditions []string) []string {
 	return targets
 }
 
-// inPackage returns the first target that exists. Built output stands for the
-// source that it is built from, whether or not it has been built.
+// inPackage returns the first target that exists. A path in the build output resolves to its source file, whether or
+// not it has been built.
 func (l *lookup) inPackage(home string, targets []string) (lang.Target, string) {
 	for _, target := range targets {
 		for _, source := range append(l.sources(home, target), target) {
@@ -235,11 +235,12 @@ func (l *lookup) sources(home, output string) (sources []string) {
 			}
 		}
 	}
-	// A bundler's settings cannot be read, but nearly all follow this custom.
+	// A bundler's settings cannot be read, but nearly all follow this convention.
 	rest, _ := under(home, output)
 	if first, rest, _ := strings.Cut(rest, "/"); first == "dist" || first == "build" || first == "lib" || first == "out" {
 		_, deeper, _ := strings.Cut(rest, "/")
-		if sources = append(sources, path.Join(src, rest)); deeper != "" {
+		sources = append(sources, path.Join(src, rest))
+		if deeper != "" {
 			sources = append(sources, path.Join(src, deeper))
 		}
 	}

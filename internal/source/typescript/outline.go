@@ -20,7 +20,8 @@ func (Language) Outline(f *lex.File) []lang.Declaration {
 
 // block calls read at each item of a body, which returns where the item ends.
 func (o *outliner) block(container string, i, end int, read func(container string, i int) int) {
-	if o.nesting++; o.nesting < lex.MaxNesting {
+	o.nesting++
+	if o.nesting < lex.MaxNesting {
 		for i < end {
 			i = max(read(container, o.skipDecorators(i)), o.Next(i))
 		}
@@ -158,7 +159,8 @@ func (o *outliner) value(kind lang.Kind, container string, name int, head string
 		return
 	}
 	if _, signature := o.function(i); signature != "" {
-		if head += " = " + signature; kind == lang.Field {
+		head += " = " + signature
+		if kind == lang.Field {
 			kind = lang.Method
 		} else {
 			kind = lang.Function
@@ -260,7 +262,8 @@ func (o *outliner) member(owner lang.Kind, container string, start int) int {
 		o.add(kind, container, name, o.Join(start, end))
 		return o.skipBody(end)
 	}
-	if kind, i = lang.Field, o.skipAnnotation(i); owner == lang.Interface {
+	kind, i = lang.Field, o.skipAnnotation(i)
+	if owner == lang.Interface {
 		kind = lang.Property
 	}
 	if !o.Is(i, "=") {

@@ -9,13 +9,13 @@ import (
 )
 
 type resolver struct {
-	tree       lang.Tree
-	documents  lang.Memo[string, document]
-	configs    lang.Memo[string, *config]
-	candidates lang.Memo[string, []*config]
-	packages   lang.Memo[string, *npmPackage]
-	workspaces lang.Memo[string, map[string]string]
-	faults     lang.Memo[string, []lang.Problem]
+	tree              lang.Tree
+	documents         lang.Memo[string, document]
+	configs           lang.Memo[string, *config]
+	candidates        lang.Memo[string, []*config]
+	packages          lang.Memo[string, *npmPackage]
+	workspaces        lang.Memo[string, map[string]string]
+	workspaceProblems lang.Memo[string, []lang.Problem]
 }
 
 // Resolver implements lang.Language.

@@ -15,7 +15,8 @@ func (o *outliner) skipAngles(start int) int {
 		case o.Is(i, "<"):
 			depth++
 		case o.Is(i, ">"):
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}

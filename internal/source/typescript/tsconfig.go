@@ -129,14 +129,14 @@ func (r *resolver) merge(c *config, chain []string) {
 			// A package that is not installed seldom maps the paths of its users.
 			p.Message, p.Incomplete = fmt.Sprintf("it extends %s, which was not found", extends), isRelative(extends.String())
 		case slices.Contains(chain, base) || len(chain) > 16:
-			p.Message = fmt.Sprintf("it extends %s in a circle", extends)
+			p.Message = fmt.Sprintf("it extends %s circularly", extends)
 		default:
 			r.merge(c, append(slices.Clip(chain), base))
 			continue
 		}
 		c.problems = lang.AddProblems(c.problems, p)
 	}
-	place := func(value string) string { return c.place(dir, value) }
+	resolvePath := func(value string) string { return c.resolvePath(dir, value) }
 	lists := func(into *[]string, value gjson.Result, convert func(string) string) {
 		if value.Exists() {
 			*into = []string{}
@@ -146,17 +146,17 @@ func (r *resolver) merge(c *config, chain []string) {
 		}
 	}
 	options := doc.Get("compilerOptions")
-	lists(&c.files, doc.Get("files"), place)
-	lists(&c.include, doc.Get("include"), place)
-	lists(&c.exclude, doc.Get("exclude"), place)
-	lists(&c.rootDirs, options.Get("rootDirs"), place)
+	lists(&c.files, doc.Get("files"), resolvePath)
+	lists(&c.include, doc.Get("include"), resolvePath)
+	lists(&c.exclude, doc.Get("exclude"), resolvePath)
+	lists(&c.rootDirs, options.Get("rootDirs"), resolvePath)
 	lists(&c.conditions, options.Get("customConditions"), strings.TrimSpace)
 	if suffixes := options.Get("moduleSuffixes"); len(suffixes.Array()) > 0 {
 		lists(&c.suffixes, suffixes, strings.TrimSpace)
 	}
 	for key, into := range map[string]*string{"baseUrl": &c.baseURL, "rootDir": &c.rootDir, "outDir": &c.outDir, "declarationDir": &c.declarationDir} {
 		if value := options.Get(key); value.Type == gjson.String {
-			*into = place(value.Str)
+			*into = resolvePath(value.Str)
 		} else if value.Exists() {
 			*into = ""
 		}
@@ -174,8 +174,8 @@ func (r *resolver) merge(c *config, chain []string) {
 	}
 }
 
-// place returns the path that a setting in a file in dir means.
-func (c *config) place(dir, value string) string {
+// resolvePath resolves a path from a setting in a file in dir.
+func (c *config) resolvePath(dir, value string) string {
 	if rest, ok := strings.CutPrefix(value, "${configDir}"); ok {
 		return path.Join(c.dir, rest)
 	}
@@ -231,7 +231,7 @@ func (c *config) substitute(specifier string) (targets []string, specific bool) 
 		base = c.baseURL
 	}
 	for _, target := range best.targets {
-		targets = append(targets, c.place(base, strings.Replace(target, "*", star, 1)))
+		targets = append(targets, c.resolvePath(base, strings.Replace(target, "*", star, 1)))
 	}
 	return targets, longest > 0
 }

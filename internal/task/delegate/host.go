@@ -48,7 +48,8 @@ func (h host) Ask(ctx context.Context, question string, options []string) (answe
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return "", ctx.Err() // nobody would get the answer
 	}
-	if _, err = update(h.claim, func(t *task.Task) { answer = takeAnswer(t) }); answer != "" {
+	_, err = update(h.claim, func(t *task.Task) { answer = takeAnswer(t) })
+	if answer != "" {
 		h.claim.Log("answered", answer)
 	}
 	return answer, err

@@ -90,7 +90,9 @@ func (d *Service) spawn() error {
 	}
 	defer log.Close()
 	cmd := exec.Command(self, "worker", "--root", d.Repo.Root, "--idle", idleLimit.String())
-	cmd.Dir, cmd.Env, cmd.Stderr = d.Repo.Root, append(agent.Environment(os.Environ()), DatabaseVariable+"="+database), log
+	cmd.Dir = d.Repo.Root
+	cmd.Env = append(agent.Environment(os.Environ()), DatabaseVariable+"="+database)
+	cmd.Stderr = log
 	return detach.Start(cmd)
 }
 

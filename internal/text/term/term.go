@@ -1,4 +1,4 @@
-// Package term writes for people: in colour on a terminal, and plainly anywhere else.
+// Package term writes output for people: in colour on a terminal, and as plain text anywhere else.
 package term
 
 import (
@@ -113,8 +113,8 @@ func (p *Printer) Diff(text string) {
 	}
 }
 
-// Safe makes an agent's text fit for one line of a terminal, where an escape
-// sequence or a direction mark could hide what a person is about to approve.
+// Safe sanitizes an agent's text for one line of a terminal, where an escape sequence or a direction mark could hide
+// what a person is about to approve.
 func Safe(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
@@ -168,7 +168,7 @@ func (p *Printer) Ask(question string) string {
 	return strings.TrimSpace(line)
 }
 
-// Confirm asks a question whose usual answer is yes. Without a terminal it is no.
+// Confirm asks a yes-or-no question whose default is yes. Without a terminal it returns false.
 func (p *Printer) Confirm(question string) bool {
 	if !Interactive() {
 		return false

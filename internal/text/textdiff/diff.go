@@ -20,14 +20,13 @@ func Lines(text []byte) []string {
 	return slices.AppendSeq(make([]string, 0, bytes.Count(text, []byte("\n"))+1), strings.Lines(string(text)))
 }
 
-// Binary reports whether content has no lines to speak of, by git's own test.
+// Binary reports whether content is binary, by the same test as git.
 func Binary(data []byte) bool { return bytes.IndexByte(data[:min(len(data), 8000)], 0) >= 0 }
 
 // Compare returns the hunks, in order, that turn one list of lines into another.
 //
-// The library's search gives up on precision past some fifty edits, which would
-// attribute untouched lines to an agent. So lines that occur once on each side
-// are paired first, and the library sees only the gaps between them.
+// The lcs package stops being exact after about fifty edits, which would attribute untouched lines to an agent. So
+// lines that occur once on each side are paired first, and lcs sees only the gaps between them.
 func Compare(before, after []string) []Hunk {
 	all := trim(before, after, Hunk{0, len(before), 0, len(after)})
 	ids := make(map[string]rune, all.NewEnd-all.New)
@@ -57,7 +56,7 @@ func Compare(before, after []string) []Hunk {
 	return hunks
 }
 
-// differences spares the library the commonest gaps, which need no search.
+// differences compares a gap, skipping the search for the most common, trivial ones.
 func differences(a, b []rune) []lcs.Diff {
 	switch {
 	case len(a)+len(b) == 0:
@@ -68,7 +67,7 @@ func differences(a, b []rune) []lcs.Diff {
 	return lcs.DiffRunes(a, b)
 }
 
-// trim shrinks a hunk by what its two sides start and end with.
+// trim shrinks a hunk by the common prefix and suffix of its two sides.
 func trim[T comparable](a, b []T, h Hunk) Hunk {
 	for h.Old < h.OldEnd && h.New < h.NewEnd && a[h.Old] == b[h.New] {
 		h.Old, h.New = h.Old+1, h.New+1

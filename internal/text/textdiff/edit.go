@@ -50,8 +50,8 @@ func (e Edit) apply(text string, limit int) (string, *fault.Error) {
 	case len(text)+len(found)*(len(e.New)-len(old)) > limit:
 		return "", fault.New(fault.TooLarge, "the result would be larger than %d MiB", limit>>20).Then("Make a smaller change.")
 	}
-	// What the two texts start and end with is not touched, so that in a file
-	// of mixed line ends the lines that were only quoted keep theirs.
+	// The common prefix and suffix are not rewritten, so that in a file with mixed line ends the lines that were only
+	// quoted keep theirs.
 	same := trim([]byte(old), []byte(e.New), Hunk{0, len(old), 0, len(e.New)})
 	if strings.Contains(e.New, "\r") {
 		same = Hunk{0, len(old), 0, len(e.New)}
@@ -101,7 +101,8 @@ func (v view) find(old string, all bool) []int {
 			break
 		}
 		found = append(found, at+next)
-		if at += next + 1; all {
+		at += next + 1
+		if all {
 			at += len(old) - 1
 		}
 	}
@@ -118,7 +119,7 @@ func endsInCRLF(text string, at int) bool {
 	return end > 0 && text[end-1] == '\r'
 }
 
-// notFound names the lines that are most like old, white space aside.
+// notFound returns an error that names the lines most similar to old, ignoring white space.
 func notFound(text, old string) *fault.Error {
 	refusal := fault.New(fault.NotFound, "old_text does not occur").
 		Then("Read the file again, and quote the text exactly, white space included.")

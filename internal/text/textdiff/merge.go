@@ -2,9 +2,8 @@ package textdiff
 
 import "strings"
 
-// Undo takes the change from before to after out of present, which is after
-// with other people's edits. It fails if one of those edits rewrote the
-// change's own lines.
+// Undo reverts the change from before to after in present, which is after plus other people's edits. It fails if one
+// of those edits rewrote the change's own lines.
 func Undo(before, after, present []byte) ([]byte, bool) {
 	if Binary(before) || Binary(after) || Binary(present) {
 		return before, string(after) == string(present)
@@ -12,7 +11,7 @@ func Undo(before, after, present []byte) ([]byte, bool) {
 	old, base, now := Lines(before), Lines(after), Lines(present)
 	theirs := Compare(base, now)
 	var out []string
-	done, shift := 0, 0 // lines of now that are dealt with; how far their edits have moved the base
+	done, shift := 0, 0 // lines of now already copied; how far the other edits have shifted the base
 	for _, h := range Compare(base, old) {
 		for len(theirs) > 0 && theirs[0].OldEnd <= h.Old {
 			shift, theirs = theirs[0].NewEnd-theirs[0].OldEnd, theirs[1:]

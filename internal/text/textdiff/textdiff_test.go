@@ -33,7 +33,8 @@ func TestCompareStaysExactOverManyEdits(t *testing.T) {
 	var before, after []string
 	for i := range 3000 {
 		line := fmt.Sprintln("line", i)
-		if before = append(before, line); i%3 == 0 {
+		before = append(before, line)
+		if i%3 == 0 {
 			line = "changed " + line
 		}
 		after = append(after, line)

@@ -1,4 +1,4 @@
-// Package words fits numbers and long texts into messages.
+// Package words formats counts and shortens long texts for messages.
 package words
 
 import (
@@ -14,10 +14,19 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// Clip cuts text after some bytes, and marks the cut.
+// Clip truncates text to limit bytes, and marks the cut with an ellipsis.
 func Clip(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
+
+// Line puts text on one line of at most limit characters, including the ellipsis that marks a cut.
+func Line(text string, limit int) string {
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return string(runes)
 }

@@ -72,7 +72,7 @@ function picture(nodes, links) {
 /** @param {Diagram} d */
 function notes(d) {
   return [
-    d.links && 'Arrows point at what is imported. Point at a part to pick out its own, or open it to go deeper.',
+    d.links && 'Arrows point at what is imported. Hover over a part to highlight its arrows, or open it to go deeper.',
     d.omitted > 0 && `${count(d.omitted, 'smaller part')} left out of the picture.`,
     !d.checks ? 'No contract applies yet: `remit discover` proposes some from the code.'
       : d.proposed && 'These rules are only proposed, from the committed code: `remit discover --write` keeps them.',
@@ -96,7 +96,7 @@ export function graph() {
       d.nodes?.length ? h('div.card', null, picture(d.nodes, d.links ?? []))
         : empty('graph', 'No source to draw', 'remit reads the imports of Go, TypeScript, JavaScript, Python and C#.'),
       notes(d),
-      d.violations && section('Violations', h('ul.card.rows', null, d.violations.map((v) => h('li.violation', null,
+      d.violations && section('Contract violations', h('ul.card.rows', null, d.violations.map((v) => h('li.violation', null,
         pill(v.severity, v.severity === 'error' ? 'bad' : 'waiting'),
         h('div.grow', null, fileLink(w, v.file, v.line), h('p', null, v.message), h('p.faint', null, `${v.fix} (${v.check})`)))))),
     ],

@@ -1,4 +1,4 @@
-// What needs the person: approvals, questions, stuck agents and violations.
+// What needs the person: approvals, questions, stuck agents and standing violations.
 
 import { h } from '../dom.js';
 import { evidence } from '../evidence.js';
@@ -12,7 +12,7 @@ import { steerTask } from './tasks.js';
 /** @typedef {import('../dom.js').Child} Child */
 /** @typedef {{id: string, title: string, since: string, draw: () => HTMLElement}} Need */
 
-/** Oldest first, so that a newcomer moves nothing under the pointer. @param {Workspace[]} workspaces @returns {Need[]} */
+/** Oldest first, so that a new item does not move the others under the pointer. @param {Workspace[]} workspaces @returns {Need[]} */
 export function needs(workspaces) {
   return workspaces.flatMap((w) => [
     ...w.requests.filter((q) => q.status === 'pending')
@@ -48,7 +48,7 @@ function approval(w, q) {
     q.detail && evidence(q.detail),
     actions(w, q.id, 'A note for the agent (optional)', [
       { label: 'Reject', action: 'reject', done: 'Rejected.', style: 'danger', shortcut: 'r' },
-      q.class && { label: 'Always allow', action: 'approve-always', done: 'Approved, and the like from now on.', hint: 'Approve this and the like for this intent, until the approval expires' },
+      q.class && { label: 'Always allow', action: 'approve-always', done: 'Approved, along with similar requests from now on.', hint: 'Approve this and similar requests for this intent, until the approval expires' },
       { label: 'Approve', action: 'approve', done: 'Approved.', style: 'primary', shortcut: 'a' },
     ]));
 }
@@ -70,7 +70,7 @@ function question(w, q) {
 function waitingTask(w, t) {
   const q = t.status === 'waiting_input' ? t.question : undefined;
   const about = [intentChip(w, t.intent_id), t.chosen_agent, ago(q?.asked ?? t.progress.at)];
-  if (!q) return card(w, t.taskId, pill('Gone quiet', 'bad'), t.goal, about, h('p.why', null, t.progress.message), steerTask(w, t));
+  if (!q) return card(w, t.taskId, pill('No output', 'bad'), t.goal, about, h('p.why', null, t.progress.message), steerTask(w, t));
   const open = q.reason === 'question'; // the others take one of their options
   return card(w, t.taskId, pill(open ? 'Question' : sentenceCase(q.reason), 'busy'), q.text, about,
     h('p.why', null, `From the task: ${t.goal}`),
@@ -89,7 +89,7 @@ function stuck(w, intent) {
 
 /** @param {Workspace} w @param {import('../state.js').Breach} b */
 function breach(w, b) {
-  return card(w, b.path, pill('Violation', 'bad'), [fileLink(w, b.path), ' changed against the rules'], [intentChip(w, b.intent_id), ago(b.time)],
+  return card(w, b.path, pill('Standing violation', 'bad'), [fileLink(w, b.path), ' changed against the rules'], [intentChip(w, b.intent_id), ago(b.time)],
     h('p.why', null, 'It changed while this command ran. Restore the file, or accept the change.', b.halts && ' It is protected, so no agent can change anything until then.'),
     evidence(b.command),
     actions(w, b.path, 'Why it is fine (optional)', [{ label: 'Accept the change', action: 'resolve', done: 'Accepted.' }]));
@@ -100,7 +100,7 @@ function settled(workspaces) {
   const tones = { approved: 'good', answered: 'good', rejected: 'bad' };
   const rows = workspaces.flatMap((w) => w.requests.filter((q) => q.status !== 'pending').map((q) => ({ w, q })))
     .sort((a, b) => Date.parse(b.q.created) - Date.parse(a.q.created)).filter(({ q }, i) => i < 8 || q.id === param('item'));
-  return rows.length > 0 && section('Settled lately', h('ul.card.rows', null, rows.map(({ w, q }) => h('li.settled', item(w, q.id),
+  return rows.length > 0 && section('Recently decided', h('ul.card.rows', null, rows.map(({ w, q }) => h('li.settled', item(w, q.id),
     pill(sentenceCase(q.status), Reflect.get(tones, q.status) ?? 'plain'),
     h('span.grow', null, titleOf(q), q.response && h('span.faint', null, ` “${q.response}”`)), facts(w, ago(q.created))))));
 }

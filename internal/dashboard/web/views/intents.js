@@ -76,7 +76,7 @@ function detail(w, intent) {
       section('May change', h('p.globs', null, [...intent.owned_scope, ...(intent.forbidden ?? []).map((glob) => `!${glob}`)].map((glob) => h('code', null, glob)))),
       criteria && section('Done when', list(criteria.map((c) => [c.text, c.run && [' ', h('code', null, c.run)]]))),
       constraints && section('Constraints', list(constraints)),
-      files?.length ? section('Changed lately', list(files.map((f) => [fileLink(w, f.path), ' ', h('span.faint', null, ago(f.time))]))) : null,
+      files?.length ? section('Recently changed', list(files.map((f) => [fileLink(w, f.path), ' ', h('span.faint', null, ago(f.time))]))) : null,
       health.history && section('Tried so far', list(health.history.slice(0, 5)))),
     (!load.value || load.error) && pending(load),
     h('p', null, h('a', { href: href('timeline', { intent: intent.id }) }, 'Its timeline →')),

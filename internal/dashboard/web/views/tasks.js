@@ -57,7 +57,7 @@ function task(w, t) {
       h('span.grow', null, h('b', null, t.goal.split('\n')[0]),
         facts(w, t.intent_id, t.chosen_agent ?? t.agent, tries.length > 1 && `attempt ${tries.length}`, cost > 0 && `$${cost.toFixed(2)}`, ago(t.finished ?? t.created)),
         !t.finished && h('span.progress', null, t.status === 'running' && bar(t.progress.percent), h('span', null, t.progress.message))),
-      h('span.marks', null, t.status === 'running' && t.progress.silent && pill('Gone quiet', 'bad'), pill(...statuses[t.status]))),
+      h('span.marks', null, t.status === 'running' && t.progress.silent && pill('No output', 'bad'), pill(...statuses[t.status]))),
     open && detail(w, t));
 }
 
@@ -76,7 +76,7 @@ export function tasks() {
   return [
     heading('Tasks', `${active.length || 'None'} under way`),
     active.length > 0 && h('ul.card.rows', null, active),
-    ended.length > 0 && section('Finished lately', h('ul.card.rows', null, ended.map(({ w, t }) => task(w, t)))),
+    ended.length > 0 && section('Recently finished', h('ul.card.rows', null, ended.map(({ w, t }) => task(w, t)))),
     !active.length && !ended.length && empty('tasks', 'No tasks yet',
       'A task hands work to an agent in a worktree of its own, and lands only what passes. Start one with `remit task create`.'),
   ];

@@ -1,5 +1,5 @@
-// The ledger, newest first and live. It is read backwards a stretch at a time,
-// so the page costs the same however long the ledger is.
+// The ledger, newest first and live. It is read backwards one part at a time, so the cost does not depend on the
+// ledger's length.
 
 import { get } from '../api.js';
 import { h } from '../dom.js';
@@ -9,7 +9,7 @@ import { chosen, href, param, redraw, setParams, state } from '../state.js';
 /** @typedef {import('../state.js').Workspace} Workspace */
 /** @typedef {{verb: string, subject: string, aside?: string, tone: string}} Line */
 /** @typedef {{offset: number, time: string, event: string, intent?: string, lines?: Line[], paths?: string[]}} Entry */
-/** @typedef {{records: Entry[], from: number, to: number, reached?: string}} Stretch */
+/** @typedef {{records: Entry[], from: number, to: number, reached?: string}} RecordPage */
 
 const pageSize = 50;
 const events = {
@@ -19,9 +19,9 @@ const events = {
 
 /** What has been read of each workspace's ledger, under one filter. */
 class Feed {
-  /** @type {Map<string, Stretch>} */
+  /** @type {Map<string, RecordPage>} */
   read = new Map();
-  /** @type {Map<string, number>} the size at which each ledger was last asked for news */
+  /** @type {Map<string, number>} the size at which each ledger was last polled */
   asked = new Map();
   wanted = pageSize;
   busy = false;
@@ -35,23 +35,23 @@ class Feed {
   }
 
   /** The workspace that has been read the least far back: before that time, the merged list would have gaps. */
-  laggard() {
+  leastRead() {
     return [...this.read].filter(([, s]) => s.from > 0).sort(([, a], [, b]) => Date.parse(b.reached ?? '') - Date.parse(a.reached ?? ''))[0];
   }
 
   /** @param {Workspace[]} workspaces */
   entries(workspaces) {
-    const [lagging, { reached = '' } = {}] = this.laggard() ?? [];
+    const [lagging, { reached = '' } = {}] = this.leastRead() ?? [];
     const all = workspaces.flatMap((w) => (this.read.get(w.name)?.records ?? []).map((entry) => ({ w, entry, at: Date.parse(entry.time) })))
       .filter(({ w, at }) => w.name === lagging || !(at < Date.parse(reached)));
     return workspaces.length > 1 ? all.sort((a, b) => b.at - a.at) : all;
   }
 
-  /** Reads one more stretch if one is needed: what is new, or else what is older. @param {Workspace[]} workspaces @param {number} have */
+  /** Reads one more page if one is needed: what is new, or else what is older. @param {Workspace[]} workspaces @param {number} have */
   advance(workspaces, have) {
     if (this.busy || this.error) return;
     const changed = workspaces.find((w) => this.asked.get(w.name) !== w.ledger);
-    const behind = have < this.wanted && this.laggard();
+    const behind = have < this.wanted && this.leastRead();
     const step = changed ? this.newer(changed) : behind && this.older(...behind);
     if (!step) return;
     this.busy = true;
@@ -66,15 +66,15 @@ class Feed {
     const known = this.read.get(w.name);
     const from = known && known.to <= w.ledger ? known.to : 0;
     this.asked.set(w.name, w.ledger);
-    /** @type {Stretch} */
+    /** @type {RecordPage} */
     const fresh = await get('ledger', { ...this.filter, workspace: w.name, from, to: w.ledger });
     const joins = known && from > 0 && fresh.from <= from && known.records.length < this.wanted + 10 * pageSize;
     this.read.set(w.name, joins ? { ...known, to: fresh.to, records: [...fresh.records, ...known.records] } : fresh);
   }
 
-  /** @param {string} workspace @param {Stretch} known */
+  /** @param {string} workspace @param {RecordPage} known */
   async older(workspace, known) {
-    /** @type {Stretch} */
+    /** @type {RecordPage} */
     const more = await get('ledger', { ...this.filter, workspace, to: known.from });
     this.read.set(workspace, { ...more, to: known.to, records: [...known.records, ...more.records] });
   }
@@ -115,7 +115,7 @@ export function timeline() {
   if (feed.key !== key) feed = new Feed(key, filter);
   const found = feed.entries(workspaces);
   feed.advance(workspaces, found.length);
-  const older = feed.laggard()?.[1];
+  const older = feed.leastRead()?.[1];
   const ids = new Set([...workspaces.flatMap((w) => w.intents.map((intent) => intent.id)), filter.intent].filter(Boolean));
   const days = Map.groupBy(found.slice(0, feed.wanted), ({ entry }) => dayOf(entry.time));
   return [
