@@ -23,7 +23,7 @@ type Checked struct {
 func (s Site) Check(ctx context.Context, c sandbox.Command) (Checked, error) {
 	t, err := s.Begin(ctx, c)
 	if errors.Is(err, ErrNoSandbox) {
-		return s.checkUnconfined(ctx, c)
+		return s.checkUnsandboxed(ctx, c)
 	} else if err != nil {
 		return Checked{}, err
 	}
@@ -32,7 +32,7 @@ func (s Site) Check(ctx context.Context, c sandbox.Command) (Checked, error) {
 	var output []sandbox.Entry
 	for _, change := range t.changes {
 		name := t.name(change)
-		if t.precious[name] {
+		if t.userFiles[name] {
 			f := File{Path: name}
 			f.Before, _ = readContent(change.Path, change.Old) // only for the caller to show
 			if f.After, err = readContent(change.Source, change.New); err != nil {
@@ -55,7 +55,7 @@ func (t *Tx) displacesFile(c sandbox.Entry) bool {
 	})
 }
 
-func (s Site) checkUnconfined(ctx context.Context, c sandbox.Command) (Checked, error) {
+func (s Site) checkUnsandboxed(ctx context.Context, c sandbox.Command) (Checked, error) {
 	before, err := s.Snapshot(ctx)
 	if err != nil {
 		return Checked{}, err

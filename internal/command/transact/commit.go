@@ -89,7 +89,7 @@ func (t *Tx) unrecorded() (obstacles, rest []sandbox.Entry, err error) {
 			}
 		case t.output[name] && c.New == nil && !c.IsDir() && replaced(name):
 			// An obstacle goes even if the change then fails, so it must be easy to get back.
-			if t.precious[name] {
+			if t.userFiles[name] {
 				return nil, nil, fault.New(fault.Validation, "a file would replace a folder that holds the ignored file %s", name).
 					With("path", name).Then("Nothing was changed. Remove the folder in a command of its own first.")
 			}
@@ -133,11 +133,11 @@ func (t *Tx) landTree(changes []sandbox.Entry) error {
 	}
 	var made []string
 	for _, c := range changes {
-		if name := t.name(c); t.output[name] && !c.Touched && !t.precious[name] {
+		if name := t.name(c); t.output[name] && !c.Touched && !t.userFiles[name] {
 			made = append(made, name)
 		}
 	}
-	return t.site.noteMade(made)
+	return t.site.noteGenerated(made)
 }
 
 // keepTimes gives files the times that they had in the view, so that make and

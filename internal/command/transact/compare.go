@@ -44,7 +44,7 @@ func (s Site) Compare(ctx context.Context, snap *Snapshot, args []string) (Outco
 			return Outcome{}, workspace.Explain(p, err)
 		}
 	}
-	if err := s.noteMade(c.written); err != nil {
+	if err := s.noteGenerated(c.written); err != nil {
 		return Outcome{}, err
 	}
 	repo := s.Workspace.Git
@@ -86,7 +86,7 @@ type comparison struct {
 	snap    *Snapshot
 	now     map[string]fs.FileInfo
 	objects *history.Objects
-	made    made
+	made    generatedFiles
 	written []string // output
 }
 
@@ -119,7 +119,7 @@ func (c *comparison) rulesBefore(dir string) []byte {
 func (c *comparison) sort(p string) (err error) {
 	old, existed := c.snap.Files[p]
 	if existed && c.snap.ignores(p) && !c.guarded(p) {
-		if c.made.precious(p, old) {
+		if c.made.isUserFile(p, old) {
 			c.IgnoredUserFiles = append(c.IgnoredUserFiles, p)
 		} else {
 			c.written = append(c.written, p)

@@ -136,9 +136,9 @@ func describe(o Outcome) string {
 		}
 	}
 	add("own", o.Files)
-	add("brought", o.FromCommits)
+	add("from-commits", o.FromCommits)
 	add("unseen", o.Unseen)
 	add("git", o.Git)
-	add("precious", nil, o.IgnoredUserFiles...)
+	add("ignored-user-file", nil, o.IgnoredUserFiles...)
 	return strings.Join(parts, "; ")
 }

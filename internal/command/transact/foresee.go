@@ -49,7 +49,7 @@ func (s Site) Foresee(ctx context.Context, writes []shell.Write) (Foreseen, erro
 	output, err := s.output(ctx, slices.Concat(f.Files, slices.Concat(f.Emptied...)), s.presentRules, s.presentRules)
 	made := s.made()
 	for _, p := range f.Files {
-		if info, err := os.Lstat(s.Workspace.Path(p)); err == nil && output[p] && made.precious(p, stampOf(info)) {
+		if info, err := os.Lstat(s.Workspace.Path(p)); err == nil && output[p] && made.isUserFile(p, stampOf(info)) {
 			f.IgnoredUserFiles = append(f.IgnoredUserFiles, p)
 		}
 	}

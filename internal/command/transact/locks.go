@@ -14,8 +14,8 @@ import (
 	"remit/internal/fault"
 )
 
-// lockPatience is how long another git command may hold a lock that is needed.
-const lockPatience = 2 * time.Second
+// lockTimeout is how long another git command may hold a lock that is needed.
+const lockTimeout = 2 * time.Second
 
 // locks are the lock files that this process has made.
 type locks map[string]bool
@@ -43,7 +43,7 @@ func (s Site) lockGit(records []sandbox.Entry) (locks, error) {
 		}
 	}
 	held := locks{}
-	deadline := time.Now().Add(lockPatience)
+	deadline := time.Now().Add(lockTimeout)
 	for _, lock := range slices.Sorted(maps.Keys(wanted)) {
 		f, err := os.OpenFile(lock, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
 		for errors.Is(err, fs.ErrExist) && time.Now().Before(deadline) {

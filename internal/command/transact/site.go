@@ -107,8 +107,8 @@ func (s Site) box() sandbox.Box {
 	return b
 }
 
-// keepTemp is how long a file stays in the commands' /tmp.
-const keepTemp = 7 * 24 * time.Hour
+// tempLifetime is how long a file stays in the commands' /tmp.
+const tempLifetime = 7 * 24 * time.Hour
 
 // temp returns the folder that a workspace's commands share as /tmp, so that one
 // finds what the last has left there, or "" if it cannot be made.
@@ -120,7 +120,7 @@ func (s Site) temp() string {
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
 		info, err := e.Info()
-		if err != nil || time.Since(info.ModTime()) < keepTemp {
+		if err != nil || time.Since(info.ModTime()) < tempLifetime {
 			continue
 		}
 		// An empty one may be a mount point of a command that is running.

@@ -47,8 +47,8 @@ func (s stamp) size() int64       { return s[1] }
 
 const (
 	// clockTick is longer than the step in which systems stamp files.
-	clockTick = 20 * time.Millisecond
-	keepSaved = 24 * time.Hour
+	clockTick     = 20 * time.Millisecond
+	savedLifetime = 24 * time.Hour
 )
 
 // Snapshot records the workspace. Unlike the sandbox it looks at every file.
@@ -198,7 +198,7 @@ func (s Site) pruneSaved() {
 	dir := filepath.Join(s.Workspace.StateDir, "snapshots")
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > keepSaved {
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > savedLifetime {
 			_ = os.Remove(filepath.Join(dir, e.Name()))
 		}
 	}

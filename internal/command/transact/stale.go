@@ -34,7 +34,7 @@ func (t *Tx) stale(ctx context.Context) ([]string, error) {
 	repo := t.site.Workspace.Git
 	for _, c := range t.changes {
 		name := t.name(c)
-		if c.IsDir() || c.Touched || t.output[name] && !t.precious[name] {
+		if c.IsDir() || c.Touched || t.output[name] && !t.userFiles[name] {
 			continue
 		}
 		if t.changedMeanwhile(c) {

@@ -27,7 +27,7 @@ var rows = []struct{ setup, script, want, then string }{
 	{"", "echo x > kept.log", "own kept.log", ""},
 	{"", "echo x > .env", "own .env", ""},
 	{"", "mkdir -p build/node_modules/p; echo x > build/node_modules/p/.env", "", ""},
-	{"echo x > dev.db", "echo y > dev.db", "precious dev.db", ""},
+	{"echo x > dev.db", "echo y > dev.db", "ignored-user-file dev.db", ""},
 	{"", "echo new >> .gitignore; echo x > new", "own .gitignore new", ""},
 	{"", "mkdir .pytest_cache; echo '*' > .pytest_cache/.gitignore; echo x > .pytest_cache/x", "", "test -f .pytest_cache/x"},
 	{"", "mkdir mine; echo '*' > mine/.gitignore; echo x > mine/x", "own mine/.gitignore mine/x", ""},
@@ -38,7 +38,7 @@ var rows = []struct{ setup, script, want, then string }{
 	{"echo x > a", "git commit -qam x", "", `test "$(git show HEAD:a)" = x; git diff --quiet HEAD; git fsck`},
 	{"", "echo x > a; git commit -qam x", "own a", "git diff --quiet HEAD"},
 	{linked, "echo x > a; git commit -qam x", "own a", `git diff --quiet HEAD; test "$(git -C ../project show linked:a)" = x`},
-	{linked, "git merge -q side -m m", "brought b both s", "git diff --quiet HEAD"},
+	{linked, "git merge -q side -m m", "from-commits b both s", "git diff --quiet HEAD"},
 	{"rm -rf .git; git init -q", "git add .; git commit -qm first", "", "git diff --quiet HEAD"},
 	{"git config core.autocrlf true; printf 'x\\r\\n' > a", "git commit -qam x", "", ""},
 	{"git config filter.up.clean 'tr a-z A-Z'; echo 'a filter=up' > .gitattributes; echo x > a", "git commit -qam x", "", ""},
@@ -56,30 +56,30 @@ var rows = []struct{ setup, script, want, then string }{
 	{"git config branch.side.description d", "git branch -m side renamed", "", "git config branch.renamed.description"},
 	{"", "git gc -q", "", "git fsck; git rev-parse side"},
 
-	{"", "git switch -q side", "brought b both s", `git diff --quiet side; test "$(git branch --show-current)" = side`},
-	{"", "git switch -q side; echo x >> s; echo x > a; sed -i.log 5d both", "own a both s; brought b", ""},
-	{"", "git switch -q side; chmod +x both", "own both; brought b s", ""},
-	{"", "git merge -q side -m m", "brought b both s", "git diff --quiet HEAD"},
-	{"", "git merge -q --squash side", "brought b both s", ""},
-	{"", "git merge -q --no-commit side; echo x >> both; git commit -qam m", "own both; brought b s", ""},
-	{"", "git merge -q --no-commit side; sort -r -o both both", "own both; brought b s", ""},
-	{"git mv both renamed; git commit -qm r", "git merge -q side -m m", "brought b renamed s", ""},
-	{"", "! git merge -q clash", "brought both k", "test -f .git/MERGE_HEAD"},
-	{"git merge clash || true", "git merge --abort", "brought both k", "git diff --quiet HEAD"},
+	{"", "git switch -q side", "from-commits b both s", `git diff --quiet side; test "$(git branch --show-current)" = side`},
+	{"", "git switch -q side; echo x >> s; echo x > a; sed -i.log 5d both", "own a both s; from-commits b", ""},
+	{"", "git switch -q side; chmod +x both", "own both; from-commits b s", ""},
+	{"", "git merge -q side -m m", "from-commits b both s", "git diff --quiet HEAD"},
+	{"", "git merge -q --squash side", "from-commits b both s", ""},
+	{"", "git merge -q --no-commit side; echo x >> both; git commit -qam m", "own both; from-commits b s", ""},
+	{"", "git merge -q --no-commit side; sort -r -o both both", "own both; from-commits b s", ""},
+	{"git mv both renamed; git commit -qm r", "git merge -q side -m m", "from-commits b renamed s", ""},
+	{"", "! git merge -q clash", "from-commits both k", "test -f .git/MERGE_HEAD"},
+	{"git merge clash || true", "git merge --abort", "from-commits both k", "git diff --quiet HEAD"},
 	{"git merge clash || true; seq 3 > both", "git commit -qam m", "", "git rev-parse HEAD^2"},
-	{"git switch side; echo t > s; git commit -am t", "git rebase -q main", "brought both", "git diff --quiet HEAD; git merge-base --is-ancestor main HEAD"},
-	{"git switch clash", "! git rebase -q main", "brought both", "test -d .git/rebase-merge"},
-	{"git switch clash; git rebase main || true", "git rebase --abort", "brought both", "test ! -e .git/rebase-merge"},
+	{"git switch side; echo t > s; git commit -am t", "git rebase -q main", "from-commits both", "git diff --quiet HEAD; git merge-base --is-ancestor main HEAD"},
+	{"git switch clash", "! git rebase -q main", "from-commits both", "test -d .git/rebase-merge"},
+	{"git switch clash; git rebase main || true", "git rebase --abort", "from-commits both", "test ! -e .git/rebase-merge"},
 	{"git switch clash; git rebase main || true; seq 3 > both", "git add both; git rebase --continue", "", "test ! -e .git/rebase-merge"},
-	{"", "git cherry-pick side", "brought b both s", ""},
-	{"echo x > a; echo u > u", "git stash -qu", "brought a u", "git stash pop; test -f u"},
-	{"echo x > a; echo u > u; git stash -u", "git stash pop -q", "brought a u", `test -z "$(git stash list)"`},
-	{"git switch side; sed s/^9$/nine/ both > t; mv t both; git stash; git switch main", "git stash apply -q", "brought both", ""},
-	{"echo x > a", "git stash -q; rm b", "own b; brought a", ""},
-	{ahead, "git pull -q", "brought a n", "git diff --quiet origin/main"},
+	{"", "git cherry-pick side", "from-commits b both s", ""},
+	{"echo x > a; echo u > u", "git stash -qu", "from-commits a u", "git stash pop; test -f u"},
+	{"echo x > a; echo u > u; git stash -u", "git stash pop -q", "from-commits a u", `test -z "$(git stash list)"`},
+	{"git switch side; sed s/^9$/nine/ both > t; mv t both; git stash; git switch main", "git stash apply -q", "from-commits both", ""},
+	{"echo x > a", "git stash -q; rm b", "own b; from-commits a", ""},
+	{ahead, "git pull -q", "from-commits a n", "git diff --quiet origin/main"},
 	{ahead, "git fetch -q", "", "git show origin/main:n"},
-	{ahead + "; echo mine > b; git commit -am mine", "git pull -q --rebase", "brought a n", ""},
-	{cloned, "git switch -q side", "brought b both s", "git config branch.side.merge"},
+	{ahead + "; echo mine > b; git commit -am mine", "git pull -q --rebase", "from-commits a n", ""},
+	{cloned, "git switch -q side", "from-commits b both s", "git config branch.side.merge"},
 	{cloned, "git switch -qc n; git push -qu origin n", "", "git config branch.n.remote; git -C ../remote rev-parse n"},
 
 	{"", "echo x > .git/hooks/pre-commit", "git .git/hooks/pre-commit", ""},
@@ -144,14 +144,14 @@ func TestOthersWorkIsNeverOverwritten(t *testing.T) {
 	}
 }
 
-func TestACommandsOwnOutputIsNotPrecious(t *testing.T) {
+func TestACommandsOwnOutputIsNotAnIgnoredUserFile(t *testing.T) {
 	f := newFixture(t, Auto, "")
 	f.run("echo 1 > test.log")
 	if got := describe(f.run("echo 2 > test.log")); got != "" {
 		t.Errorf("got %q", got)
 	}
 	f.must("echo someone > test.log")
-	if got := describe(f.run("echo 3 > test.log")); got != "precious test.log" {
+	if got := describe(f.run("echo 3 > test.log")); got != "ignored-user-file test.log" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -18,22 +18,22 @@ type Tx struct {
 	sandbox.Result
 	Outcome
 
-	site     Site
-	view     *sandbox.View
-	changes  []sandbox.Entry // those in the working tree, in the order of landing
-	output   map[string]bool
-	precious map[string]bool // IgnoredUserFiles, as a set
-	ignores  ignoreQuery
-	objects  []sandbox.Entry
-	records  []sandbox.Entry
-	index    *os.File // see keepIndex
-	made     made
+	site      Site
+	view      *sandbox.View
+	changes   []sandbox.Entry // those in the working tree, in the order of landing
+	output    map[string]bool
+	userFiles map[string]bool // IgnoredUserFiles, as a set
+	ignores   ignoreQuery
+	objects   []sandbox.Entry
+	records   []sandbox.Entry
+	index     *os.File // see keepIndex
+	made      generatedFiles
 }
 
 // Begin runs a command in the sandbox. The caller must close the result. An
 // error that wraps [ErrNoSandbox] means that the command has not been run.
 func (s Site) Begin(ctx context.Context, c sandbox.Command) (*Tx, error) {
-	t := &Tx{site: s, precious: map[string]bool{}, ignores: ignoreQuery{repo: s.Workspace.Git}}
+	t := &Tx{site: s, userFiles: map[string]bool{}, ignores: ignoreQuery{repo: s.Workspace.Git}}
 	if c.Dir == "" {
 		c.Dir = s.Workspace.Root
 	}
@@ -136,8 +136,8 @@ func (t *Tx) sortChange(name string, c sandbox.Entry) (err error) {
 	case c.Touched:
 		return nil
 	case t.output[name]:
-		if c.Old != nil && t.made.precious(name, stampOf(c.Old)) {
-			t.IgnoredUserFiles, t.precious[name] = append(t.IgnoredUserFiles, name), true
+		if c.Old != nil && t.made.isUserFile(name, stampOf(c.Old)) {
+			t.IgnoredUserFiles, t.userFiles[name] = append(t.IgnoredUserFiles, name), true
 		}
 		return nil
 	case c.IsDir() && (c.Old == nil || c.New == nil) && !t.site.guarded(name):

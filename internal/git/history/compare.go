@@ -186,7 +186,7 @@ func (c *comparison) checksOutAs(path string, e git.Entry, stored, present *work
 	}
 	// Git LFS keeps a pointer that names the content's hash.
 	hash := present.Hash()
-	if digest, large := bytes.CutPrefix(present.Data, []byte(largeMark)); large {
+	if digest, large := bytes.CutPrefix(present.Data, []byte(largeFileMarker)); large {
 		hash = "sha256:" + string(digest)
 	}
 	if len(stored.Data) < 1024 && bytes.Contains(stored.Data, []byte("\noid "+hash+"\n")) {

@@ -9,7 +9,7 @@ import (
 
 // Whole git commands are tested in package transact, in both of its modes.
 
-func TestBlends(t *testing.T) {
+func TestCouldBeMerge(t *testing.T) {
 	text := func(words string) *workspace.Content {
 		return &workspace.Content{Data: []byte(strings.ReplaceAll(words, " ", "\n") + "\n")}
 	}
@@ -24,8 +24,8 @@ func TestBlends(t *testing.T) {
 		"c ours b a theirs":                           false,
 		"a ours b c theirs =======":                   false,
 	} {
-		if got := blends(text(result), base, ours, theirs); got != want {
-			t.Errorf("blends(%q) = %v", result, got)
+		if got := couldBeMerge(text(result), base, ours, theirs); got != want {
+			t.Errorf("couldBeMerge(%q) = %v", result, got)
 		}
 	}
 }

@@ -84,7 +84,7 @@ func Submodule(commit string) *workspace.Content {
 	return &workspace.Content{Data: []byte("Subproject commit " + commit + "\n"), Mode: 0o644}
 }
 
-const largeMark = "\x00too large to read: "
+const largeFileMarker = "\x00too large to read: "
 
 // ReadContent reads a file of the given size. For one past the limit it gives a
 // short stand-in, which is equal for equal files.
@@ -96,5 +96,5 @@ func ReadContent(r io.Reader, size int64, mode fs.FileMode) (*workspace.Content,
 	}
 	sum := sha256.New()
 	_, err := io.Copy(sum, r)
-	return &workspace.Content{Data: fmt.Appendf(nil, "%s%x", largeMark, sum.Sum(nil)), Mode: mode}, err
+	return &workspace.Content{Data: fmt.Appendf(nil, "%s%x", largeFileMarker, sum.Sum(nil)), Mode: mode}, err
 }

@@ -86,7 +86,7 @@ func (c *comparison) applies(e git.Difference, f File, ours ...*workspace.Conten
 	if err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(ours, func(ours *workspace.Content) bool { return blends(f.After, base, ours, theirs) }) ||
+	return slices.ContainsFunc(ours, func(ours *workspace.Content) bool { return couldBeMerge(f.After, base, ours, theirs) }) ||
 		c.checksOutAs(f.Path, e.After, theirs, f.After), nil
 }
 

@@ -28,7 +28,7 @@ type Point struct {
 // [workspace.Hash] of each, or "" if it was deleted.
 func (s *Store) WithOthers(ctx context.Context, start Point, written map[string]string) (Point, error) {
 	revision := start.Revision
-	if s.plain || revision == "" || slices.Contains([]string{"", revision}, s.repo.Head().Revision) {
+	if s.withoutGit || revision == "" || slices.Contains([]string{"", revision}, s.repo.Head().Revision) {
 		return start, nil
 	}
 	session, err := s.begin(ctx)
@@ -41,21 +41,21 @@ func (s *Store) WithOthers(ctx context.Context, start Point, written map[string]
 	if own == nil || err != nil { // err: the revision has been rewritten and collected
 		return start, nil
 	}
-	behindOthers := map[string]bool{}
+	ancestorOfOthers := map[string]bool{}
 	var tips, builtOn []string
 	for line := range strings.Lines(string(arrived)) {
 		ids := strings.Fields(line)
 		commit, parents := ids[0], ids[1:]
 		switch {
-		case own[commit] && !behindOthers[commit]:
+		case own[commit] && !ancestorOfOthers[commit]:
 			continue
 		case own[commit]:
 			builtOn = append(builtOn, commit)
-		case !behindOthers[commit]:
+		case !ancestorOfOthers[commit]:
 			tips = append(tips, commit)
 		}
 		for _, parent := range parents {
-			behindOthers[parent] = true
+			ancestorOfOthers[parent] = true
 		}
 	}
 	// Work done here stays so, even once others have built on it.

@@ -19,15 +19,15 @@ type Tree string
 
 // Store holds the snapshots of one workspace.
 type Store struct {
-	repo  *git.Repo
-	dir   string
-	plain bool // the workspace has no git repository
+	repo       *git.Repo
+	dir        string
+	withoutGit bool // the workspace has no git repository
 }
 
 // Open returns a workspace's store. It touches no file.
 func Open(ws *workspace.Workspace) *Store {
-	s := &Store{repo: ws.Git, dir: filepath.Join(ws.StateDir, "snapshots"), plain: ws.Git == nil}
-	if s.plain {
+	s := &Store{repo: ws.Git, dir: filepath.Join(ws.StateDir, "snapshots"), withoutGit: ws.Git == nil}
+	if s.withoutGit {
 		s.repo = &git.Repo{Root: ws.Root}
 	}
 	return s
@@ -43,7 +43,7 @@ type session struct {
 // create makes the store if it does not exist yet. In a workspace without git, the
 // store is a bare repository.
 func (s *Store) create(ctx context.Context) error {
-	if err := os.MkdirAll(filepath.Join(s.dir, "objects"), 0o700); err != nil || !s.plain {
+	if err := os.MkdirAll(filepath.Join(s.dir, "objects"), 0o700); err != nil || !s.withoutGit {
 		return err
 	}
 	_, err := os.Stat(filepath.Join(s.dir, "HEAD"))
@@ -68,7 +68,7 @@ func (s *session) end() { os.RemoveAll(s.scratch) }
 // runner returns a runner of git that writes objects to the store.
 func (s *Store) runner() git.Runner {
 	r := git.Runner{Repo: s.repo, ObjectDir: filepath.Join(s.dir, "objects"), NoHooks: true, NoInheritedConfig: true}
-	if s.plain {
+	if s.withoutGit {
 		r.GitDir, r.WorkTree = s.dir, s.repo.Root
 	}
 	return r
@@ -81,7 +81,7 @@ func (s *Store) Take(ctx context.Context) (Tree, error) {
 		return "", err
 	}
 	defer session.end()
-	if !s.plain {
+	if !s.withoutGit {
 		if err := session.copyIndex(ctx); err != nil {
 			return "", err
 		}

@@ -12,8 +12,8 @@ import (
 	"remit/internal/text/mask"
 )
 
-// transferLimit ends a push or a fetch that hangs.
-const transferLimit = 15 * time.Minute
+// transferTimeout ends a push or a fetch that hangs.
+const transferTimeout = 15 * time.Minute
 
 // Remote is a git remote through which commits pass between machines. Using it
 // moves no ref of the repository, and runs none of its hooks.
@@ -73,7 +73,7 @@ func (r Remote) Fetch(ctx context.Context, ref string) error {
 }
 
 func (r Remote) transfer(ctx context.Context, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, transferLimit)
+	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
 	cmd := runner(r.Repo).Command(ctx, args...)
 	cmd.WaitDelay = time.Second // ssh may outlive git

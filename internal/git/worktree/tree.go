@@ -17,9 +17,9 @@ import (
 	"remit/internal/git"
 )
 
-// registry guards git's list of worktrees: git fails on meeting an entry that
+// worktreeListLock guards git's list of worktrees: git fails on meeting an entry that
 // another git is still writing.
-var registry sync.Mutex
+var worktreeListLock sync.Mutex
 
 // Tree is a task's worktree. Its HEAD is detached.
 type Tree struct {
@@ -46,9 +46,9 @@ func (t *Tree) Add(ctx context.Context, commit string) error {
 	if err := t.Remove(); err != nil {
 		return err
 	}
-	registry.Lock()
+	worktreeListLock.Lock()
 	_, err := runner(t.stage.repo).Text(ctx, "worktree", "add", "--detach", "--no-checkout", t.Dir, commit)
-	registry.Unlock()
+	worktreeListLock.Unlock()
 	if err != nil {
 		return err
 	}
@@ -58,15 +58,15 @@ func (t *Tree) Add(ctx context.Context, commit string) error {
 	if err := git.CopyIndex(t.stage.index, filepath.Join(t.GitDir, "index")); err != nil {
 		return err
 	}
-	return os.WriteFile(t.stamp(), nil, 0o600)
+	return os.WriteFile(t.readyFile(), nil, 0o600)
 }
 
-// stamp names the file that is written when the checkout is complete.
-func (t *Tree) stamp() string { return t.Dir + ".ready" }
+// readyFile names the file that is written when the checkout is complete.
+func (t *Tree) readyFile() string { return t.Dir + ".ready" }
 
 // Intact reports whether a tree was checked out to the end and is still there.
 func (t *Tree) Intact() bool {
-	return !slices.ContainsFunc([]string{t.stamp(), t.stage.index, t.Dir, t.GitDir}, func(path string) bool {
+	return !slices.ContainsFunc([]string{t.readyFile(), t.stage.index, t.Dir, t.GitDir}, func(path string) bool {
 		_, err := os.Stat(path)
 		return err != nil
 	})
@@ -78,7 +78,7 @@ func (t *Tree) Save(ctx context.Context, base, message string) (string, error) {
 	_ = os.Remove(t.stage.index + ".lock") // left by a git that was killed
 	s := t.stage
 	s.trusted = true
-	if err := t.distrustWritten(ctx, s); err != nil {
+	if err := t.markWrittenFiles(ctx, s); err != nil {
 		return "", err
 	}
 	if _, err := s.git().Run(ctx, "add", "--all"); err != nil {
@@ -87,11 +87,11 @@ func (t *Tree) Save(ctx context.Context, base, message string) (string, error) {
 	return s.commit(ctx, base, message)
 }
 
-// distrustWritten makes git read each file that was written after the checkout.
+// markWrittenFiles makes git read each file that was written after the checkout.
 // git keeps times to the second, so by itself it would read every file of the
 // checkout's last second, which may be all of them.
-func (t *Tree) distrustWritten(ctx context.Context, s stage) error {
-	ready, err := os.Stat(t.stamp())
+func (t *Tree) markWrittenFiles(ctx context.Context, s stage) error {
+	ready, err := os.Stat(t.readyFile())
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (t *Tree) distrustWritten(ctx context.Context, s stage) error {
 // Remove removes the tree, in whatever state it is.
 func (t *Tree) Remove() error {
 	// The stamp goes first, so that a tree half removed is not Intact.
-	err := errors.Join(os.RemoveAll(t.stamp()), os.RemoveAll(t.stage.index), os.RemoveAll(t.stage.index+".lock"))
+	err := errors.Join(os.RemoveAll(t.readyFile()), os.RemoveAll(t.stage.index), os.RemoveAll(t.stage.index+".lock"))
 	var group errgroup.Group
 	group.SetLimit(2 * runtime.GOMAXPROCS(0))
 	if info, err := os.Lstat(t.Dir); err == nil && info.IsDir() {
@@ -126,8 +126,8 @@ func (t *Tree) Remove() error {
 	err = errors.Join(err, group.Wait(), removeAll(t.Dir))
 	// What remit keeps for the tree as a workspace, such as its checks' snapshots.
 	err = errors.Join(err, removeAll(filepath.Join(t.stage.repo.CommonDir, "remit", "worktrees", filepath.Base(t.GitDir))))
-	registry.Lock()
-	defer registry.Unlock()
+	worktreeListLock.Lock()
+	defer worktreeListLock.Unlock()
 	return errors.Join(err, os.RemoveAll(t.GitDir))
 }
 

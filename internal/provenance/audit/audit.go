@@ -121,12 +121,12 @@ type auditor struct {
 	*Report
 	options Options
 
-	book            *blame.Book
+	index           *blame.Index
 	before, after   *intent.Set
 	noIntentsBefore bool            // the range brings the intents file itself
-	fresh           []*trace.Record // the records that the range adds, oldest first
-	isFresh         map[string]bool // by hash
-	unaccounted     map[string]bool // the paths with changes that have no record
+	newRecords      []*trace.Record // the records that the range adds, oldest first
+	isNew           map[string]bool // by hash
+	untracedPaths   map[string]bool // the paths with changes that have no record
 }
 
 // Run audits a repository.
@@ -136,7 +136,7 @@ func Run(ctx context.Context, repo *git.Repo, o Options) (*Report, error) {
 		return nil, err
 	}
 	defer s.close()
-	a := &auditor{store: s, options: o, isFresh: map[string]bool{}, unaccounted: map[string]bool{}}
+	a := &auditor{store: s, options: o, isNew: map[string]bool{}, untracedPaths: map[string]bool{}}
 	if a.span, err = s.resolve(ctx, o); err != nil {
 		return nil, err
 	}
@@ -176,7 +176,7 @@ func (a *auditor) run(ctx context.Context) error {
 		return err
 	}
 	a.checkScopes()
-	a.checkViolations(ctx)
+	a.checkStandingViolations(ctx)
 	if a.options.RequireTrace {
 		for _, u := range a.Untraced {
 			p := Problem{Kind: NoRecord, Path: u.Path, Message: "changed without a record"}

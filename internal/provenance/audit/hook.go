@@ -16,8 +16,8 @@ import (
 	"remit/trace"
 )
 
-// hookMark is how remit knows a hook for its own.
-const hookMark = "# Written by `remit audit --install-hook`."
+// hookMarker is how remit knows a hook for its own.
+const hookMarker = "# Written by `remit audit --install-hook`."
 
 // InstallHook writes git's pre-commit hook, and returns its path. The hook runs
 // the given binary, or the one on the PATH once that has gone.
@@ -38,7 +38,7 @@ func InstallHook(ctx context.Context, repo *git.Repo, binary string, requireTrac
 remit='%s'
 [ -x "$remit" ] || remit=remit
 exec "$remit" %s
-`, hookMark, strings.ReplaceAll(filepath.ToSlash(binary), "'", `'\''`), arguments)
+`, hookMarker, strings.ReplaceAll(filepath.ToSlash(binary), "'", `'\''`), arguments)
 	if err := atomicfile.Write(path, []byte(script), 0o755); err != nil || !present {
 		return path, err
 	}
@@ -67,7 +67,7 @@ func ownHook(ctx context.Context, repo *git.Repo) (path string, present bool, er
 	script, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return path, false, nil
-	} else if err == nil && !bytes.Contains(script, []byte(hookMark)) {
+	} else if err == nil && !bytes.Contains(script, []byte(hookMarker)) {
 		err = fault.New(fault.AlreadyExists, "%s is a hook that remit did not write", path).Then("Edit it by hand.")
 	}
 	return path, true, err

@@ -25,10 +25,10 @@ type edited struct {
 func (a *auditor) countLines(ctx context.Context, head *tree, changed []git.Difference) (err error) {
 	var files []*edited
 	var texts []*blame.Text
-	displaced := map[fingerprint.Print]bool{}
+	removedLines := map[fingerprint.Print]bool{}
 	for _, d := range changed {
 		if workspace.IsOwn(d.Path) {
-			a.unaccounted[d.Path], a.unaccounted[d.From] = true, true
+			a.untracedPaths[d.Path], a.untracedPaths[d.From] = true, true
 			continue
 		}
 		f := &edited{Difference: d}
@@ -41,24 +41,24 @@ func (a *auditor) countLines(ctx context.Context, head *tree, changed []git.Diff
 		}
 		for _, h := range f.hunks {
 			for _, print := range f.oldPrints[h.Old:h.OldEnd] {
-				displaced[print] = print.Wordy()
+				removedLines[print] = print.HasWord()
 			}
 		}
 		files, texts = append(files, f), append(texts, f.text)
 	}
-	if a.book, err = blame.Open(ctx, head, texts...); err != nil {
+	if a.index, err = blame.Open(ctx, head, texts...); err != nil {
 		return err
 	}
 	for _, f := range files {
-		if err := cmp.Or(ctx.Err(), a.countFile(f, displaced)); err != nil {
+		if err := cmp.Or(ctx.Err(), a.countFile(f, removedLines)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (a *auditor) countFile(f *edited, displaced map[fingerprint.Print]bool) error {
-	history, err := a.book.History(f.Path)
+func (a *auditor) countFile(f *edited, removedLines map[fingerprint.Print]bool) error {
+	history, err := a.index.History(f.Path)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (a *auditor) countFile(f *edited, displaced map[fingerprint.Print]bool) err
 	if err != nil {
 		return err
 	}
-	added, err := a.addedBy(f, displaced)
+	added, err := a.addedBy(f, removedLines)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (a *auditor) countFile(f *edited, displaced map[fingerprint.Print]bool) err
 		a.credit(whole, f.Path, Count{})
 	} else if f.hunks == nil || untraced.Count != (Count{}) {
 		a.Untraced = append(a.Untraced, untraced)
-		a.unaccounted[f.Path], a.unaccounted[f.From] = true, true
+		a.untracedPaths[f.Path], a.untracedPaths[f.From] = true, true
 	}
 	return nil
 }
@@ -111,7 +111,7 @@ func (a *auditor) accountsFor(f *edited, history []*blame.Edit) (*blame.Edit, er
 		return nil, nil
 	}
 	last := history[newest]
-	if f.hunks == nil && (hasNoLines(f.Difference) || textdiff.Binary(f.now)) && a.isFresh[last.Hash] { // replaced as a whole, whatever it was
+	if f.hunks == nil && (hasNoLines(f.Difference) || textdiff.Binary(f.now)) && a.isNew[last.Hash] { // replaced as a whole, whatever it was
 		return last, nil
 	}
 	hash := last.AfterHash
@@ -134,11 +134,11 @@ func (a *auditor) accountsFor(f *edited, history []*blame.Edit) (*blame.Edit, er
 }
 
 // addedBy returns, for each of a file's lines, the change that brings it into the range.
-func (a *auditor) addedBy(f *edited, displaced map[fingerprint.Print]bool) ([]*blame.Edit, error) {
+func (a *auditor) addedBy(f *edited, removedLines map[fingerprint.Print]bool) ([]*blame.Edit, error) {
 	if f.hunks == nil || f.now == nil {
 		return nil, nil
 	}
-	lines, err := a.book.Blame(f.text)
+	lines, err := a.index.Blame(f.text)
 	if err != nil {
 		return nil, err
 	}
@@ -147,9 +147,9 @@ func (a *auditor) addedBy(f *edited, displaced map[fingerprint.Print]bool) ([]*b
 		copy(inHunk[h.New:], slices.Repeat([]bool{true}, h.NewEnd-h.New))
 	}
 	// Of several like lines, this diff may mark another one than the record's did.
-	spare := claims{}
+	spare := editsByLine{}
 	for i, line := range lines {
-		if line.Touched != nil && a.isFresh[line.Touched.Hash] && !inHunk[i] {
+		if line.Touched != nil && a.isNew[line.Touched.Hash] && !inHunk[i] {
 			spare[f.nowPrints[i]] = append(spare[f.nowPrints[i]], line.Touched)
 		}
 	}
@@ -158,7 +158,7 @@ func (a *auditor) addedBy(f *edited, displaced map[fingerprint.Print]bool) ([]*b
 		case !inHunk[i]:
 		// A record may have been committed ahead of its lines. But one from before the
 		// range does not explain why a line that was already there has moved.
-		case line.Touched != nil && (a.isFresh[line.Touched.Hash] || !displaced[f.nowPrints[i]]):
+		case line.Touched != nil && (a.isNew[line.Touched.Hash] || !removedLines[f.nowPrints[i]]):
 			by[i] = line.Touched
 		default:
 			by[i] = spare.take(f.nowPrints[i])
@@ -168,18 +168,18 @@ func (a *auditor) addedBy(f *edited, displaced map[fingerprint.Print]bool) ([]*b
 }
 
 // removedBy returns the removals that the base has not yet seen.
-func (a *auditor) removedBy(f *edited, history []*blame.Edit) (claims, error) {
+func (a *auditor) removedBy(f *edited, history []*blame.Edit) (editsByLine, error) {
 	if f.From != f.Path && !slices.ContainsFunc(history, func(c *blame.Edit) bool { return c.From == f.From }) {
-		earlier, err := a.book.History(f.From)
+		earlier, err := a.index.History(f.From)
 		if err != nil {
 			return nil, err
 		}
 		history = append(history, earlier...)
 	}
 	pending := slices.IndexFunc(history, func(c *blame.Edit) bool { return c.BeforeHash != "" && blame.HasHash(f.old, c.BeforeHash) })
-	removed := claims{}
+	removed := editsByLine{}
 	for i, c := range history {
-		if i <= pending || a.isFresh[c.Hash] {
+		if i <= pending || a.isNew[c.Hash] {
 			for _, print := range c.RemovedLines() {
 				removed[print] = append(removed[print], c)
 			}
@@ -188,10 +188,10 @@ func (a *auditor) removedBy(f *edited, history []*blame.Edit) (claims, error) {
 	return removed, nil
 }
 
-// claims are the changes that can each answer for one line.
-type claims map[fingerprint.Print][]*blame.Edit
+// editsByLine are the changes that can each answer for one line.
+type editsByLine map[fingerprint.Print][]*blame.Edit
 
-func (c claims) take(print fingerprint.Print) (by *blame.Edit) {
+func (c editsByLine) take(print fingerprint.Print) (by *blame.Edit) {
 	if len(c[print]) > 0 {
 		by, c[print] = c[print][0], c[print][1:]
 	}

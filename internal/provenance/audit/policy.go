@@ -107,10 +107,10 @@ func (a *auditor) compareIntents() {
 			a.notice("scope", "was added, with its scope", in.ID, in.Scope()...)
 			continue
 		}
-		if details := gainsAndLosses(was.Scope(), in.Scope()); details != nil {
+		if details := listChanges(was.Scope(), in.Scope()); details != nil {
 			a.notice("scope", "had its scope changed", in.ID, details...)
 		}
-		if details := gainsAndLosses(terms(was), terms(in)); details != nil {
+		if details := listChanges(requirements(was), requirements(in)); details != nil {
 			a.notice("criteria", "had its terms changed", in.ID, details...)
 		}
 		if was.Closed() != "" && in.Closed() == "" {
@@ -124,8 +124,8 @@ func (a *auditor) compareIntents() {
 	}
 }
 
-// terms lists what an intent must satisfy.
-func terms(in *intent.Intent) []string {
+// requirements lists what an intent must satisfy.
+func requirements(in *intent.Intent) []string {
 	all := slices.Clone(in.Constraints)
 	for _, c := range in.Criteria {
 		all = append(all, mask.Secrets(cmp.Or(c.Run, c.Text)))
@@ -139,7 +139,7 @@ func terms(in *intent.Intent) []string {
 	return all
 }
 
-func gainsAndLosses(before, after []string) (details []string) {
+func listChanges(before, after []string) (details []string) {
 	for _, each := range before {
 		if !slices.Contains(after, each) {
 			details = append(details, "- "+each)

@@ -11,8 +11,8 @@ import (
 	"remit/trace"
 )
 
-// A stop is a tree on the way through the range, with its intents.
-type stop struct {
+// A revision is a tree on the way through the range, with its intents.
+type revision struct {
 	tree    string
 	intents *intent.Set // nil if the file could not be read there
 }
@@ -20,7 +20,7 @@ type stop struct {
 // checkReceipts demands of each intent that became COMPLETED a receipt for the
 // content of some commit since. Later work on the same files does not undo it.
 func (a *auditor) checkReceipts(ctx context.Context) error {
-	stops, err := a.stops(ctx)
+	revisions, err := a.listRevisions(ctx)
 	if err != nil {
 		return err
 	}
@@ -29,39 +29,39 @@ func (a *auditor) checkReceipts(ctx context.Context) error {
 		return in != nil && in.Status == intent.Completed
 	}
 	for _, in := range a.after.Intents {
-		if in.Status != intent.Completed || a.adopted(in.ID) || completed(a.before, in.ID) && !a.reopened(in.ID) {
+		if in.Status != intent.Completed || a.completedBeforeRemit(in.ID) || completed(a.before, in.ID) && !a.reopened(in.ID) {
 			continue
 		}
 		var trees []string
-		for _, s := range stops {
+		for _, s := range revisions {
 			if s.intents != nil && completed(s.intents, in.ID) {
 				trees = append(trees, s.tree)
 			}
 		}
-		if err := a.demandReceipt(ctx, in.ID, trees); err != nil {
+		if err := a.requireReceipt(ctx, in.ID, trees); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// adopted reports whether an intent came, already done, with the intents file itself.
-func (a *auditor) adopted(id string) bool {
-	return a.noIntentsBefore && !slices.ContainsFunc(a.fresh, func(r *trace.Record) bool { return r.IntentID == id })
+// completedBeforeRemit reports whether an intent came, already done, with the intents file itself.
+func (a *auditor) completedBeforeRemit(id string) bool {
+	return a.noIntentsBefore && !slices.ContainsFunc(a.newRecords, func(r *trace.Record) bool { return r.IntentID == id })
 }
 
 // reopened reports whether work went on under an intent that is complete at both ends.
 func (a *auditor) reopened(id string) bool {
-	return slices.ContainsFunc(a.fresh, func(r *trace.Record) bool {
+	return slices.ContainsFunc(a.newRecords, func(r *trace.Record) bool {
 		return r.IntentID == id && r.Event == trace.WriteEnd && r.ToolName != trace.RevertTool
 	})
 }
 
-// stops returns the head and the range's commits, newest first.
-func (a *auditor) stops(ctx context.Context) ([]stop, error) {
-	stops := []stop{{a.head, a.after}}
+// listRevisions returns the head and the range's commits, newest first.
+func (a *auditor) listRevisions(ctx context.Context) ([]revision, error) {
+	revisions := []revision{{a.head, a.after}}
 	if len(a.tips) == 0 {
-		return stops, nil
+		return revisions, nil
 	}
 	commits, err := a.git.Run(ctx, slices.Concat([]string{"rev-list", "--topo-order"}, a.revisions(), []string{"--"})...)
 	if err != nil {
@@ -77,14 +77,14 @@ func (a *auditor) stops(ctx context.Context) ([]stop, error) {
 			parsed[string(data)], _ = intent.Parse(data) // a broken version proves nothing either way
 		}
 		if commit != a.head {
-			stops = append(stops, stop{commit, parsed[string(data)]})
+			revisions = append(revisions, revision{commit, parsed[string(data)]})
 		}
 	}
-	return stops, nil
+	return revisions, nil
 }
 
-func (a *auditor) demandReceipt(ctx context.Context, id string, trees []string) error {
-	receipts, err := a.book.Receipts(id)
+func (a *auditor) requireReceipt(ctx context.Context, id string, trees []string) error {
+	receipts, err := a.index.Receipts(id)
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (a *auditor) demandReceipt(ctx context.Context, id string, trees []string) 
 		return nil
 	}
 	// Only a receipt from after the intent's last change can speak for that change.
-	for _, record := range a.fresh {
+	for _, record := range a.newRecords {
 		if record.IntentID == id && record.Event == trace.WriteEnd && record.ToolName != trace.RevertTool {
 			receipts = slices.DeleteFunc(receipts, func(r *receipt.Receipt) bool { return r.Time.Before(record.Timestamp) })
 		}

@@ -55,7 +55,7 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 		}
 		if id != base.segments[name] {
 			for _, record := range intact(data) {
-				present[record.Hash], ids[record.ID], a.isFresh[record.Hash] = record, true, true
+				present[record.Hash], ids[record.ID], a.isNew[record.Hash] = record, true, true
 			}
 		}
 	}
@@ -67,7 +67,7 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 		path := trace.SharedDir + "/" + earlier[id]
 		for _, record := range intact(data) {
 			if base.segments[earlier[id]] == id {
-				delete(a.isFresh, record.Hash)
+				delete(a.isNew, record.Hash)
 			}
 			if present[record.Hash] == nil && ids[record.ID] {
 				a.fail(alteredRecord(path, record.ID))
@@ -76,10 +76,10 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 			}
 		}
 	}
-	for _, hash := range slices.Sorted(maps.Keys(a.isFresh)) {
-		a.fresh = append(a.fresh, present[hash])
+	for _, hash := range slices.Sorted(maps.Keys(a.isNew)) {
+		a.newRecords = append(a.newRecords, present[hash])
 	}
-	slices.SortStableFunc(a.fresh, func(x, y *trace.Record) int { return x.Timestamp.Compare(y.Timestamp) })
+	slices.SortStableFunc(a.newRecords, func(x, y *trace.Record) int { return x.Timestamp.Compare(y.Timestamp) })
 	return nil
 }
 
@@ -104,7 +104,7 @@ func intact(segment []byte) (records []*trace.Record) {
 func (a *auditor) checkScopes() {
 	undeclared := map[string][]string{}
 	reported := map[[2]string]bool{}
-	for _, record := range a.fresh {
+	for _, record := range a.newRecords {
 		if record.Event != trace.WriteEnd || record.ToolName == trace.RevertTool {
 			continue
 		}
@@ -133,18 +133,18 @@ func (a *auditor) checkScopes() {
 	}
 }
 
-// checkViolations fails on a violation that no person has resolved, unless what
+// checkStandingViolations fails on a violation that no person has resolved, unless what
 // it changed is no part of the range. One that was resolved is pointed out.
-func (a *auditor) checkViolations(ctx context.Context) {
+func (a *auditor) checkStandingViolations(ctx context.Context) {
 	standing := map[string]Problem{}
-	for _, record := range a.fresh {
+	for _, record := range a.newRecords {
 		var payload struct {
 			Action, Command, By, Response string
 			Paths                         []string
 		}
 		_ = json.Unmarshal(record.Payload, &payload) // one of another shape names no path
 		for _, path := range payload.Paths {
-			if record.Event == trace.Denied && payload.Action == "violation" && a.unaccounted[path] {
+			if record.Event == trace.Denied && payload.Action == "violation" && a.untracedPaths[path] {
 				standing[path] = Problem{Path: path, Intent: record.IntentID, Record: record.ID, Command: payload.Command}
 			} else if record.Event == trace.Approval && payload.Action == "resolved" {
 				delete(standing, path)
@@ -167,7 +167,7 @@ func (a *auditor) checkViolations(ctx context.Context) {
 }
 
 func (a *auditor) noteAccepted(path, by, reason string) {
-	if !a.unaccounted[path] {
+	if !a.untracedPaths[path] {
 		return
 	}
 	details := []string{"by " + by}

@@ -14,7 +14,7 @@ type style struct {
 	quote          func(string) string
 	title, heading func(string) string
 	item, subitem  string
-	most           int // items in a list; 0 for all
+	maxItems       int // items in a list; 0 for all
 }
 
 // Text returns the report for a terminal.
@@ -34,7 +34,7 @@ func (r *Report) Text(out *term.Printer) string {
 // hosts limit a comment's size.
 func (r *Report) Markdown() string {
 	return r.render(style{
-		quote: codeSpan, item: "- ", subitem: "  - ", most: 30,
+		quote: codeSpan, item: "- ", subitem: "  - ", maxItems: 30,
 		title:   func(text string) string { return "## " + text },
 		heading: func(text string) string { return "### " + text + "\n" },
 	})
@@ -59,14 +59,14 @@ func codeSpan(text string) string {
 
 func (r *Report) render(s style) string {
 	var traced, untraced Count
-	var works, strays, problems, notices []string
+	var works, untracedFiles, problems, notices []string
 	for _, w := range r.Intents {
 		traced.Added, traced.Removed = traced.Added+w.Added, traced.Removed+w.Removed
 		works = append(works, s.work(w))
 	}
 	for _, u := range r.Untraced {
 		untraced.Added, untraced.Removed = untraced.Added+u.Added, untraced.Removed+u.Removed
-		strays = append(strays, s.untraced(u))
+		untracedFiles = append(untracedFiles, s.untraced(u))
 	}
 	var steps []string
 	for _, p := range r.Problems {
@@ -85,7 +85,7 @@ func (r *Report) render(s style) string {
 	for _, section := range []struct {
 		heading string
 		items   []string
-	}{{"Problems", problems}, {"What to do", steps}, {"Changes to the policy", notices}, {"By intent", works}, {"With no record", strays}} {
+	}{{"Problems", problems}, {"What to do", steps}, {"Changes to the policy", notices}, {"By intent", works}, {"With no record", untracedFiles}} {
 		if len(section.items) > 0 {
 			text += "\n" + s.heading(section.heading) + "\n" + s.item + strings.Join(s.cut(section.items), "\n"+s.item) + "\n"
 		}
@@ -96,8 +96,8 @@ func (r *Report) render(s style) string {
 func (c Count) text() string { return fmt.Sprintf("+%d -%d", c.Added, c.Removed) }
 
 func (s style) cut(items []string) []string {
-	if more := len(items) - s.most; s.most > 0 && more > 0 {
-		return append(slices.Clip(items[:s.most]), fmt.Sprintf("and %d more", more))
+	if more := len(items) - s.maxItems; s.maxItems > 0 && more > 0 {
+		return append(slices.Clip(items[:s.maxItems]), fmt.Sprintf("and %d more", more))
 	}
 	return items
 }

@@ -31,8 +31,8 @@ func (s *store) resolve(ctx context.Context, o Options) (span, error) {
 	sp.label, sp.baseCommit = "the staged changes", s.commit(ctx, "HEAD")
 	if !o.Staged {
 		sp.label = "the uncommitted changes"
-		if trunk, fork := s.forkPoint(ctx); fork != "" && fork != sp.baseCommit {
-			sp.label, sp.baseCommit = "the changes since "+trunk, fork
+		if defaultBranch, fork := s.forkPoint(ctx); fork != "" && fork != sp.baseCommit {
+			sp.label, sp.baseCommit = "the changes since "+defaultBranch, fork
 		}
 	}
 	var err error
@@ -52,10 +52,10 @@ func (s *store) commit(ctx context.Context, name string) string {
 }
 
 // forkPoint returns the default branch, and where HEAD left it.
-func (s *store) forkPoint(ctx context.Context) (trunk, fork string) {
-	for _, trunk := range []string{"origin/HEAD", "origin/main", "origin/master", "main", "master"} {
-		if fork, err := s.git.Text(ctx, "merge-base", trunk, "HEAD"); err == nil {
-			return trunk, fork
+func (s *store) forkPoint(ctx context.Context) (defaultBranch, fork string) {
+	for _, defaultBranch := range []string{"origin/HEAD", "origin/main", "origin/master", "main", "master"} {
+		if fork, err := s.git.Text(ctx, "merge-base", defaultBranch, "HEAD"); err == nil {
+			return defaultBranch, fork
 		}
 	}
 	return "", ""

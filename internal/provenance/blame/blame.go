@@ -45,18 +45,18 @@ type Line struct {
 }
 
 // Blame returns the origin of each of a text's lines.
-func (b *Book) Blame(text *Text) ([]Line, error) {
-	history, err := b.History(text.Path)
+func (x *Index) Blame(text *Text) ([]Line, error) {
+	history, err := x.History(text.Path)
 	if err != nil {
 		return nil, err
 	}
 	own := &source{prints: text.prints, changes: history}
-	d := unwind(own)
-	others, err := b.sources(d, history)
+	d := undoAll(own)
+	others, err := x.sources(d, history)
 	if err != nil {
 		return nil, err
 	} else if len(others) > 0 {
-		d = unwind(append([]*source{own}, others...)...)
+		d = undoAll(append([]*source{own}, others...)...)
 	}
 	d.linkMoves()
 	cells := d.lines
@@ -70,14 +70,14 @@ func (b *Book) Blame(text *Text) ([]Line, error) {
 }
 
 // sources returns the other files that have lost lines which the text has.
-func (b *Book) sources(d *document, history []*Edit) ([]*source, error) {
+func (x *Index) sources(d *document, history []*Edit) ([]*source, error) {
 	undone := map[*Edit]bool{}
 	for _, c := range history {
 		undone[c] = true
 	}
 	var sources []*source
-	for _, o := range b.origins(d) {
-		data, err := b.tree.Text(o.path)
+	for _, o := range x.origins(d) {
+		data, err := x.tree.Text(o.path)
 		if err != nil {
 			return nil, err
 		}
@@ -85,7 +85,7 @@ func (b *Book) sources(d *document, history []*Edit) ([]*source, error) {
 		if !o.lostAny(there) {
 			continue
 		}
-		changes, err := b.History(o.path)
+		changes, err := x.History(o.path)
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +112,7 @@ type origin struct {
 // origins returns the files that the text's lines may have come from, the
 // likeliest first. A line that the text's own records explain leads elsewhere
 // only if it was removed there, since an agent may then have moved it.
-func (b *Book) origins(d *document) []*origin {
+func (x *Index) origins(d *document) []*origin {
 	moved := map[fingerprint.Print]bool{}
 	for _, removed := range d.removals {
 		for _, c := range removed {
@@ -122,23 +122,23 @@ func (b *Book) origins(d *document) []*origin {
 	byPath := map[string]*origin{}
 	seen := map[fingerprint.Print]bool{}
 	for _, c := range d.lines {
-		leads := b.leads[c.print]
-		if len(leads) == 0 || seen[c.print] {
+		mentions := x.mentions[c.print]
+		if len(mentions) == 0 || seen[c.print] {
 			continue
 		}
 		follow := c.wrote == nil || c.was != nil || moved[c.print]
-		for l := range leads {
+		for l := range mentions {
 			follow = follow || l.op == fingerprint.Removed
 		}
 		if seen[c.print] = follow; !follow {
 			continue
 		}
-		for l := range leads {
+		for l := range mentions {
 			if byPath[l.path] == nil {
 				byPath[l.path] = &origin{path: l.path, prints: map[fingerprint.Print]bool{}}
 			}
 			byPath[l.path].prints[c.print] = true
-			byPath[l.path].weight += weight(c.print) / float64(len(leads))
+			byPath[l.path].weight += weight(c.print) / float64(len(mentions))
 		}
 	}
 	return slices.SortedFunc(maps.Values(byPath), func(a, b *origin) int {

@@ -25,11 +25,11 @@ type Edit struct {
 	patches []fingerprint.Patch
 }
 
-func compareChanges(a, b *Edit) int {
+func oldestFirst(a, b *Edit) int {
 	return cmp.Or(a.Timestamp.Compare(b.Timestamp), cmp.Compare(a.Segment, b.Segment), cmp.Compare(a.offset, b.offset))
 }
 
-func newestFirst(a, b *Edit) int { return compareChanges(b, a) }
+func newestFirst(a, b *Edit) int { return oldestFirst(b, a) }
 
 // reverts reports whether the change only put earlier lines back.
 func (c *Edit) reverts() bool { return c.ToolName == trace.RevertTool }
@@ -44,7 +44,7 @@ func (c *Edit) RemovedLines() []fingerprint.Print {
 	var prints []fingerprint.Print
 	for _, patch := range c.patches {
 		for _, line := range patch.Lines {
-			if line.Op == fingerprint.Removed || line.Op == fingerprint.Respelled {
+			if line.Op == fingerprint.Removed || line.Op == fingerprint.Reformatted {
 				prints = append(prints, line.Print)
 			}
 		}
@@ -53,14 +53,14 @@ func (c *Edit) RemovedLines() []fingerprint.Print {
 }
 
 // changesTo returns what the records did to a path, newest first.
-func (b *Book) changesTo(path string) ([]*Edit, error) {
-	if changes, read := b.changes[path]; read {
+func (x *Index) changesTo(path string) ([]*Edit, error) {
+	if changes, read := x.changes[path]; read {
 		return changes, nil
 	}
 	var changes []*Edit
 	seen := map[string]bool{} // after `git clean`, a record may be published twice
-	for _, at := range b.byPath[path] {
-		record, err := b.record(at)
+	for _, at := range x.byPath[path] {
+		record, err := x.record(at)
 		if err != nil {
 			return nil, err
 		} else if record == nil || seen[record.Hash] {
@@ -71,7 +71,7 @@ func (b *Book) changesTo(path string) ([]*Edit, error) {
 		if i < 0 || i >= len(record.Files) || len(record.Files[i].Conversations) == 0 {
 			continue
 		}
-		c := &Edit{Record: record, FileDetail: record.Metadata.Files[i], Conversation: record.Files[i].Conversations[0], Segment: b.names[at.segment], offset: at.offset}
+		c := &Edit{Record: record, FileDetail: record.Metadata.Files[i], Conversation: record.Files[i].Conversations[0], Segment: x.names[at.segment], offset: at.offset}
 		for _, text := range c.Fingerprints {
 			if patch := (fingerprint.Patch{}); patch.Parse([]byte(text)) {
 				c.patches = append(c.patches, patch)
@@ -80,22 +80,22 @@ func (b *Book) changesTo(path string) ([]*Edit, error) {
 		changes = append(changes, c)
 	}
 	slices.SortFunc(changes, newestFirst)
-	b.changes[path] = changes
+	x.changes[path] = changes
 	return changes, nil
 }
 
 // History returns what the records did to a file, under earlier names too, newest first.
-func (b *Book) History(path string) ([]*Edit, error) {
+func (x *Index) History(path string) ([]*Edit, error) {
 	var history []*Edit
 	for renamed := (*Edit)(nil); path != ""; {
-		changes, err := b.changesTo(path)
+		changes, err := x.changesTo(path)
 		if err != nil {
 			return nil, err
 		}
 		until := renamed
 		path = ""
 		for _, c := range changes {
-			if until != nil && compareChanges(c, until) >= 0 {
+			if until != nil && oldestFirst(c, until) >= 0 {
 				continue
 			}
 			if history = append(history, c); c.From != "" {
@@ -108,10 +108,10 @@ func (b *Book) History(path string) ([]*Edit, error) {
 }
 
 // Receipts returns an intent's receipts, oldest first.
-func (b *Book) Receipts(intent string) ([]*receipt.Receipt, error) {
+func (x *Index) Receipts(intent string) ([]*receipt.Receipt, error) {
 	var receipts []*receipt.Receipt
-	for _, at := range b.verifications[intent] {
-		record, err := b.record(at)
+	for _, at := range x.verifications[intent] {
+		record, err := x.record(at)
 		if err != nil {
 			return nil, err
 		} else if record == nil {
@@ -129,21 +129,21 @@ func (b *Book) Receipts(intent string) ([]*receipt.Receipt, error) {
 }
 
 // record reads a record. One that has been altered vouches for nothing, and is nil.
-func (b *Book) record(at location) (*trace.Record, error) {
-	if record, read := b.records[at]; read {
+func (x *Index) record(at location) (*trace.Record, error) {
+	if record, read := x.records[at]; read {
 		return record, nil
 	}
-	raw, err := b.bytesAt(at)
+	raw, err := x.bytesAt(at)
 	if err != nil {
 		return nil, err
 	}
 	var record *trace.Record
 	if !(trace.Entry{Raw: raw}).Intact() || json.Unmarshal(raw, &record) != nil {
 		record = nil
-		b.Altered++
+		x.Altered++
 	} else if record.Metadata.Format > format {
-		return nil, state.Newer(trace.SharedDir+"/"+b.names[at.segment], record.Metadata.Format)
+		return nil, state.Newer(trace.SharedDir+"/"+x.names[at.segment], record.Metadata.Format)
 	}
-	b.records[at] = record
+	x.records[at] = record
 	return record, nil
 }

@@ -16,13 +16,13 @@ const (
 // to those already found. Forward comes first: a closing bracket belongs with
 // the lines above it.
 func (p *placement) grow() {
-	for _, leap := range []bool{false, true} {
+	for _, acrossGaps := range []bool{false, true} {
 		for j := 1; j < len(p.want); j++ {
-			for p.found(j-1) && !p.found(j) && p.extend(j, p.placed[j-1].atEnd, forward, leap) {
+			for p.found(j-1) && !p.found(j) && p.extend(j, p.placed[j-1].atEnd, forward, acrossGaps) {
 			}
 		}
 		for j := len(p.want) - 1; j > 0; j-- {
-			for p.found(j) && !p.found(j-1) && p.extend(j, p.placed[j].at, backward, leap) {
+			for p.found(j) && !p.found(j-1) && p.extend(j, p.placed[j].at, backward, acrossGaps) {
 			}
 		}
 	}
@@ -30,10 +30,10 @@ func (p *placement) grow() {
 
 // extend takes the best run that lies next to a position, or with leap near it,
 // and reports whether there was one.
-func (p *placement) extend(j, i, direction int, leap bool) bool {
+func (p *placement) extend(j, i, direction int, acrossGaps bool) bool {
 	pairs := p.walk(j, i, direction)
-	if len(pairs) == 0 && (leap || direction == forward && !p.want[j].Wordy()) {
-		pairs = p.nearest(j, i, direction, leap)
+	if len(pairs) == 0 && (acrossGaps || direction == forward && !p.want[j].HasWord()) {
+		pairs = p.nearest(j, i, direction, acrossGaps)
 	}
 	p.take(pairs...)
 	return len(pairs) > 0
@@ -52,10 +52,10 @@ func (l *level) pass(p fingerprint.Print, direction int) {
 // nearest returns the best run beyond some lines that were inserted or, with
 // leap, deleted or rewritten. A slight one must be at the same depth of nesting
 // as it was, so that a person's block does not lend the agent its bracket.
-func (p *placement) nearest(fromJ, fromI, direction int, leap bool) (best []pair) {
+func (p *placement) nearest(fromJ, fromI, direction int, acrossGaps bool) (best []pair) {
 	var bestScore float64
 	var missing level
-	for j := fromJ; p.open(ahead(j, direction)) && missing.lines <= maxMissing && (leap || missing.lines == 0); j += direction {
+	for j := fromJ; p.open(ahead(j, direction)) && missing.lines <= maxMissing && (acrossGaps || missing.lines == 0); j += direction {
 		wanted := p.want[ahead(j, direction)]
 		var inserted level
 		for i := fromI; wanted != fingerprint.Blank && p.free(ahead(i, direction)) && inserted.lines <= maxInserted; i += direction {
@@ -70,9 +70,9 @@ func (p *placement) nearest(fromJ, fromI, direction int, leap bool) (best []pair
 					gain += weight(p.want[each.want])
 				}
 				nested := missing.depth == inserted.depth && missing.lowest == inserted.lowest
-				near := inserted.lines <= missing.lines+2 && slices.ContainsFunc(pairs, func(each pair) bool { return p.want[each.want].Wordy() })
+				near := inserted.lines <= missing.lines+2 && slices.ContainsFunc(pairs, func(each pair) bool { return p.want[each.want].HasWord() })
 				score := gain - float64(max(inserted.lines-missing.lines, missing.lines-inserted.lines))/2 - float64(inserted.lines)/8
-				if (nested || leap && (near || gain >= convincing)) && (best == nil || score > bestScore) {
+				if (nested || acrossGaps && (near || gain >= enoughAnywhere)) && (best == nil || score > bestScore) {
 					best, bestScore = pairs, score
 				}
 			}
@@ -83,10 +83,10 @@ func (p *placement) nearest(fromJ, fromI, direction int, leap bool) (best []pair
 	return best
 }
 
-// vouched reports whether a wanted line with no word in it still stands with
+// anchored reports whether a wanted line with no word in it still stands with
 // the lines that it came with: the one before it, or the one before that, or the
 // one that opened its bracket.
-func (p *placement) vouched(j int) bool {
+func (p *placement) anchored(j int) bool {
 	missing, depth := 0, p.want[j].Depth()
 	for k := j - 1; k >= 0; k-- {
 		if p.want[k] == fingerprint.Blank {
@@ -110,7 +110,7 @@ func (p *placement) vouched(j int) bool {
 func (p *placement) dropCoincidences() {
 	for from := 0; from < len(p.want); from++ {
 		to := from
-		for to < len(p.want) && (!p.found(to) || p.away(p.placed[to].at)) {
+		for to < len(p.want) && (!p.found(to) || p.inOtherFile(p.placed[to].at)) {
 			to++
 		}
 		_, lost := p.weigh(from, to)
@@ -119,7 +119,7 @@ func (p *placement) dropCoincidences() {
 				continue
 			}
 			end := p.blockEnd(first, to)
-			if matched, holes := p.weigh(first, end); 2*matched < holes || matched < min(lost, unmistakable) {
+			if matched, holes := p.weigh(first, end); 2*matched < holes || matched < min(lost, enoughDespiteMissing) {
 				clear(p.placed[first:end])
 			}
 			first = end - 1

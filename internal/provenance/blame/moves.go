@@ -27,7 +27,7 @@ func (d *document) linkMoves() {
 	for _, removed := range d.removals {
 		removed = withoutBlanks(removed)
 		for i, each := range removed {
-			if each.print.Wordy() && len(sources[each.print]) < maxSeeds {
+			if each.print.HasWord() && len(sources[each.print]) < maxSeeds {
 				sources[each.print] = append(sources[each.print], removed[i:])
 			}
 		}
@@ -57,7 +57,7 @@ func movedLines(added, source []*cell, used map[*cell]bool) (n int) {
 	}
 	var sum float64
 	for ; n < min(len(added), len(source)) && added[n].print == source[n].print && added[n].was == nil && !used[source[n]]; n++ {
-		if older := source[n].wrote; older != nil && compareChanges(older, by) >= 0 {
+		if older := source[n].wrote; older != nil && oldestFirst(older, by) >= 0 {
 			break
 		}
 		sum += weight(added[n].print)

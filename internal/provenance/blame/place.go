@@ -10,10 +10,10 @@ import (
 // How much must match before lines are taken for those that a record names. The
 // unit is that of [weight], shared among the places where the line occurs.
 const (
-	convincing   = 40  // anywhere in the file that was changed
-	plausible    = 14  // there too, if nothing else has taken the lines' place
-	transferred  = 27  // in another file
-	unmistakable = 100 // there too, however much else is missing
+	enoughAnywhere       = 40  // anywhere in the file that was changed
+	enoughIfNotReplaced  = 14  // there too, if nothing else has taken the lines' place
+	enoughInOtherFile    = 27  // in another file
+	enoughDespiteMissing = 100 // there too, however much else is missing
 
 	maxRare    = 4   // places in which a line may occur and still be rare
 	maxSeeds   = 256 // pairings of one repeated line that are worth trying
@@ -23,7 +23,7 @@ const (
 // weight is how much a line says about where it came from.
 func weight(p fingerprint.Print) float64 {
 	switch {
-	case p.Wordy():
+	case p.HasWord():
 		return float64(4 + min(p.Len(), 36))
 	case p == fingerprint.Blank:
 		return 0
@@ -37,9 +37,9 @@ type pair struct{ want, wantEnd, at, atEnd int }
 
 // A run is pairs that follow each other on both sides.
 type run struct {
-	pairs  []pair
-	rank   float64
-	astray int // its distance from where the record says it was
+	pairs    []pair
+	rank     float64
+	distance int // its distance from where the record says it was
 }
 
 // occurrences says how often a line is wanted, and where the document has it.
@@ -62,10 +62,10 @@ func (d *document) place(want []fingerprint.Print, start int) *placement {
 	p := &placement{document: d, want: want, start: start, placed: make([]pair, len(want)), taken: make(map[int]bool, len(want))}
 	p.findOccurrences()
 	runs := p.runs()
-	for _, least := range []float64{convincing, plausible} {
+	for _, least := range []float64{enoughAnywhere, enoughIfNotReplaced} {
 		before := len(p.taken)
 		for _, r := range runs {
-			if pairs := p.core(r.pairs); len(pairs) > 0 && p.credible(pairs, least) {
+			if pairs := p.core(r.pairs); len(pairs) > 0 && p.hasEnoughEvidence(pairs, least) {
 				p.take(pairs...)
 			}
 		}
@@ -73,7 +73,7 @@ func (d *document) place(want []fingerprint.Print, start int) *placement {
 			p.grow()
 		}
 	}
-	if len(p.taken) == 0 && len(runs) > 0 && p.mostOf(runs[0].pairs) {
+	if len(p.taken) == 0 && len(runs) > 0 && p.coversMost(runs[0].pairs) {
 		p.take(runs[0].pairs...)
 		p.grow()
 	}
@@ -83,17 +83,17 @@ func (d *document) place(want []fingerprint.Print, start int) *placement {
 
 func (p *placement) findOccurrences() {
 	p.occurs = make(map[fingerprint.Print]*occurrences, len(p.want))
-	var sieve sieve
+	var filter bloomFilter
 	for _, print := range p.want {
 		if p.occurs[print] == nil {
 			p.occurs[print] = &occurrences{}
 		}
 		if p.occurs[print].wanted++; print != fingerprint.Blank {
-			sieve.add(print)
+			filter.add(print)
 		}
 	}
 	for i, print := range p.prints {
-		if sieve.has(print) && print != fingerprint.Blank {
+		if filter.has(print) && print != fingerprint.Blank {
 			if o := p.occurs[print]; o != nil {
 				o.at = append(o.at, i)
 			}
@@ -116,12 +116,12 @@ func (p *placement) runs() []run {
 		for _, each := range pairs {
 			seen[[2]int{each.want, each.at}] = true
 		}
-		r := run{pairs: pairs, rank: p.evidence(pairs), astray: max(i-j-p.start, j+p.start-i)}
-		if p.away(i) { // what is still at home has been copied, and not moved
+		r := run{pairs: pairs, rank: p.evidence(pairs), distance: max(i-j-p.start, j+p.start-i)}
+		if p.inOtherFile(i) { // what is still at home has been copied, and not moved
 			r.rank *= 0.6
 		}
 		for _, each := range pairs {
-			explained[each.want] = explained[each.want] || r.rank >= convincing
+			explained[each.want] = explained[each.want] || r.rank >= enoughAnywhere
 		}
 		runs = append(runs, r)
 	}
@@ -130,7 +130,7 @@ func (p *placement) runs() []run {
 		for j, print := range p.want {
 			switch o := p.occurs[print]; {
 			case len(o.at) == 0 || rare != (len(o.at) <= maxRare) || !rare && explained[j]:
-			case print.Wordy() && len(o.at)*o.wanted <= maxSeeds:
+			case print.HasWord() && len(o.at)*o.wanted <= maxSeeds:
 				for _, i := range o.at {
 					try(j, i)
 				}
@@ -139,7 +139,7 @@ func (p *placement) runs() []run {
 			}
 		}
 	}
-	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(a.astray, b.astray)) })
+	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(a.distance, b.distance)) })
 	return runs
 }
 
@@ -216,9 +216,9 @@ func (p *placement) core(pairs []pair) []pair {
 	var left []pair
 	end := 0
 	for _, each := range pairs {
-		wordy := slices.ContainsFunc(p.want[each.want:each.wantEnd], fingerprint.Print.Wordy)
-		if !p.found(each.want) && !p.found(each.wantEnd-1) && !p.taken[each.at] && !p.taken[each.atEnd-1] && (wordy || end > 0) {
-			if left = append(left, each); wordy {
+		hasWord := slices.ContainsFunc(p.want[each.want:each.wantEnd], fingerprint.Print.HasWord)
+		if !p.found(each.want) && !p.found(each.wantEnd-1) && !p.taken[each.at] && !p.taken[each.atEnd-1] && (hasWord || end > 0) {
+			if left = append(left, each); hasWord {
 				end = len(left)
 			}
 		}
@@ -226,12 +226,12 @@ func (p *placement) core(pairs []pair) []pair {
 	return left[:end]
 }
 
-func (p *placement) credible(pairs []pair, least float64) bool {
+func (p *placement) hasEnoughEvidence(pairs []pair, least float64) bool {
 	evidence := p.evidence(pairs)
-	if p.away(pairs[0].at) && evidence < transferred {
+	if p.inOtherFile(pairs[0].at) && evidence < enoughInOtherFile {
 		return false
 	}
-	return evidence >= convincing || evidence >= least && !p.replaced(pairs[0].want, pairs[len(pairs)-1].wantEnd)
+	return evidence >= enoughAnywhere || evidence >= least && !p.replaced(pairs[0].want, pairs[len(pairs)-1].wantEnd)
 }
 
 // replaced reports whether the neighbours of some wanted lines have been found
@@ -244,9 +244,9 @@ func (p *placement) replaced(from, to int) bool {
 	return between > 0 && between <= to-from+1
 }
 
-// mostOf reports whether a run is at least half of what is wanted, which is all
+// coversMost reports whether a run is at least half of what is wanted, which is all
 // that a very short or very repetitive text can offer.
-func (p *placement) mostOf(pairs []pair) bool {
+func (p *placement) coversMost(pairs []pair) bool {
 	var all, matched float64
 	for _, print := range p.want {
 		all += weight(print)
@@ -256,8 +256,8 @@ func (p *placement) mostOf(pairs []pair) bool {
 			matched += weight(print)
 		}
 	}
-	if p.away(pairs[0].at) {
-		return matched == all && p.home.vanished
+	if p.inOtherFile(pairs[0].at) {
+		return matched == all && p.current.deleted
 	}
 	return 2*matched >= all
 }
@@ -273,8 +273,8 @@ func (p *placement) take(pairs ...pair) {
 	}
 }
 
-// sieve rules out most prints faster than a map can.
-type sieve [64]uint64
+// bloomFilter rules out most prints faster than a map can.
+type bloomFilter [64]uint64
 
-func (s *sieve) add(p fingerprint.Print)      { s[p.Hash()>>6&63] |= 1 << (p.Hash() & 63) }
-func (s *sieve) has(p fingerprint.Print) bool { return s[p.Hash()>>6&63]&(1<<(p.Hash()&63)) != 0 }
+func (s *bloomFilter) add(p fingerprint.Print)      { s[p.Hash()>>6&63] |= 1 << (p.Hash() & 63) }
+func (s *bloomFilter) has(p fingerprint.Print) bool { return s[p.Hash()>>6&63]&(1<<(p.Hash()&63)) != 0 }

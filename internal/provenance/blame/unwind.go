@@ -32,19 +32,19 @@ func (c *cell) author() *Edit {
 
 // A source is a file as it is now, and the changes that led to it.
 type source struct {
-	prints   []fingerprint.Print
-	changes  []*Edit
-	vanished bool
+	prints  []fingerprint.Print
+	changes []*Edit
+	deleted bool
 }
 
 // A document is some files going back in time. Undoing a change takes out the lines
 // that it added and puts back those that it removed, so each older change meets
 // the text that it left, but for what people have done since.
 type document struct {
-	cells  []*cell
-	prints []fingerprint.Print // of the cells
-	lines  []*cell             // those of the first file, as it is now
-	home   *source             // the file of the change that is being undone
+	cells   []*cell
+	prints  []fingerprint.Print // of the cells
+	lines   []*cell             // those of the first file, as it is now
+	current *source             // the file of the change that is being undone
 
 	additions, removals [][]*cell // stretches that one change added, or removed
 }
@@ -70,14 +70,14 @@ func (d *document) replace(from, to int, cells []*cell) {
 	d.prints = slices.Replace(d.prints, from, to, printsOf(cells)...)
 }
 
-// away reports whether a line is outside the file whose change is being undone.
-func (d *document) away(i int) bool { return d.cells[i].file != d.home }
+// inOtherFile reports whether a line is outside the file whose change is being undone.
+func (d *document) inOtherFile(i int) bool { return d.cells[i].file != d.current }
 
-// unwind lays files end to end, and undoes all their changes, newest first.
-func unwind(files ...*source) *document {
+// undoAll lays files end to end, and undoes all their changes, newest first.
+func undoAll(files ...*source) *document {
 	d := &document{}
 	var changes []*Edit
-	homes := map[*Edit]*source{}
+	fileOf := map[*Edit]*source{}
 	for i, file := range files {
 		cells := newCells(file, file.prints...)
 		if i == 0 {
@@ -85,13 +85,13 @@ func unwind(files ...*source) *document {
 		}
 		d.cells = append(append(d.cells, cells...), newCells(file, boundary)...)
 		for _, c := range file.changes {
-			changes, homes[c] = append(changes, c), file
+			changes, fileOf[c] = append(changes, c), file
 		}
 	}
 	d.prints = printsOf(d.cells)
 	slices.SortStableFunc(changes, newestFirst)
 	for _, c := range changes {
-		d.home = homes[c]
+		d.current = fileOf[c]
 		for _, patch := range slices.Backward(c.patches) { // so that each one's start still holds
 			d.undoPatch(c, patch)
 		}
@@ -101,45 +101,45 @@ func unwind(files ...*source) *document {
 
 // top returns the index of the first line of the file whose change is being undone.
 func (d *document) top() int {
-	return slices.IndexFunc(d.cells, func(c *cell) bool { return c.file == d.home })
+	return slices.IndexFunc(d.cells, func(c *cell) bool { return c.file == d.current })
 }
 
-// An edit is the part of a patch between two unchanged lines.
-type edit struct {
+// An hunk is the part of a patch between two unchanged lines.
+type hunk struct {
 	from, to int // the lines that it added, among the wanted
 	removed  []fingerprint.Print
 }
 
 func (d *document) undoPatch(c *Edit, patch fingerprint.Patch) {
 	var want []fingerprint.Print
-	var respelled []int
-	var edits []edit
+	var reformatted []int
+	var hunks []hunk
 	for _, line := range patch.Lines {
 		changed := line.Op == fingerprint.Added || line.Op == fingerprint.Removed
-		if changed && (edits == nil || edits[len(edits)-1].to != len(want)) {
-			edits = append(edits, edit{from: len(want), to: len(want)})
+		if changed && (hunks == nil || hunks[len(hunks)-1].to != len(want)) {
+			hunks = append(hunks, hunk{from: len(want), to: len(want)})
 		}
 		switch line.Op {
 		case fingerprint.Removed:
-			last := &edits[len(edits)-1]
+			last := &hunks[len(hunks)-1]
 			last.removed = append(last.removed, line.Print)
 			continue
 		case fingerprint.Added:
-			edits[len(edits)-1].to++
-		case fingerprint.Respelled:
-			respelled = append(respelled, len(want))
+			hunks[len(hunks)-1].to++
+		case fingerprint.Reformatted:
+			reformatted = append(reformatted, len(want))
 		case fingerprint.Kept:
 		}
 		want = append(want, line.Print)
 	}
 	p := d.place(want, d.top()+patch.Start-1)
-	for _, j := range respelled {
+	for _, j := range reformatted {
 		for _, each := range d.cells[p.placed[j].at:p.placed[j].atEnd] {
 			each.touch(c)
 		}
 	}
 	var splices []splice
-	for _, e := range edits {
+	for _, e := range hunks {
 		splices = append(splices, p.reverse(c, e)...)
 	}
 	// From the end, so that the indexes hold; at one index, lines go before others come.
@@ -166,11 +166,11 @@ type splice struct {
 }
 
 // reverse gives an edit's lines to its change, and returns how to undo it.
-func (p *placement) reverse(c *Edit, e edit) (splices []splice) {
+func (p *placement) reverse(c *Edit, e hunk) (splices []splice) {
 	var added []*cell
 	for j := e.from; j < e.to; j++ {
 		at := p.placed[j]
-		if !p.found(j) || at.want != j || at.wantEnd > e.to || at.wantEnd == j+1 && !p.want[j].Wordy() && !p.vouched(j) {
+		if !p.found(j) || at.want != j || at.wantEnd > e.to || at.wantEnd == j+1 && !p.want[j].HasWord() && !p.anchored(j) {
 			continue
 		}
 		added = append(added, p.cells[at.at:at.atEnd]...)
@@ -192,7 +192,7 @@ func (p *placement) reverse(c *Edit, e edit) (splices []splice) {
 	if len(added) == 0 && p.restored(e.removed, at, located) {
 		return splices
 	}
-	file := p.home
+	file := p.current
 	if located {
 		file = p.cells[at].file
 	}
@@ -211,7 +211,7 @@ func (p *placement) reverse(c *Edit, e edit) (splices []splice) {
 }
 
 // gap returns where an edit's removed lines were, or the end if nothing shows it.
-func (p *placement) gap(e edit, added []splice) (at int, located bool) {
+func (p *placement) gap(e hunk, added []splice) (at int, located bool) {
 	if len(added) > 0 {
 		return added[0].from, true
 	}
@@ -232,7 +232,7 @@ func (p *placement) restored(removed []fingerprint.Print, at int, located bool) 
 		at = slices.Index(p.prints, removed[0])
 	}
 	for _, from := range []int{at, at - len(removed)} {
-		if to := from + len(removed); from >= 0 && to <= len(p.prints) && slices.Equal(p.prints[from:to], removed) && !p.taken[from] && !p.taken[to-1] && !p.away(from) {
+		if to := from + len(removed); from >= 0 && to <= len(p.prints) && slices.Equal(p.prints[from:to], removed) && !p.taken[from] && !p.taken[to-1] && !p.inOtherFile(from) {
 			return true
 		}
 	}

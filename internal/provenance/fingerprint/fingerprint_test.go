@@ -24,8 +24,8 @@ func TestAPrintSeesOnlyWhatFormattersLeaveAlone(t *testing.T) {
 			t.Errorf("%q and %q have the same print: %v", c.a, c.b, same)
 		}
 	}
-	if p := Of("  })"); p.Wordy() || p.Depth() != -2 || p.Len() != 2 {
-		t.Errorf("}) is wordy %v, of depth %d and length %d", p.Wordy(), p.Depth(), p.Len())
+	if p := Of("  })"); p.HasWord() || p.Depth() != -2 || p.Len() != 2 {
+		t.Errorf("}) is wordy %v, of depth %d and length %d", p.HasWord(), p.Depth(), p.Len())
 	}
 }
 

@@ -16,10 +16,10 @@ type Op byte
 
 // The ops, as they are stored.
 const (
-	Kept      Op = '='
-	Added     Op = '+'
-	Removed   Op = '-'
-	Respelled Op = '~' // changed, but only in ways that its print does not see
+	Kept        Op = '='
+	Added       Op = '+'
+	Removed     Op = '-'
+	Reformatted Op = '~' // changed, but only in ways that its print does not see
 )
 
 // Line is one line of a patch.
@@ -53,8 +53,8 @@ func Patches(before, after []string, hunks []textdiff.Hunk) []Patch {
 func patchOf(before, after []string, hunks []textdiff.Hunk) Patch {
 	first, last := hunks[0], hunks[len(hunks)-1]
 	old, now := ofEach(before[first.Old:last.OldEnd]), ofEach(after[first.New:last.NewEnd])
-	lead := max(0, first.New-context)
-	patch := Patch{Start: lead + 1}
+	contextStart := max(0, first.New-context)
+	patch := Patch{Start: contextStart + 1}
 	add := func(op Op, prints ...Print) {
 		for _, p := range prints {
 			patch.Lines = append(patch.Lines, Line{op, p})
@@ -67,13 +67,13 @@ func patchOf(before, after []string, hunks []textdiff.Hunk) Patch {
 				hunks = hunks[1:]
 			}
 			if hunks[0].New <= first.New+at {
-				add(Respelled, now[at])
+				add(Reformatted, now[at])
 			} else {
 				add(Kept, now[at])
 			}
 		}
 	}
-	add(Kept, ofEach(after[lead:first.New])...)
+	add(Kept, ofEach(after[contextStart:first.New])...)
 	for _, h := range compare(old, now) {
 		keepUntil(h.New)
 		add(Removed, old[h.Old:h.OldEnd]...)
@@ -120,7 +120,7 @@ func (p *Patch) Parse(text []byte) bool {
 			end = 1
 		}
 		print, ok := decode(text[1:end])
-		if !ok || op != Kept && op != Added && op != Removed && op != Respelled || end < len(text) && text[end] != ' ' {
+		if !ok || op != Kept && op != Added && op != Removed && op != Reformatted || end < len(text) && text[end] != ' ' {
 			return false
 		}
 		p.Lines, text = append(p.Lines, Line{op, print}), text[min(len(text), end+1):]

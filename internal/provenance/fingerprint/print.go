@@ -85,8 +85,8 @@ func OfText(text []byte) []Print {
 // Len is the number of characters that count.
 func (p Print) Len() int { return int(p >> 4 & maxLength) }
 
-// Wordy reports whether the line has a letter or a digit, which a lone } has not.
-func (p Print) Wordy() bool { return p&wordBit != 0 }
+// HasWord reports whether the line has a letter or a digit, which a lone } has not.
+func (p Print) HasWord() bool { return p&wordBit != 0 }
 
 // Depth is the number of brackets that the line leaves open, or closes if negative.
 func (p Print) Depth() int { return int(int8(p<<5) >> 5) }

@@ -26,7 +26,7 @@ func (s *simulation) act() {
 	case roll < 69:
 		created := file{{fmt.Sprintf("// Part %d of the program.", s.created), author}, {"package program", author}}
 		for range 2 + s.IntN(4) {
-			created = slices.Concat(created, file{{}}, draw(&s.supply.functions).by(author))
+			created = slices.Concat(created, file{{}}, draw(&s.snippets.functions).by(author))
 		}
 		s.save(author, s.newPath(), created)
 	case roll < 81:
@@ -44,7 +44,7 @@ func (s *simulation) act() {
 // where people go on to work, and where blame is hard.
 func (s *simulation) pick(f file, spans []span) span {
 	near := slices.DeleteFunc(slices.Clone(spans), func(each span) bool {
-		return !slices.ContainsFunc(f[each.from-1:each.to], func(l line) bool { return l.author != founder && l.author != person })
+		return !slices.ContainsFunc(f[each.from-1:each.to], func(l line) bool { return l.author != originalAuthor && l.author != person })
 	})
 	if len(near) > 0 && s.IntN(2) == 0 {
 		spans = near
@@ -61,14 +61,14 @@ func spliced(f file, at span, with ...file) file {
 func (s *simulation) edit(author string, f file) file {
 	functions, statements := f.outline()
 	if len(functions) == 0 || len(statements) == 0 {
-		return slices.Concat(f, file{{}}, draw(&s.supply.functions).by(author))
+		return slices.Concat(f, file{{}}, draw(&s.snippets.functions).by(author))
 	}
 	function, statement := s.pick(f, functions), s.pick(f, statements)
 	switch roll := s.IntN(100); {
 	case roll < 20:
-		return spliced(f, span{function.to, function.to}, file{{}}, draw(&s.supply.functions).by(author))
+		return spliced(f, span{function.to, function.to}, file{{}}, draw(&s.snippets.functions).by(author))
 	case roll < 55:
-		added := draw(&s.supply.statements).by(author)
+		added := draw(&s.snippets.statements).by(author)
 		if len(added) == 3 && strings.HasSuffix(added[0].text, "{") && !strings.Contains(added.text(), "//") && s.IntN(3) == 0 {
 			added = file{{strings.Join(strings.Fields(added.text()), " "), author}} // for the formatter to break up
 		}
@@ -79,7 +79,7 @@ func (s *simulation) edit(author string, f file) file {
 		if len(oneLiners) == 0 {
 			return f
 		}
-		at, rewritten := s.pick(f, oneLiners), draw(&s.supply.oneLiners)
+		at, rewritten := s.pick(f, oneLiners), draw(&s.snippets.oneLiners)
 		if strings.TrimSpace(rewritten.text()) == strings.TrimSpace(f[at.from].text) {
 			return f
 		}

@@ -19,14 +19,14 @@ import (
 
 // The rates that blame must reach.
 const (
-	LeastKept   = 0.99
-	MostClaimed = 0.005
+	MinKeptRate    = 0.99
+	MaxClaimedRate = 0.005
 )
 
 // The authors of lines, besides the intents.
 const (
-	founder = ""       // the person who wrote the files that the simulation starts with
-	person  = "person" // one who works among the agents
+	originalAuthor = ""       // the person who wrote the files that the simulation starts with
+	person         = "person" // one who works among the agents
 )
 
 var intents = []string{"INT-A", "INT-B", "INT-C", "INT-D"}
@@ -57,19 +57,19 @@ func (s Score) ClaimedRate() float64 { return float64(s.Claimed) / float64(s.Peo
 func (s Score) Check(t testing.TB) {
 	t.Logf("kept %d of the agents' %d lines (%.2f%%); claimed %d of people's %d (%.3f%%), and %d of the %d that they wrote among the agents",
 		s.Kept, s.Agents, 100*s.KeptRate(), s.Claimed, s.People, 100*s.ClaimedRate(), s.ClaimedSince, s.PeopleSince)
-	if s.Agents == 0 || s.PeopleSince == 0 || s.KeptRate() < LeastKept || s.ClaimedRate() > MostClaimed {
-		t.Errorf("blame must keep %.0f%% and claim at most %.1f%%:\n%s", 100*LeastKept, 100*MostClaimed, strings.Join(s.Mistakes, "\n"))
+	if s.Agents == 0 || s.PeopleSince == 0 || s.KeptRate() < MinKeptRate || s.ClaimedRate() > MaxClaimedRate {
+		t.Errorf("blame must keep %.0f%% and claim at most %.1f%%:\n%s", 100*MinKeptRate, 100*MaxClaimedRate, strings.Join(s.Mistakes, "\n"))
 	}
 }
 
 type simulation struct {
 	*rand.Rand
-	t       testing.TB
-	repo    *remittest.Repo
-	agent   *remittest.Client
-	files   map[string]file
-	supply  *supply
-	created int
+	t        testing.TB
+	repo     *remittest.Repo
+	agent    *remittest.Client
+	files    map[string]file
+	snippets *snippets
+	created  int
 }
 
 // Run plays some branches, each rebased, squashed or merged, and then blames
@@ -77,7 +77,7 @@ type simulation struct {
 func Run(t testing.TB, seed uint64, branches int) Score {
 	s := &simulation{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, files: map[string]file{}}
 	var starting []file
-	starting, s.supply = loadSource(t, s.Rand, 3+branches/2)
+	starting, s.snippets = loadSource(t, s.Rand, 3+branches/2)
 	policy := "active_intents:\n"
 	for _, id := range intents {
 		policy += fmt.Sprintf("  - {id: %s, name: Work, status: IN_PROGRESS, owned_scope: [src/**]}\n", id)
@@ -168,13 +168,13 @@ func (s *simulation) score(clone *remittest.Repo, seed uint64) (score Score) {
 		if err := json.Unmarshal([]byte(clone.Remit("blame", "--json", path).OK()), &blame); err != nil {
 			s.t.Fatal(err)
 		}
-		var said []string
+		var blamed []string
 		for _, r := range blame.Ranges {
-			said = append(said, slices.Repeat([]string{r.Intent}, r.End-r.Start+1)...)
+			blamed = append(blamed, slices.Repeat([]string{r.Intent}, r.End-r.Start+1)...)
 		}
 		for i, l := range f {
-			if !score.count(l, said[i]) {
-				score.Mistakes = append(score.Mistakes, fmt.Sprintf("seed %d, %s:%d is %q's, not %q's: %s", seed, path, i+1, l.author, said[i], strings.TrimSpace(l.text)))
+			if !score.count(l, blamed[i]) {
+				score.Mistakes = append(score.Mistakes, fmt.Sprintf("seed %d, %s:%d is %q's, not %q's: %s", seed, path, i+1, l.author, blamed[i], strings.TrimSpace(l.text)))
 			}
 		}
 	}
@@ -190,7 +190,7 @@ func (s *Score) count(l line, intent string) bool {
 	}
 	switch {
 	case strings.TrimSpace(l.text) == "":
-	case l.author == founder || l.author == person:
+	case l.author == originalAuthor || l.author == person:
 		if tally(&s.People, &s.Claimed, intent != ""); l.author == person {
 			tally(&s.PeopleSince, &s.ClaimedSince, intent != "")
 		}

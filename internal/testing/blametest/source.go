@@ -101,14 +101,14 @@ func (f file) formatted() (file, bool) {
 
 func fileOf(text []byte) (f file) {
 	for each := range strings.Lines(string(text)) {
-		f = append(f, line{strings.TrimSuffix(each, "\n"), founder})
+		f = append(f, line{strings.TrimSuffix(each, "\n"), originalAuthor})
 	}
 	return f
 }
 
-// supply is the code that agents and people write. Each piece is used once, so
+// snippets is the code that agents and people write. Each piece is used once, so
 // two of them write the same line only where the library's own authors did.
-type supply struct{ functions, statements, oneLiners []file }
+type snippets struct{ functions, statements, oneLiners []file }
 
 func draw(from *[]file) file {
 	piece := (*from)[0]
@@ -117,7 +117,7 @@ func draw(from *[]file) file {
 }
 
 // loadSource returns some files to start from, and cuts the others into a supply.
-func loadSource(t testing.TB, random *rand.Rand, files int) (starting []file, s *supply) {
+func loadSource(t testing.TB, random *rand.Rand, files int) (starting []file, s *snippets) {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		t.Fatal(err)
@@ -128,7 +128,7 @@ func loadSource(t testing.TB, random *rand.Rand, files int) (starting []file, s 
 		paths = append(paths, slices.DeleteFunc(found, func(path string) bool { return strings.HasSuffix(path, "_test.go") })...)
 	}
 	random.Shuffle(len(paths), func(i, j int) { paths[i], paths[j] = paths[j], paths[i] })
-	s = &supply{}
+	s = &snippets{}
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {

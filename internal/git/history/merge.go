@@ -19,11 +19,11 @@ func same(a, b *workspace.Content) bool {
 
 func executable(c *workspace.Content) bool { return c != nil && c.Mode&0o100 != 0 }
 
-// blends reports whether result can have come from merging ours and theirs, with
+// couldBeMerge reports whether result can have come from merging ours and theirs, with
 // or without conflict markers: it adds no line of its own, drops none that both
 // sides kept, and keeps their order. Merging again and comparing would be
 // stricter, but the outcome depends on git's version and settings.
-func blends(result, base, ours, theirs *workspace.Content) bool {
+func couldBeMerge(result, base, ours, theirs *workspace.Content) bool {
 	if same(result, theirs) || same(result, ours) {
 		return true
 	}

@@ -24,11 +24,11 @@ func FuzzScanner(f *testing.F) {
 			t.Fatal(err)
 		}
 		path = record.Files[0].Path
-		s := scanner{index: newIndex(), wanted: &wanted{in: map[fingerprint.Print]string{}}}
+		s := scanner{lookup: newLookup(), wanted: &wanted{in: map[fingerprint.Print]string{}}}
 		s.wanted.add(NewText(path+".moved", []byte(line)))
 		s.record(raw, location{})
-		if len(s.byPath) != 1 || len(s.byPath[path]) != 1 || !s.leads[fingerprint.Of(line)][lead{path, fingerprint.Added}] {
-			t.Errorf("in %s it found %v and %v", raw, s.byPath, s.leads)
+		if len(s.byPath) != 1 || len(s.byPath[path]) != 1 || !s.mentions[fingerprint.Of(line)][mention{path, fingerprint.Added}] {
+			t.Errorf("in %s it found %v and %v", raw, s.byPath, s.mentions)
 		}
 		s.record(raw[:len(text)%len(raw)], location{}) // a torn line must not make it panic
 	})

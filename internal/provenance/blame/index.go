@@ -19,15 +19,15 @@ import (
 	"remit/trace"
 )
 
-// Book is the records under one tree's trace/. It knows where each path's
+// Index is the records under one tree's trace/. It knows where each path's
 // records are, and parses only those that it is asked for.
-type Book struct {
+type Index struct {
 	// Altered counts the records that were needed, and no longer match their hash.
 	Altered int
 
 	tree  Tree
 	names []string
-	index
+	lookup
 
 	records map[location]*trace.Record
 	changes map[string][]*Edit
@@ -40,30 +40,30 @@ type location struct {
 	offset        int64
 }
 
-// A lead is a file in which a line of interest was added or removed.
-type lead struct {
+// A mention is a file in which a line of interest was added or removed.
+type mention struct {
 	path string
 	op   fingerprint.Op
 }
 
-type index struct {
+type lookup struct {
 	byPath        map[string][]location
 	verifications map[string][]location // by intent
-	leads         map[fingerprint.Print]map[lead]bool
+	mentions      map[fingerprint.Print]map[mention]bool
 }
 
-func newIndex() index {
-	return index{map[string][]location{}, map[string][]location{}, map[fingerprint.Print]map[lead]bool{}}
+func newLookup() lookup {
+	return lookup{map[string][]location{}, map[string][]location{}, map[fingerprint.Print]map[mention]bool{}}
 }
 
 // Open reads through a tree's records once. It follows moves between files only
 // for the texts given here.
-func Open(ctx context.Context, tree Tree, texts ...*Text) (*Book, error) {
+func Open(ctx context.Context, tree Tree, texts ...*Text) (*Index, error) {
 	names, err := tree.Segments()
 	if err != nil {
 		return nil, err
 	}
-	b := &Book{tree: tree, names: names, index: newIndex(), records: map[location]*trace.Record{}, changes: map[string][]*Edit{}}
+	x := &Index{tree: tree, names: names, lookup: newLookup(), records: map[location]*trace.Record{}, changes: map[string][]*Edit{}}
 	wanted := &wanted{in: map[fingerprint.Print]string{}}
 	for _, text := range texts {
 		wanted.add(text)
@@ -73,7 +73,7 @@ func Open(ctx context.Context, tree Tree, texts ...*Text) (*Book, error) {
 	workers := min(runtime.GOMAXPROCS(0), 1+len(names)/64)
 	for worker := range workers {
 		group.Go(func() error {
-			s := scanner{index: newIndex(), wanted: wanted, buffer: make([]byte, 64<<10)}
+			s := scanner{lookup: newLookup(), wanted: wanted, buffer: make([]byte, 64<<10)}
 			for segment := worker; segment < len(names) && ctx.Err() == nil; segment += workers {
 				if err := s.scan(tree, names[segment], segment); err != nil {
 					return fmt.Errorf("reading %s/%s: %w", trace.SharedDir, names[segment], err)
@@ -81,66 +81,66 @@ func Open(ctx context.Context, tree Tree, texts ...*Text) (*Book, error) {
 			}
 			merging.Lock()
 			defer merging.Unlock()
-			b.merge(s.index)
+			x.merge(s.lookup)
 			return ctx.Err()
 		})
 	}
-	return b, group.Wait()
+	return x, group.Wait()
 }
 
-func (x index) merge(other index) {
+func (l lookup) merge(other lookup) {
 	for path, locations := range other.byPath {
-		x.byPath[path] = append(x.byPath[path], locations...)
+		l.byPath[path] = append(l.byPath[path], locations...)
 	}
 	for intent, locations := range other.verifications {
-		x.verifications[intent] = append(x.verifications[intent], locations...)
+		l.verifications[intent] = append(l.verifications[intent], locations...)
 	}
-	for print, leads := range other.leads {
-		maps.Copy(leads, x.leads[print])
-		x.leads[print] = leads
+	for print, mentions := range other.mentions {
+		maps.Copy(mentions, l.mentions[print])
+		l.mentions[print] = mentions
 	}
 }
 
 // Close releases the file that was read last.
-func (b *Book) Close() {
-	if b.open != nil {
-		b.open.Close()
-		b.open = nil
+func (x *Index) Close() {
+	if x.open != nil {
+		x.open.Close()
+		x.open = nil
 	}
 }
 
-func (b *Book) bytesAt(at location) (raw []byte, err error) {
-	if b.open == nil || b.opened != at.segment {
-		b.Close()
-		if b.open, err = b.tree.Segment(b.names[at.segment]); err != nil {
+func (x *Index) bytesAt(at location) (raw []byte, err error) {
+	if x.open == nil || x.opened != at.segment {
+		x.Close()
+		if x.open, err = x.tree.Segment(x.names[at.segment]); err != nil {
 			return nil, err
 		}
-		b.opened = at.segment
+		x.opened = at.segment
 	}
 	raw = make([]byte, at.size)
-	_, err = b.open.ReadAt(raw, at.offset)
+	_, err = x.open.ReadAt(raw, at.offset)
 	return raw, err
 }
 
 // wanted is the lines that may have come from other files.
 type wanted struct {
-	sieves [16]sieve
-	in     map[fingerprint.Print]string // the path that has it, or "" if several do
+	filters [16]bloomFilter
+	in      map[fingerprint.Print]string // the path that has it, or "" if several do
 }
 
 func (w *wanted) add(text *Text) {
 	for _, print := range text.prints {
 		if path, known := w.in[print]; known && path != text.Path {
 			w.in[print] = ""
-		} else if print.Wordy() {
+		} else if print.HasWord() {
 			w.in[print] = text.Path
-			w.sieves[print.Hash()>>28].add(print)
+			w.filters[print.Hash()>>28].add(print)
 		}
 	}
 }
 
 func (w *wanted) outside(path []byte, print fingerprint.Print) bool {
-	if !w.sieves[print.Hash()>>28].has(print) {
+	if !w.filters[print.Hash()>>28].has(print) {
 		return false
 	}
 	in, known := w.in[print]
@@ -152,7 +152,7 @@ func (w *wanted) outside(path []byte, print fingerprint.Print) bool {
 // looks for cannot be mistaken; and nothing that it finds is believed until the
 // record has been parsed and checked.
 type scanner struct {
-	index
+	lookup
 	wanted *wanted
 	buffer []byte
 	patch  fingerprint.Patch
@@ -198,7 +198,7 @@ func (s *scanner) record(line []byte, at location) {
 		patches, _, _ = bytes.Cut(patches, []byte(`]`))
 		for text := range bytes.SplitSeq(patches, []byte(`,`)) {
 			if len(text) > 2 && s.patch.Parse(text[1:len(text)-1]) {
-				s.noteLeads(path)
+				s.noteMentions(path)
 			}
 		}
 	}
@@ -223,25 +223,25 @@ func member(line []byte, prefix string) (value, rest []byte) {
 	return nil, nil
 }
 
-// noteLeads notes the stretches of the patch that a wanted text may hold.
-func (s *scanner) noteLeads(path []byte) {
+// noteMentions notes the stretches of the patch that a wanted text may hold.
+func (s *scanner) noteMentions(path []byte) {
 	lines := s.patch.Lines
 	for from := 0; from < len(lines); from++ {
 		to, sum := from, 0.0
 		for ; to < len(lines); to++ {
 			if line := lines[to]; s.wanted.outside(path, line.Print) {
 				sum += weight(line.Print)
-			} else if line.Print.Wordy() && line.Op != fingerprint.Removed {
+			} else if line.Print.HasWord() && line.Op != fingerprint.Removed {
 				break
 			}
 		}
-		if sum >= transferred || to-from == len(lines) {
+		if sum >= enoughInOtherFile || to-from == len(lines) {
 			for _, line := range lines[from:to] {
 				if (line.Op == fingerprint.Added || line.Op == fingerprint.Removed) && s.wanted.outside(path, line.Print) {
-					if s.leads[line.Print] == nil {
-						s.leads[line.Print] = map[lead]bool{}
+					if s.mentions[line.Print] == nil {
+						s.mentions[line.Print] = map[mention]bool{}
 					}
-					s.leads[line.Print][lead{string(path), line.Op}] = true
+					s.mentions[line.Print][mention{string(path), line.Op}] = true
 				}
 			}
 		}
