@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Head is where a working tree stands.
+// Head is the branch and the commit that a working tree has checked out.
 type Head struct {
 	Branch   string // empty when detached
 	Revision string // empty before the first commit
@@ -26,7 +26,8 @@ func (r *Repo) Head() Head {
 	if revision == "" {
 		revision = r.packedRef(ref)
 	}
-	// ".invalid" is what a reftable repository leaves for tools that read files.
+	// A repository that uses reftable puts this placeholder in HEAD, and a branch may
+	// point at another branch. Only git can resolve those.
 	if ref == "refs/heads/.invalid" || strings.HasPrefix(revision, "ref: ") {
 		return r.askHead()
 	}
@@ -49,8 +50,8 @@ func (r *Repo) askHead() Head {
 	return Head{Branch: string(bytes.TrimSpace(branch)), Revision: string(bytes.TrimSpace(revision))}
 }
 
-// Moves returns a mark that differs whenever HEAD has moved, even if it has
-// since come back to the same commit. head is where it stands now.
+// Moves returns a value that changes whenever HEAD has moved, even if it has since
+// come back to the same commit. head is the current HEAD.
 func (r *Repo) Moves(head Head) string {
 	var logged int64
 	if info, err := os.Stat(filepath.Join(r.Dir, "logs", "HEAD")); err == nil {

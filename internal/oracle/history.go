@@ -1,7 +1,6 @@
 package oracle
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -11,8 +10,8 @@ import (
 	"remit/internal/source"
 )
 
-// Committed returns the graph of the code at HEAD, given that of the working
-// tree. Where nothing is committed, that is the same graph.
+// Committed returns the graph of the code at HEAD, given the graph of the working
+// tree. Before the first commit, it returns the graph that it was given.
 func (o *Oracle) Committed(ctx context.Context, g *source.Graph) (*source.Graph, error) {
 	if o.ws.Head().Revision == "" {
 		return g, nil
@@ -28,8 +27,8 @@ func (o *Oracle) Committed(ctx context.Context, g *source.Graph) (*source.Graph,
 	return g.With(ctx, contents)
 }
 
-// changedSince returns the commit at which HEAD left a revision, and the files
-// that differ from it now, committed or not. Before the first commit, all do.
+// changedSince returns the merge base of HEAD and a revision, and the files that now
+// differ from it, committed or not. Before the first commit, that is all files.
 func (o *Oracle) changedSince(ctx context.Context, revision string) (base string, changed []string, err error) {
 	repo := o.ws.Git
 	if repo == nil {
@@ -39,12 +38,11 @@ func (o *Oracle) changedSince(ctx context.Context, revision string) (base string
 		changed, err = repo.Files(ctx)
 		return "", changed, err
 	}
-	out, err := repo.Run(ctx, "merge-base", "--end-of-options", revision, "HEAD")
+	base, err = git.Runner{Repo: repo}.Text(ctx, "merge-base", "--end-of-options", revision, "HEAD")
 	if err != nil {
 		return "", nil, fault.New(fault.Validation, "%s is not a revision that shares history with HEAD", revision).
 			Then("Name a branch, tag or commit. In a shallow clone, fetch its history first.")
 	}
-	base = string(bytes.TrimSpace(out))
 	tracked, err := repo.Run(ctx, "diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", "--ignore-submodules", base, "--")
 	if err != nil {
 		return "", nil, err
@@ -53,7 +51,8 @@ func (o *Oracle) changedSince(ctx context.Context, revision string) (base string
 	return base, slices.Concat(git.Fields(tracked), git.Fields(untracked)), err
 }
 
-// contentsAt returns an overlay that puts files back as a commit has them.
+// contentsAt returns an overlay that gives the paths the content that they have in a
+// commit.
 func (o *Oracle) contentsAt(ctx context.Context, commit string, paths []string) (source.Overlay, error) {
 	contents := source.Overlay{}
 	for _, path := range paths {

@@ -14,8 +14,8 @@ import (
 type Checked struct {
 	sandbox.Result
 	Enforcement Enforcement
-	// Discarded is what the check wrote besides output. In audit mode nothing
-	// could hold it back, so it is still there.
+	// Discarded is what the check wrote besides ignored output. Without the sandbox
+	// nothing could hold it back, so it is still on disk.
 	Discarded []File
 }
 
@@ -46,8 +46,8 @@ func (s Site) Check(ctx context.Context, c sandbox.Command) (Checked, error) {
 	return checked, t.landTree(output)
 }
 
-// displacesFile reports whether output could land only where a file, which is
-// not output, has been discarded instead of removed.
+// displacesFile reports whether new output needs the place of a file that the check
+// deleted. That deletion is discarded, so the file is still in the way.
 func (t *Tx) displacesFile(c sandbox.Entry) bool {
 	name := t.name(c)
 	return c.New != nil && c.Old == nil && slices.ContainsFunc(t.Files, func(f File) bool {

@@ -16,17 +16,18 @@ import (
 	"remit/internal/workspace"
 )
 
-// Empty reports whether the command changed nothing at all, but for git's
-// refreshing of its index.
+// Empty reports whether the command changed nothing, apart from git refreshing its
+// index.
 func (t *Tx) Empty() bool {
 	return len(t.changes)+len(t.objects)+len(t.Git) == 0 && !slices.ContainsFunc(t.records, func(c sandbox.Entry) bool {
 		return filepath.Base(c.Path) != "index"
 	})
 }
 
-// Commit lands the command's changes. While git's locks are held, and once
-// nothing has been found stale, apply must write Files, all or none. Only if it
-// succeeds does the rest follow: output, what git brought, and last the refs.
+// Commit applies the command's changes to the workspace. It takes git's locks, checks
+// that nobody else changed the same files, and calls apply, which must write all of
+// Files or none. Only if apply succeeds does the rest follow: ignored output, files
+// from existing commits, and last the refs.
 func (t *Tx) Commit(ctx context.Context, apply func() error) error {
 	obstacles, rest, err := t.unrecorded()
 	if err != nil {
@@ -40,7 +41,7 @@ func (t *Tx) Commit(ctx context.Context, apply func() error) error {
 	if err := t.refuseStale(ctx); err != nil {
 		return err
 	}
-	// An object that no ref leads to changes nothing.
+	// Objects can go first, because they have no effect until a ref points at them.
 	if err := t.landObjects(); err != nil {
 		return err
 	}
@@ -54,7 +55,7 @@ func (t *Tx) Commit(ctx context.Context, apply func() error) error {
 	t.keepTimes()
 	for _, c := range t.records {
 		if c.New == nil && c.Old.IsDir() {
-			held.release(c.Path) // its refs have gone, and their locks would keep it
+			held.release(c.Path) // Lock files left inside would keep the folder from being removed.
 		}
 		err = errors.Join(err, t.view.Land([]sandbox.Entry{c}))
 	}
@@ -79,7 +80,8 @@ func (t *Tx) unrecorded() (obstacles, rest []sandbox.Entry, err error) {
 		return own[name]
 	}
 	for _, c := range t.changes {
-		switch name := t.name(c); {
+		name := t.name(c)
+		switch {
 		case own[name]:
 			for _, info := range []fs.FileInfo{c.New, c.Old} { // the journal keeps both
 				if info != nil && info.Size() > workspace.MaxFileBytes {
@@ -88,7 +90,8 @@ func (t *Tx) unrecorded() (obstacles, rest []sandbox.Entry, err error) {
 				}
 			}
 		case t.output[name] && c.New == nil && !c.IsDir() && replaced(name):
-			// An obstacle goes even if the change then fails, so it must be easy to get back.
+			// An obstacle is removed even if the change then fails, so it must be a file that a
+			// build can make again.
 			if t.userFiles[name] {
 				return nil, nil, fault.New(fault.Validation, "a file would replace a folder that holds the ignored file %s", name).
 					With("path", name).Then("Nothing was changed. Remove the folder in a command of its own first.")
@@ -101,9 +104,10 @@ func (t *Tx) unrecorded() (obstacles, rest []sandbox.Entry, err error) {
 	return obstacles, rest, nil
 }
 
-// landObjects makes packs durable first, as git does.
+// landObjects adds the command's new git objects. It syncs packs to disk first, as git
+// does.
 func (t *Tx) landObjects() error {
-	// A pack counts once its index is there.
+	// Git uses a pack as soon as its .idx file exists, so that file goes last.
 	slices.SortStableFunc(t.objects, func(a, b sandbox.Entry) int {
 		return strings.Compare(filepath.Ext(b.Path), filepath.Ext(a.Path))
 	})
@@ -122,11 +126,12 @@ func (t *Tx) landObjects() error {
 	return t.view.Land(t.objects)
 }
 
-// landTree lands changes to the working tree. Output that someone else has
-// written meanwhile, such as a second test run, stays theirs.
+// landTree applies changes to the working tree. It does not overwrite output that
+// someone else, such as a second test run, has written meanwhile.
 func (t *Tx) landTree(changes []sandbox.Entry) error {
 	changes = slices.DeleteFunc(changes, func(c sandbox.Entry) bool {
-		return t.output[t.name(c)] && !c.IsDir() && c.Old != nil && (c.Stale || t.view.ChangedMeanwhile(c.Path) && c.New == nil)
+		existingOutput := t.output[t.name(c)] && !c.IsDir() && c.Old != nil
+		return existingOutput && (c.Stale || c.New == nil && t.view.ChangedMeanwhile(c.Path))
 	})
 	if err := t.view.Land(changes); err != nil {
 		return err
@@ -140,13 +145,15 @@ func (t *Tx) landTree(changes []sandbox.Entry) error {
 	return t.site.noteGenerated(made)
 }
 
-// keepTimes gives files the times that they had in the view, so that make and
-// its like find the output up to date.
+// keepTimes gives files the modification times that they had in the sandbox, so that
+// build tools such as make find the output up to date.
 func (t *Tx) keepTimes() {
 	for _, c := range t.changes {
 		name := t.name(c)
-		if c.New != nil && c.New.Mode().IsRegular() && !t.output[name] && !c.Stale && !t.site.guarded(name) &&
-			(!c.Touched || !c.New.ModTime().Equal(c.Old.ModTime())) {
+		if c.New == nil || !c.New.Mode().IsRegular() || t.output[name] || c.Stale || t.site.guarded(name) {
+			continue
+		}
+		if !c.Touched || !c.New.ModTime().Equal(c.Old.ModTime()) {
 			_ = os.Chtimes(c.Path, time.Time{}, c.New.ModTime())
 		}
 	}

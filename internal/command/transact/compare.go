@@ -34,7 +34,7 @@ func (s Site) Compare(ctx context.Context, snap *Snapshot, args []string) (Outco
 	if err != nil {
 		return Outcome{}, err
 	}
-	if slices.Contains(changed, ".git/info/exclude") { // git can only be asked with the new one
+	if slices.Contains(changed, ".git/info/exclude") { // Git can be asked only about the new rules, so trust them only for new build folders.
 		maps.DeleteFunc(output, func(p string, _ bool) bool { return !shell.Rebuildable(p) || c.snap.Files[path.Dir(p)] != stamp{} })
 	}
 	for _, p := range changed {
@@ -87,7 +87,7 @@ type comparison struct {
 	now     map[string]fs.FileInfo
 	objects *history.Objects
 	made    generatedFiles
-	written []string // output
+	written []string // The ignored files that the command wrote.
 }
 
 func (c *comparison) changed() []string {
@@ -137,7 +137,8 @@ func (c *comparison) sort(p string) (err error) {
 			return err
 		}
 	}
-	wasFolder, isFolder := old.mode().IsDir(), f.After != nil && f.After.Mode.IsDir()
+	wasFolder := old.mode().IsDir()
+	isFolder := f.After != nil && f.After.Mode.IsDir()
 	switch {
 	case wasFolder && isFolder:
 		c.Unseen = append(c.Unseen, f)

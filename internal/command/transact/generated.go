@@ -18,7 +18,7 @@ func (s Site) generatedTable() state.Table[generatedFiles] {
 }
 
 func (s Site) made() generatedFiles {
-	m, _, _ := s.generatedTable().Get(generatedKey) // without it, remit only asks more
+	m, _, _ := s.generatedTable().Get(generatedKey) // Without the list, remit only asks more often.
 	return m
 }
 

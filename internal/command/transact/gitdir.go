@@ -14,11 +14,11 @@ import (
 	"remit/internal/command/sandbox"
 )
 
-// role is what becomes of a change inside git's directory.
+// A role says what happens to a change inside git's directory.
 type role int
 
 const (
-	forbidden role = iota // what is not known to be harmless
+	forbidden role = iota // anything that is not known to be harmless
 	dropped               // caches, left-over locks, and the removal of objects
 	object                // added if it is not there yet
 	record                // refs, logs, the index: replaced under git's lock
@@ -45,7 +45,7 @@ func (s Site) locate(p string) string {
 	return s.Workspace.Path(p)
 }
 
-// roleOf sorts a change, given its name.
+// roleOf classifies a change inside git's directory, given its name from gitName.
 func (s Site) roleOf(name string, c sandbox.Entry) role {
 	rel := strings.TrimPrefix(name, ".git/")
 	if own, _ := s.gitName(s.Workspace.Git.Dir); strings.HasPrefix(name, own+"/") {
@@ -55,22 +55,24 @@ func (s Site) roleOf(name string, c sandbox.Entry) role {
 		rel = withinSubmodule(c.Path, rel)
 	}
 	top, _, _ := strings.Cut(rel, "/")
-	is := func(patterns ...string) bool {
+	matches := func(patterns ...string) bool {
 		return slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := path.Match(pattern, rel); return ok })
 	}
 	folder := c.IsDir()
+	linkOrDevice := c.New != nil && !c.New.IsDir() && !c.New.Mode().IsRegular()
+	folderModeChanged := folder && c.Old != nil && c.New != nil
 	switch {
-	case c.Touched, strings.HasSuffix(rel, ".lock"), is("gc.log", "gc.pid", "info/refs"), rel == "info" && c.Old == nil:
+	case c.Touched, strings.HasSuffix(rel, ".lock"), matches("gc.log", "gc.pid", "info/refs"), rel == "info" && c.Old == nil:
 		return dropped
-	case c.New != nil && !c.New.IsDir() && !c.New.Mode().IsRegular(), folder && c.Old != nil && c.New != nil,
-		is("objects/info/*alternates"), strings.HasPrefix(rel, "refs/replace"), is("HEAD", "refs", "objects") && c.New == nil:
+	case linkOrDevice, folderModeChanged,
+		matches("objects/info/*alternates"), strings.HasPrefix(rel, "refs/replace"), matches("HEAD", "refs", "objects") && c.New == nil:
 		return forbidden
-	case is("objects/??/*", "objects/pack/pack-*", "lfs/objects/*/*/*") && !folder && c.Old == nil:
+	case matches("objects/??/*", "objects/pack/pack-*", "lfs/objects/*/*/*") && !folder && c.Old == nil:
 		return object
 	case top == "objects" || top == "lfs":
 		return dropped
 	case slices.Contains([]string{"refs", "logs", "reftable", "rebase-merge", "rebase-apply", "sequencer", "rr-cache"}, top),
-		!folder && is("HEAD", "*_HEAD", "index", "sharedindex.*", "packed-refs", "shallow", "MERGE_*", "AUTO_MERGE", "*_EDITMSG", "SQUASH_MSG", "BISECT_*"):
+		!folder && matches("HEAD", "*_HEAD", "index", "sharedindex.*", "packed-refs", "shallow", "MERGE_*", "AUTO_MERGE", "*_EDITMSG", "SQUASH_MSG", "BISECT_*"):
 		return record
 	case rel == "config" && c.Old != nil && c.New != nil:
 		before, beforeErr := os.ReadFile(c.Path)
@@ -110,7 +112,8 @@ func onlyTracking(before, after []byte) bool {
 			}
 			for _, sub := range section.Subsections {
 				for _, o := range sub.Options {
-					// A remote's name, not an address; and no options, which can name a program.
+					// A branch may name a remote, but not an address or merge options, which can run a
+					// program.
 					address := (o.IsKey("remote") || o.IsKey("pushRemote")) && strings.ContainsAny(o.Value, `:/\`)
 					tracks := !address && !o.IsKey("mergeOptions")
 					if !section.IsName("branch") || !tracks {
@@ -123,7 +126,7 @@ func onlyTracking(before, after []byte) bool {
 	}
 	old, oldOK := settings(before)
 	now, nowOK := settings(after)
-	// Only a branch that has gone takes its other settings with it.
+	// Deleting a branch removes all its settings, so a branch's setting may disappear.
 	old = slices.DeleteFunc(old, func(s string) bool { return strings.HasPrefix(s, "branch\x00") && !slices.Contains(now, s) })
 	return oldOK && nowOK && slices.Equal(old, now)
 }

@@ -42,7 +42,7 @@ func (t *Tx) sortHistory(ctx context.Context, stashes bool) error {
 	}
 	return t.site.sortHistory(ctx, &t.Outcome, extra, history.Move{
 		Before: before, After: after, Stashes: stashes,
-		// The view shows what others have moved too, and so does the state before.
+		// A ref that someone else moved is the same in both states, so none needs excluding.
 		Theirs: func(string) bool { return false },
 	})
 }

@@ -34,7 +34,8 @@ func (s Site) output(ctx context.Context, paths []string, before, after rules) (
 }
 
 func (s Site) outputBy(ctx context.Context, query *ignoreQuery, paths []string, before, after rules) (map[string]bool, error) {
-	if paths = slices.DeleteFunc(slices.Clone(paths), s.guarded); len(paths) == 0 {
+	paths = slices.DeleteFunc(slices.Clone(paths), s.guarded)
+	if len(paths) == 0 {
 		return nil, nil
 	}
 	files := map[string][]byte{}
@@ -54,7 +55,8 @@ func (s Site) outputBy(ctx context.Context, query *ignoreQuery, paths []string, 
 	if s.Workspace.Git == nil {
 		return matchIgnored(paths, files), nil
 	}
-	// With their folders, since it is cheaper to ask what is tracked in a few of those.
+	// Ask about the folders too. It is cheaper to look for tracked files in a few ignored
+	// folders than path by path.
 	asked := slices.Clone(paths)
 	for dir := range files {
 		if dir != "." {
@@ -92,8 +94,9 @@ func selfIgnoring(dir string) bool {
 
 func ignoresAll(rules []byte) bool { return slices.Contains(strings.Fields(string(rules)), "*") }
 
-// guarded leaves out installed packages, which ship certificates and example
-// settings under the names that secrets have. The folder that holds them decides.
+// guarded reports whether a path is protected or a secrets file. A file of an
+// installed package is judged by its node_modules or site-packages folder, because
+// packages ship certificates and example settings that are named like secrets.
 func (s Site) guarded(p string) bool {
 	names := strings.Split(strings.TrimSuffix(p, "/"), "/")
 	if i := slices.IndexFunc(names, func(name string) bool { return name == "node_modules" || name == "site-packages" }); i >= 0 {
@@ -102,7 +105,8 @@ func (s Site) guarded(p string) bool {
 	return s.Guarded != nil && s.Guarded(strings.Join(names, "/"))
 }
 
-// matchIgnored stands in for git in a folder that is no repository.
+// matchIgnored applies .gitignore rules without git, for a folder that is not a
+// repository.
 func matchIgnored(paths []string, files map[string][]byte) map[string]bool {
 	patterns := map[string][]gitignore.Pattern{}
 	for dir, data := range files {

@@ -42,7 +42,8 @@ func (q *ignoreQuery) start(ctx context.Context, parent string) (err error) {
 	return err
 }
 
-// ask takes the content of each folder's .gitignore.
+// ask returns which of the paths git ignores. files holds the content of each folder's
+// .gitignore.
 func (q *ignoreQuery) ask(ctx context.Context, paths []string, files map[string][]byte) (map[string]bool, error) {
 	if q.cmd == nil {
 		if err := q.start(ctx, ""); err != nil {
@@ -58,7 +59,7 @@ func (q *ignoreQuery) ask(ctx context.Context, paths []string, files map[string]
 		}
 	}
 	// With "./", a name that starts with a colon is not taken for a pattern.
-	_, _ = io.WriteString(q.paths, "./"+strings.Join(paths, "\x00./")+"\x00") // if git has ended, it says why
+	_, _ = io.WriteString(q.paths, "./"+strings.Join(paths, "\x00./")+"\x00") // If git has exited, wait reports why.
 	if err := q.wait(); err != nil && git.ExitCode(err) != 1 {
 		return nil, fmt.Errorf("git check-ignore: %s (%w)", bytes.TrimSpace(q.errs.Bytes()), err)
 	}

@@ -10,8 +10,8 @@ import (
 	"remit/internal/git"
 )
 
-// keepIndex holds on to the index as it is when the command starts. Git never
-// writes into an index, but replaces it, so the open file stays as it was.
+// keepIndex opens the index when the command starts. Git replaces an index and never
+// writes into it, so the open file keeps the old content.
 func (t *Tx) keepIndex() {
 	if repo := t.site.Workspace.Git; repo != nil {
 		t.index, _ = os.Open(filepath.Join(repo.Dir, "index"))

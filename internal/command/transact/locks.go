@@ -14,13 +14,13 @@ import (
 	"remit/internal/fault"
 )
 
-// lockTimeout is how long another git command may hold a lock that is needed.
+// lockTimeout is how long to wait for a lock that another git command holds.
 const lockTimeout = 2 * time.Second
 
 // locks are the lock files that this process has made.
 type locks map[string]bool
 
-// release removes those in a folder, or with "" all.
+// release removes the locks in a folder, or all of them if dir is empty.
 func (l locks) release(dir string) {
 	for lock := range l {
 		if strings.HasPrefix(lock, dir+"/") {
@@ -35,10 +35,14 @@ func (l locks) release(dir string) {
 func (s Site) lockGit(records []sandbox.Entry) (locks, error) {
 	wanted := map[string]bool{}
 	for _, c := range records {
-		// A log is covered by its ref's lock. In a new folder nobody holds one.
+		// A reflog is covered by its ref's lock, and git does not lock the state of a rebase
+		// or a cherry-pick. Nobody can hold a lock in a folder that does not exist yet.
 		name, _ := s.gitName(c.Path)
-		if parent, err := os.Lstat(filepath.Dir(c.Path)); err == nil && parent.IsDir() && !strings.Contains(name, "/logs/") && !c.IsDir() &&
-			!strings.Contains(name, "/rebase-") && !strings.Contains(name, "/sequencer/") {
+		neverLocked := strings.Contains(name, "/logs/") || strings.Contains(name, "/rebase-") || strings.Contains(name, "/sequencer/")
+		if neverLocked || c.IsDir() {
+			continue
+		}
+		if parent, err := os.Lstat(filepath.Dir(c.Path)); err == nil && parent.IsDir() {
 			wanted[c.Path+".lock"] = true
 		}
 	}

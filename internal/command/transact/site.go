@@ -1,8 +1,8 @@
 // Package transact turns a command into the change that it made to a workspace.
 //
-// In the sandbox ([Site.Begin]) the change is held back until [Tx.Commit]. In
-// audit mode ([Site.Snapshot]) it has happened by the time it is known. Either
-// way it is sorted into an [Outcome], which the gate then judges: this package
+// In the sandbox ([Site.Begin]) the change is held back until [Tx.Commit]. Without
+// the sandbox ([Site.Snapshot]) it is already on disk by the time it is known. Either
+// way it is classified into an [Outcome], which the gate then judges: this package
 // holds no policy.
 package transact
 
@@ -28,12 +28,12 @@ type Mode string
 
 // The modes. The empty one is Auto.
 const (
-	Auto     Mode = "auto" // where there is one
+	Auto     Mode = "auto" // Use the sandbox where it is available.
 	Required Mode = "required"
 	Off      Mode = "off"
 )
 
-// Enforcement says how a command was held to the rules.
+// Enforcement says whether a command ran in the sandbox.
 type Enforcement string
 
 // The kinds of enforcement.
@@ -49,7 +49,8 @@ type Site struct {
 	// Guarded reports whether a path is protected or a secrets file,
 	// and so never counts as output. It may be nil.
 	Guarded func(path string) bool
-	// ExpectChanges gets ready for sorting them while the command still runs.
+	// ExpectChanges starts git's ignore check while the command is still running, which
+	// saves time if the command changes files.
 	ExpectChanges bool
 
 	// These are passed on to [sandbox.Box].
@@ -65,13 +66,14 @@ type Outcome struct {
 	Files []File // the command's own changes to the working tree
 	// FromCommits are changes whose content came from existing commits.
 	FromCommits []File
-	// Unseen are changes that no file of the working tree shows: what new commits
-	// hold beyond it, and the modes of folders.
+	// Unseen are changes that no file in the working tree shows: content that is only in
+	// new commits, and the modes of folders.
 	Unseen []File
 	// IgnoredUserFiles are ignored files that existed, and that no build would make again.
 	IgnoredUserFiles []string
-	// Git are the files in git's directory, such as ".git/config", whose change no
-	// everyday command needs. Only audit mode fills in their contents.
+	// Git holds changes to files in git's directory, such as ".git/config", that no
+	// everyday command needs to make. Their contents are filled in only without the
+	// sandbox.
 	Git []File
 }
 
@@ -99,7 +101,7 @@ func (s Site) box() sandbox.Box {
 	if s.Workspace.Git != nil {
 		b.GitDir = s.Workspace.Git.CommonDir
 	} else if !s.Workspace.Governed() {
-		b.State = "" // making it would set remit up in a folder that was only read
+		b.State = "" // Creating the state folder would set remit up in a folder that was only read.
 	}
 	if s.Workspace.Governed() {
 		b.Temp = s.temp()
@@ -124,16 +126,18 @@ func (s Site) temp() string {
 			continue
 		}
 		// An empty one may be a mount point of a command that is running.
-		if inside, _ := os.ReadDir(filepath.Join(dir, e.Name())); len(inside) > 0 || !e.IsDir() && info.Size() > 0 {
+		inside, _ := os.ReadDir(filepath.Join(dir, e.Name()))
+		empty := len(inside) == 0 && (e.IsDir() || info.Size() == 0)
+		if !empty {
 			_ = os.RemoveAll(filepath.Join(dir, e.Name()))
 		}
 	}
 	return dir
 }
 
-// ErrNoSandbox is wrapped by the error that says why a command has not been run in
-// the sandbox, when it may be run in audit mode instead.
-var ErrNoSandbox = errors.New("audit mode")
+// ErrNoSandbox is wrapped by the error that says why a command was not run in the
+// sandbox, if the command may be run without the sandbox instead.
+var ErrNoSandbox = errors.New("no sandbox")
 
 type noSandboxError struct{ why error }
 
@@ -146,7 +150,8 @@ func (s Site) Probe(ctx context.Context) error {
 	return s.sandboxed(func() error { return sandbox.Probe(ctx, s.box()) })
 }
 
-// sandboxed applies the mode to an attempt to use the sandbox.
+// sandboxed makes an attempt to use the sandbox, unless that is turned off. If there
+// is no sandbox, its error says whether the command may run without one.
 func (s Site) sandboxed(attempt func() error) error {
 	err := errors.New("sandbox.mode is off")
 	if s.Mode != Off {
@@ -165,7 +170,7 @@ func (s Site) sandboxed(attempt func() error) error {
 	return noSandboxError{err}
 }
 
-// WithoutCredentials returns an environment less remit's own credentials.
+// WithoutCredentials returns an environment without remit's own credentials.
 func WithoutCredentials(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -183,7 +188,7 @@ func environ(c sandbox.Command) []string {
 	return append(git.Unattended(WithoutCredentials(env)), "REMIT_COMMAND=1", "PWD="+c.Dir)
 }
 
-// Run runs a command as it is, for audit mode.
+// Run runs a command without the sandbox.
 func (s Site) Run(ctx context.Context, c sandbox.Command) (sandbox.Result, error) {
 	if c.Dir == "" {
 		c.Dir = s.Workspace.Root

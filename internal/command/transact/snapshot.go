@@ -18,8 +18,8 @@ import (
 	"remit/internal/workspace"
 )
 
-// Snapshot is a workspace before a command runs in audit mode. It can be stored
-// as JSON, and compared by another process within a day.
+// Snapshot is the state of a workspace before a command runs without the sandbox. It
+// can be stored as JSON, and compared by another process within a day.
 type Snapshot struct {
 	Files map[string]stamp `json:"files"` // folders too
 	// Saved marks the files whose content is kept in the state folder, since HEAD
@@ -30,8 +30,8 @@ type Snapshot struct {
 	Git     history.State   `json:"git"`
 }
 
-// stamp changes whenever a file does: mode, size, and the time and number of the
-// inode, which no program can set back.
+// A stamp changes whenever a file does. It holds the mode, the size, and the inode's
+// change time and number, which no program can set back.
 type stamp [3]int64
 
 func stampOf(info fs.FileInfo) stamp {
@@ -46,7 +46,7 @@ func (s stamp) mode() fs.FileMode { return fs.FileMode(s[0]) }
 func (s stamp) size() int64       { return s[1] }
 
 const (
-	// clockTick is longer than the step in which systems stamp files.
+	// clockTick is longer than the resolution of file timestamps.
 	clockTick     = 20 * time.Millisecond
 	savedLifetime = 24 * time.Hour
 )
@@ -62,7 +62,8 @@ func (s Site) Snapshot(ctx context.Context) (*Snapshot, error) {
 			return nil, err
 		}
 		for _, line := range git.Fields(status) {
-			if p := strings.TrimSuffix(line[3:], "/"); line[0] == '!' {
+			p := strings.TrimSuffix(line[3:], "/")
+			if line[0] == '!' {
 				snap.Ignored[p] = true
 			} else {
 				dirty[p] = true
@@ -76,11 +77,12 @@ func (s Site) Snapshot(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Beyond git's status: in a nested repository, or where there is no git.
+	// git status does not cover files in a nested repository, or a workspace without git.
 	var foreign []string
 	for p, info := range files {
 		if !info.IsDir() && !snap.ignores(p) && (repo == nil || inNestedRepository(files, p)) {
-			foreign, dirty[p] = append(foreign, p), true
+			foreign = append(foreign, p)
+			dirty[p] = true
 		}
 	}
 	ignored, err := s.output(ctx, foreign, s.presentRules, s.presentRules)
@@ -96,7 +98,9 @@ func (s Site) Snapshot(ctx context.Context) (*Snapshot, error) {
 		if ignored[p] {
 			snap.Ignored[p] = true
 		}
-		wanted := dirty[p] && !ignored[p] || strings.HasPrefix(p, ".git/") || path.Base(p) == ".gitignore" || snap.ignores(p) && s.guarded(p)
+		uncommitted := dirty[p] && !ignored[p]
+		gitSetting := strings.HasPrefix(p, ".git/") || path.Base(p) == ".gitignore"
+		wanted := uncommitted || gitSetting || snap.ignores(p) && s.guarded(p)
 		if wanted && !info.IsDir() && !IsLedger(p) {
 			if err := s.save(p, info); err == nil {
 				snap.Saved[p] = true
@@ -134,23 +138,25 @@ func IsLedger(p string) bool {
 	return p == workspace.Orchestration+"/agent_trace.jsonl" || strings.HasPrefix(p, workspace.Orchestration+"/trace/")
 }
 
-// walk lists the working tree without its ignored build folders, and those of
-// git's own files that decide what git runs and what it sees.
+// walk lists the working tree without its ignored build folders. It adds the files in
+// git's directory that decide what git runs and what it sees.
 func (s Site) walk(ctx context.Context, snap *Snapshot) (map[string]fs.FileInfo, error) {
 	files := map[string]fs.FileInfo{}
 	var visit func(p string)
 	visit = func(p string) {
 		full := s.locate(p)
 		info, err := os.Lstat(full)
-		if err != nil || full == s.Workspace.StateDir || p == workspace.Orchestration+"/intent_map.md" ||
-			info.IsDir() && (p == ".git" || snap.Ignored[p] && shell.Rebuildable(p)) {
+		if err != nil || full == s.Workspace.StateDir || p == workspace.Orchestration+"/intent_map.md" {
+			return
+		}
+		if info.IsDir() && (p == ".git" || snap.Ignored[p] && shell.Rebuildable(p)) {
 			return
 		}
 		if p != "." {
 			files[p] = info
 		}
 		if info.IsDir() && path.Base(p) != ".git" && ctx.Err() == nil {
-			entries, _ := os.ReadDir(full) // one that was closed shows by its mode
+			entries, _ := os.ReadDir(full) // A folder that was made unreadable shows up as a change of mode.
 			for _, e := range entries {
 				visit(path.Join(p, e.Name()))
 			}

@@ -12,7 +12,8 @@ import (
 	"remit/internal/fault"
 )
 
-// refuseStale returns the refusal if someone else has changed what the command did.
+// refuseStale returns an error if someone else has changed a file that the command
+// changed too.
 func (t *Tx) refuseStale(ctx context.Context) error {
 	paths, err := t.stale(ctx)
 	if err != nil || len(paths) == 0 {
@@ -40,7 +41,7 @@ func (t *Tx) stale(ctx context.Context) ([]string, error) {
 		if t.changedMeanwhile(c) {
 			paths = append(paths, name)
 		} else if c.Old == nil && repo != nil && t.view.ChangedMeanwhile(filepath.Dir(c.Path)) {
-			absent[name] = true // a file that was deleted meanwhile has left a mark only on its folder
+			absent[name] = true // Someone may have deleted the file meanwhile, which shows only in its folder's time.
 		}
 	}
 	if len(absent) > 0 {
@@ -54,7 +55,8 @@ func (t *Tx) stale(ctx context.Context) ([]string, error) {
 		name, _ := t.site.gitName(c.Path)
 		// A ref without a file may have been moved, and then packed.
 		packed := c.Old == nil && strings.HasPrefix(name, ".git/refs/") && t.view.ChangedMeanwhile(filepath.Join(repo.CommonDir, "packed-refs"))
-		if !c.IsDir() && (packed || t.changedMeanwhile(c)) && filepath.Base(name) != "FETCH_HEAD" && !t.onlyRefreshed(ctx, c) {
+		changed := !c.IsDir() && (packed || t.changedMeanwhile(c))
+		if changed && filepath.Base(name) != "FETCH_HEAD" && !t.onlyRefreshed(ctx, c) {
 			paths = append(paths, name)
 		}
 	}

@@ -11,26 +11,26 @@ import (
 	"remit/internal/workspace/state"
 )
 
-// untracked lists files and folders in which one version of the index has
-// nothing. Reading the index takes longer the larger the repository, and builds
-// write to the same few places again and again.
+// untracked caches the files and folders under which one version of the index tracks
+// nothing. Reading the index is slow in a large repository, and builds write to the
+// same few places again and again.
 type untracked struct {
 	Index stamp    `json:"index"`
 	Paths []string `json:"paths"`
 }
 
-// maxPathspecs bounds a command line, and what is remembered.
+// maxPathspecs limits the paths on one command line, and in the cache.
 const maxPathspecs = 200
 
 // tracked lists the tracked files at or beneath some paths, and maybe others.
 func (s Site) tracked(ctx context.Context, paths map[string]bool) ([]string, error) {
 	repo := s.Workspace.Git
 	table := state.Of[untracked](s.Workspace.StateDir, "untracked")
-	known, _, _ := table.Get("paths") // only a cache
-	index, noIndex := os.Lstat(filepath.Join(repo.Dir, "index"))
-	// A submodule has an index of its own.
-	_, noSubmodules := os.Lstat(s.Workspace.Path(".gitmodules"))
-	cached := noIndex == nil && noSubmodules != nil
+	known, _, _ := table.Get("paths") // An unreadable cache is treated as empty.
+	index, indexErr := os.Lstat(filepath.Join(repo.Dir, "index"))
+	// A submodule has an index of its own, whose changes the cache would miss.
+	_, gitmodulesErr := os.Lstat(s.Workspace.Path(".gitmodules"))
+	cached := indexErr == nil && gitmodulesErr != nil
 	if !cached {
 		known.Paths = nil
 	} else if known.Index != stampOf(index) {
@@ -45,7 +45,8 @@ func (s Site) tracked(ctx context.Context, paths map[string]bool) ([]string, err
 		args = append(args, ask...)
 	}
 	out, err := repo.Run(ctx, args...)
-	if known.Paths = append(known.Paths, ask...); err == nil && len(out) == 0 && cached && len(known.Paths) <= maxPathspecs {
+	known.Paths = append(known.Paths, ask...)
+	if err == nil && len(out) == 0 && cached && len(known.Paths) <= maxPathspecs {
 		_ = table.Put("paths", known)
 	}
 	return git.Fields(out), err

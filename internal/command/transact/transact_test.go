@@ -18,8 +18,8 @@ const (
 	ahead  = cloned + "; echo up > a; git commit -qam up; git push -q; git clone -q ../remote ../late; git reset -q --hard HEAD~; git -C ../late commit -q --allow-empty -m more; echo new > ../late/n; git -C ../late add n; git -C ../late commit -qm n; git -C ../late push -q"
 )
 
-// Each row is sorted alike in the sandbox and in audit mode. then, if given, must
-// succeed once the command has landed.
+// Each row has the same outcome with and without the sandbox. The script then, if
+// given, must succeed after the command's changes are applied.
 var rows = []struct{ setup, script, want, then string }{
 	{"", "git status; git log; git diff; touch a", "", ""},
 	{"", "mkdir build; echo x > build/x; echo x > new.log", "", "test -f build/x -a -f new.log"},

@@ -13,14 +13,15 @@ import (
 	"remit/internal/workspace"
 )
 
-// Tx is a command that has run in the sandbox, and of which nothing has landed.
+// Tx is a command that has run in the sandbox. None of its changes has reached the
+// workspace yet.
 type Tx struct {
 	sandbox.Result
 	Outcome
 
 	site      Site
 	view      *sandbox.View
-	changes   []sandbox.Entry // those in the working tree, in the order of landing
+	changes   []sandbox.Entry // The changes to the working tree, in the order in which to apply them.
 	output    map[string]bool
 	userFiles map[string]bool // IgnoredUserFiles, as a set
 	ignores   ignoreQuery
@@ -46,12 +47,12 @@ func (s Site) Begin(ctx context.Context, c sandbox.Command) (*Tx, error) {
 		var starting sync.WaitGroup
 		defer starting.Wait()
 		if s.ExpectChanges && s.Workspace.Git != nil {
-			starting.Go(func() { _ = t.ignores.start(ctx, t.view.Scratch()) }) // asking tries again
+			starting.Go(func() { _ = t.ignores.start(ctx, t.view.Scratch()) }) // If this fails, ask starts git again.
 		}
 		t.Result, err = t.view.Run(ctx, c)
 		return err
 	})
-	// What a command leaves when it is cut off is half done, and never lands.
+	// The changes of a command that timed out are incomplete, and are never applied.
 	if err == nil && !t.TimedOut {
 		err = t.sort(ctx, mentionsStash(c.Args))
 	}
@@ -66,8 +67,8 @@ func mentionsStash(args []string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "stash") })
 }
 
-// Close throws away what has not landed. A view that cannot be removed now is
-// swept up by a later command.
+// Close discards the changes that were not committed. If the sandbox's view cannot be
+// removed now, a later command removes it.
 func (t *Tx) Close() {
 	t.ignores.close()
 	if t.index != nil {
@@ -96,7 +97,8 @@ func (t *Tx) sort(ctx context.Context, stashes bool) error {
 	for _, c := range all {
 		name, inGit := t.site.gitName(c.Path)
 		if !inGit {
-			t.changes, names = append(t.changes, c), append(names, t.name(c))
+			t.changes = append(t.changes, c)
+			names = append(names, t.name(c))
 			continue
 		}
 		switch t.site.roleOf(name, c) {
@@ -123,7 +125,8 @@ func (t *Tx) sort(ctx context.Context, stashes bool) error {
 			return workspace.Explain(names[i], err)
 		}
 	}
-	// Git is not run over a directory whose settings the command has changed.
+	// If the command changed git's settings, running git could run a program of the
+	// command's choosing.
 	if len(t.Git) > 0 || t.site.Workspace.Git == nil {
 		return nil
 	}
@@ -137,11 +140,12 @@ func (t *Tx) sortChange(name string, c sandbox.Entry) (err error) {
 		return nil
 	case t.output[name]:
 		if c.Old != nil && t.made.isUserFile(name, stampOf(c.Old)) {
-			t.IgnoredUserFiles, t.userFiles[name] = append(t.IgnoredUserFiles, name), true
+			t.IgnoredUserFiles = append(t.IgnoredUserFiles, name)
+			t.userFiles[name] = true
 		}
 		return nil
 	case c.IsDir() && (c.Old == nil || c.New == nil) && !t.site.guarded(name):
-		return nil // it comes and goes with its files, and git sees no empty one
+		return nil // A folder is created and removed with its files, and git ignores an empty one.
 	}
 	if f.Before, err = readContent(c.Path, c.Old); err != nil {
 		return err
@@ -157,7 +161,8 @@ func (t *Tx) sortChange(name string, c sandbox.Entry) (err error) {
 	return nil
 }
 
-// holdsFiles reports whether a folder's files speak for it.
+// holdsFiles reports whether a file inside the folder changed too. Then the folder
+// needs no entry of its own in the outcome.
 func (t *Tx) holdsFiles(folder sandbox.Entry) bool {
 	return slices.ContainsFunc(t.changes, func(c sandbox.Entry) bool {
 		return !c.IsDir() && strings.HasPrefix(c.Path, folder.Path+"/")
@@ -172,9 +177,10 @@ func (t *Tx) readFile(path string) ([]byte, error) {
 		}
 	}
 	if info, err := os.Lstat(t.view.Upper(path)); err == nil {
-		if path = t.view.Upper(path); !info.Mode().IsRegular() {
+		if !info.Mode().IsRegular() {
 			return nil, fs.ErrNotExist
 		}
+		path = t.view.Upper(path)
 	}
 	return os.ReadFile(path)
 }

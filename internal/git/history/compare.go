@@ -24,21 +24,22 @@ type Move struct {
 	Present func(path string) (*workspace.Content, error)
 	// Theirs reports whether a ref was moved by someone else.
 	Theirs func(ref string) bool
-	// Stashes allows for `git stash apply`, which moves nothing.
+	// Stashes says that the command may have run `git stash apply`, which changes files
+	// and no ref.
 	Stashes bool
 }
 
-// Verdict sorts out a move.
+// Verdict says where the content in a [Move] came from.
 type Verdict struct {
 	// FromCommits holds the paths in Files whose content came from existing commits.
 	FromCommits map[string]bool
-	// Committed is what new commits hold that neither came from an existing one
-	// nor is, or was, in the working tree.
+	// Committed holds the changes in new commits that did not come from an existing
+	// commit, and that the working tree does not have and did not have.
 	Committed []File
 }
 
-// Compare judges a move. A commit exists if a ref or a stash led to it before,
-// or if it was fetched.
+// Compare works out where a move's content came from. A commit counts as existing if
+// it was reachable from a ref or a stash before the move, or was fetched.
 func (o *Objects) Compare(m Move) (Verdict, error) {
 	c := comparison{Objects: o, Move: m, files: map[string]File{}, authored: map[string]bool{}}
 	c.FromCommits = map[string]bool{}
@@ -66,13 +67,13 @@ type comparison struct {
 	Verdict
 	files    map[string]File
 	existing []string
-	authored map[string]bool // paths at which a new commit has content of the command's own
+	authored map[string]bool // The paths at which a new commit holds content that the command wrote.
 }
 
 type commit struct {
 	id, date string
 	parents  []string
-	identity string // author, date and subject, which a rebase or a pick keeps
+	identity string // The author, date and subject, which a rebase or a cherry-pick keeps.
 }
 
 func (c *comparison) log(revisions []string, options ...string) ([]commit, error) {
@@ -178,8 +179,8 @@ func (c *comparison) judgeEdit(e git.Difference, parent string, sources []*sourc
 	return nil
 }
 
-// checksOutAs reports whether the stored content of an entry is, in a working
-// tree, the present one.
+// checksOutAs reports whether an entry's stored content is the present file, once
+// git's filters are taken into account.
 func (c *comparison) checksOutAs(path string, e git.Entry, stored, present *workspace.Content) bool {
 	if same(stored, present) || stored == nil || present == nil || stored.IsLink() || e.Mode == git.ModeSubmodule {
 		return same(stored, present)

@@ -9,7 +9,8 @@ import (
 	"remit/internal/workspace"
 )
 
-// same compares contents as far as git does where it converts line ends.
+// same reports whether two contents are equal. In text it ignores the difference
+// between CRLF and LF, because git may convert one to the other.
 func same(a, b *workspace.Content) bool {
 	if a.Same(b) || a == nil || b == nil || a.IsLink() != b.IsLink() || textdiff.Binary(a.Data) {
 		return a.Same(b)
@@ -33,6 +34,7 @@ func couldBeMerge(result, base, ours, theirs *workspace.Content) bool {
 		return false
 	}
 	sides := [4][]string{lines(result), lines(base), lines(ours), lines(theirs)}
+	// For each line, count how often it occurs in result, base, ours and theirs.
 	counts := map[string][4]int{}
 	for side, all := range sides {
 		for _, line := range all {
@@ -44,14 +46,16 @@ func couldBeMerge(result, base, ours, theirs *workspace.Content) bool {
 	conflicted := slices.ContainsFunc(sides[0], func(line string) bool { return strings.HasPrefix(line, "<<<<<<<") })
 	for line, n := range counts {
 		r, b, o, t := n[0], n[1], n[2], n[3]
-		most := max(o, t, o+t-b)
+		fewest, most := min(o, t, o+t-b), max(o, t, o+t-b)
 		if conflicted {
 			most = o + t + b
 		}
-		if r < min(o, t, o+t-b) || r > most && (!conflicted || !isMarker(line)) {
+		conflictMarker := conflicted && isMarker(line)
+		if r < fewest || r > most && !conflictMarker {
 			return false
 		}
 	}
+	// The lines that occur exactly once on every side show whether the order was kept.
 	anchors := func(side int) []string {
 		return slices.DeleteFunc(slices.Clone(sides[side]), func(line string) bool { return counts[line] != [4]int{1, 1, 1, 1} })
 	}

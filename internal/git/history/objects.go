@@ -79,15 +79,17 @@ func (o *Objects) read(name string, mode git.Mode) (c *workspace.Content, err er
 	return c, err
 }
 
-// Submodule is the content that stands for a submodule at a commit.
+// Submodule returns the content that represents a submodule at a commit, as git diff
+// prints it.
 func Submodule(commit string) *workspace.Content {
 	return &workspace.Content{Data: []byte("Subproject commit " + commit + "\n"), Mode: 0o644}
 }
 
 const largeFileMarker = "\x00too large to read: "
 
-// ReadContent reads a file of the given size. For one past the limit it gives a
-// short stand-in, which is equal for equal files.
+// ReadContent reads a file of the given size. For a file over the size limit it
+// returns a short placeholder with the file's hash, so that equal files still compare
+// equal.
 func ReadContent(r io.Reader, size int64, mode fs.FileMode) (*workspace.Content, error) {
 	if size <= workspace.MaxFileBytes {
 		data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))

@@ -7,7 +7,8 @@ import (
 	"remit/internal/workspace"
 )
 
-// source is work that git can bring in: the difference between two commits.
+// A source is a change that git can apply to the working tree: the difference between
+// two commits.
 type source struct {
 	base, tip string
 	// undone means that the work was taken out again, as by a stash or an abort:
@@ -34,8 +35,8 @@ func (c *comparison) load(s *source) error {
 	return err
 }
 
-// explains reports whether applying the source, to the file as it was or as the
-// commit onto has it, gives the change.
+// explains reports whether applying the source gives the file's new content. It tries
+// both the file's earlier content and its content in the commit onto.
 func (c *comparison) explains(s *source, f File, onto string) (bool, error) {
 	if err := c.load(s); err != nil {
 		return false, err
@@ -54,6 +55,7 @@ func (c *comparison) explains(s *source, f File, onto string) (bool, error) {
 	if s.undone || f.Before == nil || len(s.edits) > maxRenamed {
 		return false, nil
 	}
+	// Our side may have renamed the file, so try each edited file that it lacks.
 	for _, e := range s.edits {
 		if !e.Before.Exists() || !e.After.Exists() {
 			continue
@@ -71,12 +73,14 @@ func (c *comparison) explains(s *source, f File, onto string) (bool, error) {
 	return false, nil
 }
 
+// applies reports whether merging a difference into any of ours gives the file's new content.
 func (c *comparison) applies(e git.Difference, f File, ours ...*workspace.Content) (bool, error) {
 	theirs, err := c.content(e.After)
 	if err != nil {
 		return false, err
 	}
-	if f.Before != nil && f.After != nil && executable(f.Before) != executable(f.After) && executable(f.After) != executable(theirs) {
+	modeChanged := f.Before != nil && f.After != nil && executable(f.Before) != executable(f.After)
+	if modeChanged && executable(f.After) != executable(theirs) {
 		return false, nil
 	}
 	if same(f.After, theirs) {
@@ -132,7 +136,7 @@ func (c *comparison) workingTreeSources() []*source {
 	}
 	stash := func(id string, undone bool) {
 		sources = append(sources, &source{base: c.parentOf(id, "1"), tip: id, undone: undone},
-			&source{tip: c.parentOf(id, "3"), undone: undone}) // its untracked files
+			&source{tip: c.parentOf(id, "3"), undone: undone}) // A stash's third parent holds its untracked files.
 	}
 	for _, id := range c.After.Stashes {
 		if !slices.Contains(c.Before.Stashes, id) {

@@ -1,6 +1,6 @@
-// Package history tells apart what a command did with git: the content that it
-// brought from commits which existed already, and the content that it put into
-// new ones. It goes by the refs and objects, not by the command's text.
+// Package history works out what a command did with git. It separates content that
+// came from commits which already existed from content that the command put into new
+// ones. It looks at refs and objects, not at the command's text.
 package history
 
 import (
@@ -15,16 +15,16 @@ import (
 	"remit/internal/git"
 )
 
-// State is where a repository's refs stand. It can be stored as JSON.
+// State holds the commits that a repository's refs point at. It can be stored as JSON.
 type State struct {
-	Refs    map[string]string `json:"refs,omitempty"`    // with HEAD
-	Pending map[string]string `json:"pending,omitempty"` // what a stopped merge, rebase or pick is bringing in
+	Refs    map[string]string `json:"refs,omitempty"`    // It includes HEAD.
+	Pending map[string]string `json:"pending,omitempty"` // The commit that an unfinished merge, rebase or cherry-pick is applying.
 	Stashes []string          `json:"stashes,omitempty"`
 	Fetched []string          `json:"fetched,omitempty"`
 }
 
-// ListRefs are the arguments with which git prints what [Read] takes. It exits
-// with 1 where there is no ref yet.
+// ListRefs returns the git arguments whose output [Read] takes. That command exits
+// with 1 if there is no ref yet.
 func ListRefs() []string { return []string{"show-ref", "--head"} }
 
 // Read returns the state, given the output of [ListRefs] and a function that
@@ -32,13 +32,13 @@ func ListRefs() []string { return []string{"show-ref", "--head"} }
 func Read(repo *git.Repo, refs []byte, readFile func(path string) ([]byte, error)) (State, error) {
 	s := State{Refs: map[string]string{}, Pending: map[string]string{}}
 	for line := range strings.Lines(string(refs)) {
-		// The trees of notes are not files of the project.
+		// The commits of `git notes` do not hold the project's files.
 		if f := strings.Fields(line); len(f) == 2 && isID(f[0]) && !strings.HasPrefix(f[1], "refs/notes/") {
 			s.Refs[f[1]] = f[0]
 		}
 	}
 	var failed error
-	column := func(n int, dir, name string) []string {
+	readIDs := func(n int, dir, name string) []string {
 		data, err := readFile(filepath.Join(dir, name))
 		if !errors.Is(err, os.ErrNotExist) {
 			failed = errors.Join(failed, err)
@@ -46,12 +46,12 @@ func Read(repo *git.Repo, refs []byte, readFile func(path string) ([]byte, error
 		return ids(data, n)
 	}
 	for name, n := range map[string]int{"MERGE_HEAD": 0, "CHERRY_PICK_HEAD": 0, "REBASE_HEAD": 0, "SQUASH_MSG": 1} {
-		if found := column(n, repo.Dir, name); len(found) > 0 {
+		if found := readIDs(n, repo.Dir, name); len(found) > 0 {
 			s.Pending[name] = found[0]
 		}
 	}
-	s.Fetched = column(0, repo.Dir, "FETCH_HEAD")
-	s.Stashes = column(1, repo.CommonDir, "logs/refs/stash")
+	s.Fetched = readIDs(0, repo.Dir, "FETCH_HEAD")
+	s.Stashes = readIDs(1, repo.CommonDir, "logs/refs/stash")
 	if top := s.Refs["refs/stash"]; top != "" && !slices.Contains(s.Stashes, top) {
 		s.Stashes = append(s.Stashes, top)
 	}

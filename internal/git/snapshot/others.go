@@ -13,7 +13,7 @@ import (
 	"remit/internal/workspace"
 )
 
-// Point is a snapshot, and the commit on which it rests.
+// Point is a snapshot, and the commit that was checked out when it was taken.
 type Point struct {
 	Tree     Tree   `json:"tree"`
 	Revision string `json:"revision,omitempty"`
@@ -23,12 +23,16 @@ type Point struct {
 // others made and that have arrived since. What still differs from the working
 // tree is then work done here.
 //
-// The reflog tells the two apart. Without one, every commit counts as made here.
-// So does a file that arrives just as it was written here: written has the
-// [workspace.Hash] of each, or "" if it was deleted.
+// The reflog shows which commits were made here. Without a reflog, all count as made
+// here. A file that arrives with exactly the content that was written here also counts
+// as work done here. written holds the [workspace.Hash] of each such file, or "" if it
+// was deleted.
 func (s *Store) WithOthers(ctx context.Context, start Point, written map[string]string) (Point, error) {
 	revision := start.Revision
-	if s.withoutGit || revision == "" || slices.Contains([]string{"", revision}, s.repo.Head().Revision) {
+	if s.withoutGit || revision == "" {
+		return start, nil
+	}
+	if head := s.repo.Head().Revision; head == "" || head == revision {
 		return start, nil
 	}
 	session, err := s.begin(ctx)
@@ -38,7 +42,7 @@ func (s *Store) WithOthers(ctx context.Context, start Point, written map[string]
 	defer session.end()
 	own := session.madeHere(ctx)
 	arrived, err := session.git.Run(ctx, "rev-list", "--topo-order", "--parents", "HEAD", "--not", revision, "--")
-	if own == nil || err != nil { // err: the revision has been rewritten and collected
+	if own == nil || err != nil { // If rev-list failed, the revision was rewritten and git has deleted it.
 		return start, nil
 	}
 	ancestorOfOthers := map[string]bool{}
@@ -58,7 +62,7 @@ func (s *Store) WithOthers(ctx context.Context, start Point, written map[string]
 			ancestorOfOthers[parent] = true
 		}
 	}
-	// Work done here stays so, even once others have built on it.
+	// A commit made here still counts as work done here after others have built on it.
 	touched, err := session.git.Pipe(ctx, []byte(strings.Join(builtOn, "\n")+"\n"), "diff-tree", "--stdin", "-r", "-c", "-z", "--name-only", "--no-commit-id", "--no-renames")
 	if err != nil {
 		return start, err
@@ -89,9 +93,11 @@ func (s *session) madeHere(ctx context.Context) map[string]bool {
 		commit, subject, _ := strings.Cut(line, " ")
 		action, detail, _ := strings.Cut(subject, ": ")
 		verb, _, _ := strings.Cut(action, " ")
-		moves := slices.Contains([]string{"checkout", "clone", "reset"}, verb) || strings.HasPrefix(strings.ToLower(detail), "fast-forward") && verb != "commit" ||
-			strings.HasSuffix(action, "(start)") || strings.HasSuffix(action, "(finish)") || strings.HasSuffix(action, "(abort)")
-		own[commit] = own[commit] || !moves
+		switched := verb == "checkout" || verb == "clone" || verb == "reset"
+		fastForwarded := verb != "commit" && strings.HasPrefix(strings.ToLower(detail), "fast-forward")
+		rebaseStep := strings.HasSuffix(action, "(start)") || strings.HasSuffix(action, "(finish)") || strings.HasSuffix(action, "(abort)")
+		onlyMovedHead := switched || fastForwarded || rebaseStep
+		own[commit] = own[commit] || !onlyMovedHead
 	}
 	return own
 }

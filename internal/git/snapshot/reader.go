@@ -12,7 +12,7 @@ type Reader struct {
 	err   error
 }
 
-// Reader returns a reader, which lives as long as the context.
+// Reader returns a reader of a snapshot, which works until the context ends.
 func (s *Store) Reader(ctx context.Context, tree Tree) (*Reader, error) {
 	if err := s.create(ctx); err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ type Tree string
 type Store struct {
 	repo       *git.Repo
 	dir        string
-	withoutGit bool // the workspace has no git repository
+	withoutGit bool
 }
 
 // Open returns a workspace's store. It touches no file.
@@ -164,7 +164,7 @@ func (s *Store) Export(ctx context.Context, tree Tree, dir string) error {
 	return err
 }
 
-// Prune forgets the uncommitted content that no snapshot has held since a moment.
+// Prune deletes the stored content that no snapshot has used since the given time.
 func (s *Store) Prune(before time.Time) {
 	objects, _ := filepath.Glob(filepath.Join(s.dir, "objects", "??", "*"))
 	for _, object := range objects {

@@ -22,8 +22,10 @@ func Merge(ctx context.Context, w *workspace.Workspace, changes []FileDiff) (mer
 	for _, c := range changes {
 		present, err := w.Read(c.Path)
 		if errors.Is(err, workspace.ErrFolder) {
-			// A folder that the task emptied makes way for its file.
-			if c.Before != nil || !slices.ContainsFunc(changes, func(o FileDiff) bool { return strings.HasPrefix(o.Path, c.Path+"/") }) {
+			// The task may replace a folder with a file, if it also changed what was in the
+			// folder.
+			changedInside := slices.ContainsFunc(changes, func(o FileDiff) bool { return strings.HasPrefix(o.Path, c.Path+"/") })
+			if c.Before != nil || !changedInside {
 				conflicts = append(conflicts, c.Path)
 				continue
 			}
@@ -52,7 +54,7 @@ func mergeFile(ctx context.Context, repo *git.Repo, c FileDiff, present *workspa
 	case c.Before.Same(c.After): // the task changed only its mode
 		return withMode(present, c, present), true, nil
 	}
-	// The rest is done on contents as git stores them, where line ends agree.
+	// Merge the contents as git stores them, so that their line ends agree.
 	ours, err := store(ctx, repo, present.Data, "--path="+c.Path)
 	if err != nil {
 		return nil, false, err
@@ -73,7 +75,7 @@ func mergeFile(ctx context.Context, repo *git.Repo, c FileDiff, present *workspa
 		return nil, false, err
 	}
 	after = &workspace.Content{Data: data}
-	switch { // back into the form that the user has
+	switch { // Convert the result back to the line ends and filters of the user's file.
 	case bytes.Equal(sides[0], present.Data):
 	case bytes.Equal(withCRLF(sides[0]), present.Data):
 		after.Data = withCRLF(data)
@@ -91,14 +93,15 @@ func mergeFile(ctx context.Context, repo *git.Repo, c FileDiff, present *workspa
 
 func withCRLF(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n")) }
 
-// withMode keeps the permissions that the user's file has, but for the
-// executable bit if the task changed that.
+// withMode gives content the permissions of the user's file, except that it sets or
+// clears the executable bit if the task did.
 func withMode(content *workspace.Content, c FileDiff, present *workspace.Content) *workspace.Content {
 	if content == nil || content.IsLink() {
 		return content
 	}
 	mode := content.Mode
-	switch executable := c.after.Mode == git.ModeExecutable; {
+	executable := c.after.Mode == git.ModeExecutable
+	switch {
 	case present == nil || present.IsLink():
 		if !executable {
 			mode = 0 // the default for a new file

@@ -36,14 +36,15 @@ func (r Remote) Put(ctx context.Context, ref, commit string) error {
 	return r.push(ctx, "--force", commit+":"+ref)
 }
 
-// Swap points one of the remote's branches at a commit, if it still holds old:
-// "" for no such branch.
+// Swap points one of the remote's branches at a commit, but only if it still points at
+// old. An empty old means that the branch must not exist.
 func (r Remote) Swap(ctx context.Context, branch, old, commit string) error {
 	ref := "refs/heads/" + branch
 	if err := r.push(ctx, "--force-with-lease="+ref+":"+old, commit+":"+ref); err != nil {
 		return err
 	}
-	// Another machine will delete the branch, and this would be left for ever.
+	// The push made a remote-tracking branch. Another machine will delete the branch
+	// itself, so nothing else would ever remove this copy.
 	_, _ = runner(r.Repo).Text(ctx, "update-ref", "-d", "refs/remotes/"+r.Name+"/"+branch)
 	return nil
 }
@@ -80,13 +81,13 @@ func (r Remote) transfer(ctx context.Context, args ...string) (string, error) {
 	out, err := git.Trimmed(git.Output(cmd))
 	if err != nil {
 		return "", fault.New(fault.Harness, "the git remote %s cannot be used: %s", r.Name, mask.Secrets(err.Error())).
-			Then("See that `git fetch %s` and `git push %[1]s` work there without a prompt, and create the task again.", r.Name)
+			Then("Check that `git fetch %s` and `git push %[1]s` work there without a prompt, and create the task again.", r.Name)
 	}
 	return out, nil
 }
 
-// Has reports whether a text is the full name of a commit that the repository
-// holds with all its files. A fetch that was killed may have left only a part.
+// Has reports whether commit is the full id of a commit that the repository holds with
+// all its files. A fetch that was killed may have left only some.
 func Has(ctx context.Context, repo *git.Repo, commit string) bool {
 	if _, err := hex.DecodeString(commit); err != nil || len(commit) < 40 {
 		return false

@@ -33,9 +33,9 @@ func Ignored(ctx context.Context, repo *git.Repo, globs []string) ([]string, err
 	return found, err
 }
 
-// Share gives the tree some of the working tree's ignored paths. A file is
-// copied. A folder is made anew and its subfolders are linked, which costs next
-// to nothing, lets tools add their caches to it, and keeps it ignored.
+// Share gives the tree some of the working tree's ignored paths. A file is copied. A
+// folder is created afresh with links to its subfolders, which is cheap, lets tools
+// add their caches to it, and keeps it ignored.
 func (t *Tree) Share(paths []string) error {
 	for _, path := range paths {
 		if err := os.MkdirAll(filepath.Dir(filepath.Join(t.Dir, path)), 0o755); err != nil {
@@ -48,7 +48,7 @@ func (t *Tree) Share(paths []string) error {
 	return nil
 }
 
-func (t *Tree) share(path string, open bool) error {
+func (t *Tree) share(path string, descend bool) error {
 	from, to := filepath.Join(t.stage.repo.Root, path), filepath.Join(t.Dir, path)
 	info, err := os.Lstat(from)
 	switch {
@@ -58,11 +58,13 @@ func (t *Tree) share(path string, open bool) error {
 		return copyFile(from, to, info)
 	case !info.IsDir():
 		// A monorepo's links to its own packages must lead to the task's copies.
-		if target, err := os.Readlink(from); err == nil && !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(path), target)) {
+		target, err := os.Readlink(from)
+		staysInside := err == nil && !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(path), target))
+		if staysInside {
 			return os.Symlink(target, to)
 		}
 		return os.Symlink(from, to)
-	case !open:
+	case !descend:
 		return os.Symlink(from, to)
 	}
 	entries, err := os.ReadDir(from)

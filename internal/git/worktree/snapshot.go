@@ -53,12 +53,12 @@ func snapshot(ctx context.Context, repo *git.Repo, withHidden bool) (string, err
 	return s.commit(ctx, repo.Head().Revision, "Uncommitted work, from which a task started")
 }
 
-// stage runs git on some files with an index that only remit uses.
+// A stage is a folder of files, with an index that only remit uses.
 type stage struct {
 	repo                 *git.Repo
 	gitDir, files, index string
-	// trusted makes git believe each entry whose times match its file's, which it
-	// does for those that are older than the index.
+	// trusted makes git skip every file whose times match its index entry. Git does that
+	// only for entries older than the index, so the index is dated ahead.
 	trusted bool
 }
 

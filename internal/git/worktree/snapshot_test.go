@@ -17,7 +17,7 @@ func TestEditsHiddenFromGitReachATaskButAreNotSent(t *testing.T) {
 	}
 }
 
-func TestSaveSeesEditsThatGitIsSetToPassOver(t *testing.T) {
+func TestSaveSeesEditsDespiteIgnoreStat(t *testing.T) {
 	w, tree, base := start(t, "git config core.ignoreStat true; echo a >a; "+commitAll)
 	sh(t, tree.Dir, "echo edited >a")
 	if got := must(Changes(t.Context(), w.Git, base, must(tree.Save(t.Context(), base, "m")))); len(got) != 1 {

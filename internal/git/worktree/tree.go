@@ -17,8 +17,8 @@ import (
 	"remit/internal/git"
 )
 
-// worktreeListLock guards git's list of worktrees: git fails on meeting an entry that
-// another git is still writing.
+// worktreeListLock guards git's list of worktrees, because git fails if it reads an
+// entry that another git process is still writing.
 var worktreeListLock sync.Mutex
 
 // Tree is a task's worktree. Its HEAD is detached.
@@ -26,8 +26,8 @@ type Tree struct {
 	Dir    string
 	GitDir string // its own folder within the repository's git directory
 
-	// Whoever works in the tree can rewrite its .git file, index and settings. So
-	// remit goes by the repository's git directory and an index of its own.
+	// An agent in the tree can rewrite its .git file, index and settings, so remit uses
+	// the repository's git directory and an index of its own instead.
 	stage stage
 }
 
@@ -64,7 +64,7 @@ func (t *Tree) Add(ctx context.Context, commit string) error {
 // readyFile names the file that is written when the checkout is complete.
 func (t *Tree) readyFile() string { return t.Dir + ".ready" }
 
-// Intact reports whether a tree was checked out to the end and is still there.
+// Intact reports whether the tree was checked out completely and is still there.
 func (t *Tree) Intact() bool {
 	return !slices.ContainsFunc([]string{t.readyFile(), t.stage.index, t.Dir, t.GitDir}, func(path string) bool {
 		_, err := os.Stat(path)
@@ -113,18 +113,18 @@ func (t *Tree) markWrittenFiles(ctx context.Context, s stage) error {
 
 // Remove removes the tree, in whatever state it is.
 func (t *Tree) Remove() error {
-	// The stamp goes first, so that a tree half removed is not Intact.
+	// The ready file is removed first, so that a half-removed tree is not Intact.
 	err := errors.Join(os.RemoveAll(t.readyFile()), os.RemoveAll(t.stage.index), os.RemoveAll(t.stage.index+".lock"))
 	var group errgroup.Group
 	group.SetLimit(2 * runtime.GOMAXPROCS(0))
 	if info, err := os.Lstat(t.Dir); err == nil && info.IsDir() {
-		entries, _ := os.ReadDir(t.Dir) // removeAll reports what stays
+		entries, _ := os.ReadDir(t.Dir) // If this fails, so does removeAll below.
 		for _, entry := range entries {
 			group.Go(func() error { return removeAll(filepath.Join(t.Dir, entry.Name())) })
 		}
 	}
 	err = errors.Join(err, group.Wait(), removeAll(t.Dir))
-	// What remit keeps for the tree as a workspace, such as its checks' snapshots.
+	// Also remove remit's local state for the tree, such as the snapshots of its checks.
 	err = errors.Join(err, removeAll(filepath.Join(t.stage.repo.CommonDir, "remit", "worktrees", filepath.Base(t.GitDir))))
 	worktreeListLock.Lock()
 	defer worktreeListLock.Unlock()
@@ -138,7 +138,7 @@ func removeAll(path string) error {
 	}
 	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what stays
+			_ = os.Chmod(path, 0o700) // If this fails, so does RemoveAll below.
 		}
 		return nil
 	})
@@ -148,7 +148,7 @@ func removeAll(path string) error {
 // SetBranch points a branch at a commit.
 func SetBranch(ctx context.Context, repo *git.Repo, branch, commit string) error {
 	ref := "refs/heads/" + branch
-	_ = os.Remove(filepath.Join(repo.CommonDir, ref+".lock")) // the branch is ours alone, so a killed git left it
+	_ = os.Remove(filepath.Join(repo.CommonDir, ref+".lock")) // Only remit writes this branch, so a lock was left by a git that was killed.
 	_, err := runner(repo).Text(ctx, "update-ref", ref, commit)
 	return err
 }

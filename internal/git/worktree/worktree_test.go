@@ -73,7 +73,7 @@ func TestTreeStartsFromThePresentFilesAndLeavesNothing(t *testing.T) {
 	}
 }
 
-func TestSaveGoesByTheFilesAlone(t *testing.T) {
+func TestSaveIgnoresTheTreesOwnIndexAndCommits(t *testing.T) {
 	w, tree, base := start(t, "echo a >a; echo b >b") // no commit yet
 	sh(t, tree.Dir, "echo 1 >a; "+commitAll+"; git update-index --assume-unchanged b; echo 2 >b; echo gitdir: /nowhere >.git")
 	got := must(Changes(t.Context(), w.Git, base, must(tree.Save(t.Context(), base, "m"))))

@@ -1,5 +1,5 @@
-// Package audit asks of a range of commits whether anything bypassed remit.
-// It reads only git's objects, so it gives the same answer in any clone.
+// Package audit checks whether any change in a range of commits bypassed remit. It
+// reads only git's objects, so it gives the same answer in any clone.
 package audit
 
 import (
@@ -13,8 +13,9 @@ import (
 	"remit/trace"
 )
 
-// Options say what to audit. With neither Range nor Staged, it is all that the
-// working tree has gained since it left the default branch.
+// Options say what to audit. With neither Range nor Staged, the audit covers
+// everything that has changed since the branch left the default branch, committed or
+// not.
 type Options struct {
 	Range        string
 	Staged       bool
@@ -22,7 +23,7 @@ type Options struct {
 
 	// Protected reports whether a path is part of the policy.
 	Protected func(path string) bool
-	// Standing are the violations that this checkout knows of.
+	// Standing holds the standing violations that this checkout knows of.
 	Standing []Problem
 }
 
@@ -60,17 +61,17 @@ type File struct {
 	Count
 }
 
-// Receipt is the proof that an intent's completion rests on.
+// Receipt summarises the checks that passed when an intent was completed.
 type Receipt struct {
 	ID       string   `json:"id"`
-	Current  bool     `json:"current"` // it names the end of the range, and not just a commit in it
-	Checks   []string `json:"checks"`  // each one's command, or its name
+	Current  bool     `json:"current"` // It matches the end of the range, not only an earlier commit.
+	Checks   []string `json:"checks"`  // Each check's command, or its name if it has none.
 	Weakened int      `json:"weakened,omitempty"`
 	SignedBy string   `json:"signed_off_by,omitempty"`
 }
 
-// Untraced is the changes to one file that have no record. With no lines, it is
-// the file as a whole: a binary one, a link, a name or a mode.
+// Untraced holds the changes to one file that have no record. If it counts no lines,
+// the change is to the file as a whole: a binary file, a link, a rename or a mode.
 type Untraced struct {
 	Path string `json:"path"`
 	Count
@@ -96,8 +97,8 @@ const (
 // protectedUntraced is the message for a change that could not have had a record.
 const protectedUntraced = "is protected, and changed without a record"
 
-// Problem is a reason why the audit fails. Its message quotes nothing that an
-// agent wrote: the other fields do.
+// Problem is a reason why the audit fails. Text that an agent wrote appears only in
+// the other fields, never in Message, so that it can be quoted safely.
 type Problem struct {
 	Kind    string `json:"kind"`
 	Message string `json:"message"`
@@ -107,7 +108,7 @@ type Problem struct {
 	Command string `json:"command,omitempty"`
 }
 
-// Notice is something that a reviewer should look at, and that fails nothing.
+// Notice is something that a reviewer should look at. It does not fail the audit.
 type Notice struct {
 	Kind    string   `json:"kind"` // scope, criteria, intent, contract, config or range
 	Message string   `json:"message"`
@@ -123,10 +124,10 @@ type auditor struct {
 
 	index           *blame.Index
 	before, after   *intent.Set
-	noIntentsBefore bool            // the range brings the intents file itself
-	newRecords      []*trace.Record // the records that the range adds, oldest first
-	isNew           map[string]bool // by hash
-	untracedPaths   map[string]bool // the paths with changes that have no record
+	noIntentsBefore bool            // The base has no readable intents file.
+	newRecords      []*trace.Record // The records that the range adds, oldest first.
+	isNew           map[string]bool // The hashes of newRecords.
+	untracedPaths   map[string]bool // The paths with changes that have no record.
 }
 
 // Run audits a repository.
@@ -166,7 +167,9 @@ func (a *auditor) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := a.checkRecords(ctx, head, len(changed) == 0 && !a.options.Staged); err != nil {
+	// With no change to look at, verify every record instead.
+	verifyAll := len(changed) == 0 && !a.options.Staged
+	if err := a.checkRecords(ctx, head, verifyAll); err != nil {
 		return err
 	}
 	if err := a.checkPolicy(changed); err != nil {
@@ -199,10 +202,12 @@ func (a *auditor) notice(kind, message, subject string, details ...string) {
 	a.Notices = append(a.Notices, Notice{kind, message, subject, details})
 }
 
+// work returns an intent's entry in the report, adding it if there is none yet.
 func (a *auditor) work(id string) *Work {
 	i := slices.IndexFunc(a.Intents, func(w *Work) bool { return w.ID == id })
 	if i < 0 {
-		i, a.Intents = len(a.Intents), append(a.Intents, &Work{ID: id, Files: []File{}})
+		i = len(a.Intents)
+		a.Intents = append(a.Intents, &Work{ID: id, Files: []File{}})
 	}
 	return a.Intents[i]
 }

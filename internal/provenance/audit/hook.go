@@ -16,11 +16,11 @@ import (
 	"remit/trace"
 )
 
-// hookMarker is how remit knows a hook for its own.
+// hookMarker is the line by which remit recognises a hook that it wrote.
 const hookMarker = "# Written by `remit audit --install-hook`."
 
-// InstallHook writes git's pre-commit hook, and returns its path. The hook runs
-// the given binary, or the one on the PATH once that has gone.
+// InstallHook writes git's pre-commit hook, and returns its path. The hook runs the
+// given binary, or the remit on the PATH if that binary no longer exists.
 func InstallHook(ctx context.Context, repo *git.Repo, binary string, requireTrace bool) (string, error) {
 	arguments := "audit --staged --stage-records"
 	if requireTrace {
@@ -42,7 +42,7 @@ exec "$remit" %s
 	if err := atomicfile.Write(path, []byte(script), 0o755); err != nil || !present {
 		return path, err
 	}
-	return path, os.Chmod(path, 0o755)
+	return path, os.Chmod(path, 0o755) // Replacing a file keeps its old mode.
 }
 
 // RemoveHook removes the hook that [InstallHook] wrote, and returns its path, or
@@ -55,13 +55,14 @@ func RemoveHook(ctx context.Context, repo *git.Repo) (string, error) {
 	return path, os.Remove(path)
 }
 
-// ownHook finds the pre-commit hook, and refuses one that is someone else's.
+// ownHook finds the pre-commit hook. It returns an error if remit did not write it.
 func ownHook(ctx context.Context, repo *git.Repo) (path string, present bool, err error) {
 	out, err := repo.Run(ctx, "rev-parse", "--git-path", "hooks/pre-commit")
 	if err != nil {
 		return "", false, err
 	}
-	if path = strings.TrimSpace(string(out)); !filepath.IsAbs(path) {
+	path = strings.TrimSpace(string(out))
+	if !filepath.IsAbs(path) {
 		path = filepath.Join(repo.Root, path)
 	}
 	script, err := os.ReadFile(path)

@@ -21,7 +21,7 @@ type edited struct {
 	oldPrints, nowPrints []fingerprint.Print
 }
 
-// countLines gives every changed line to an intent, or to no one.
+// countLines attributes every changed line to an intent, or reports it as untraced.
 func (a *auditor) countLines(ctx context.Context, head *tree, changed []git.Difference) (err error) {
 	var files []*edited
 	var texts []*blame.Text
@@ -35,8 +35,10 @@ func (a *auditor) countLines(ctx context.Context, head *tree, changed []git.Diff
 		if f.old, f.now, err = a.contents(d); err != nil {
 			return err
 		}
-		if f.text = blame.NewText(d.Path, nil); !hasNoLines(d) && !textdiff.Binary(f.old) && !textdiff.Binary(f.now) {
-			f.text, f.hunks = blame.NewText(d.Path, f.now), textdiff.Compare(textdiff.Lines(f.old), textdiff.Lines(f.now))
+		f.text = blame.NewText(d.Path, nil)
+		if !hasNoLines(d) && !textdiff.Binary(f.old) && !textdiff.Binary(f.now) {
+			f.text = blame.NewText(d.Path, f.now)
+			f.hunks = textdiff.Compare(textdiff.Lines(f.old), textdiff.Lines(f.now))
 			f.oldPrints, f.nowPrints = fingerprint.OfText(f.old), fingerprint.OfText(f.now)
 		}
 		for _, h := range f.hunks {
@@ -44,7 +46,8 @@ func (a *auditor) countLines(ctx context.Context, head *tree, changed []git.Diff
 				removedLines[print] = print.HasWord()
 			}
 		}
-		files, texts = append(files, f), append(texts, f.text)
+		files = append(files, f)
+		texts = append(texts, f.text)
 	}
 	if a.index, err = blame.Open(ctx, head, texts...); err != nil {
 		return err
@@ -100,40 +103,44 @@ func (a *auditor) countFile(f *edited, removedLines map[fingerprint.Print]bool) 
 	return nil
 }
 
-// accountsFor returns the newest change if the records lead, hash by hash, from
-// the base to the file as it is. Then no line of it needs to be recognised.
+// accountsFor returns a file's newest edit if the records form an unbroken chain of
+// hashes from the base to the file's present content. Then the whole change is traced,
+// even where blame cannot recognise a line.
 func (a *auditor) accountsFor(f *edited, history []*blame.Edit) (*blame.Edit, error) {
-	is := func(data []byte, hash string) bool {
+	hasHash := func(data []byte, hash string) bool {
 		return data == nil && hash == "" || data != nil && blame.HasHash(data, hash)
 	}
-	newest := slices.IndexFunc(history, func(c *blame.Edit) bool { return c.Path == f.Path && is(f.now, c.AfterHash) })
+	newest := slices.IndexFunc(history, func(c *blame.Edit) bool { return c.Path == f.Path && hasHash(f.now, c.AfterHash) })
 	if newest < 0 || f.HasSubmodule() {
 		return nil, nil
 	}
 	last := history[newest]
-	if f.hunks == nil && (hasNoLines(f.Difference) || textdiff.Binary(f.now)) && a.isNew[last.Hash] { // replaced as a whole, whatever it was
+	if f.hunks == nil && (hasNoLines(f.Difference) || textdiff.Binary(f.now)) && a.isNew[last.Hash] { // A file without lines is replaced whole, so its earlier content does not matter.
 		return last, nil
 	}
 	hash := last.AfterHash
 	for _, c := range history[newest:] {
-		if c.AfterHash != hash { // another branch's, or one that was discarded
+		if c.AfterHash != hash { // This edit is from another branch, or was discarded.
 			continue
 		}
-		old, from := f.old, cmp.Or(c.From, c.Path)
+		old := f.old
+		from := cmp.Or(c.From, c.Path)
 		if from != f.From {
 			var err error
 			if old, err = a.objects.Read(a.base + ":" + from); err != nil {
 				return nil, err
 			}
 		}
-		if hash = c.BeforeHash; is(old, hash) {
+		hash = c.BeforeHash
+		if hasHash(old, hash) {
 			return last, nil
 		}
 	}
 	return nil, nil
 }
 
-// addedBy returns, for each of a file's lines, the change that brings it into the range.
+// addedBy returns, for each line that the range adds to a file, the edit that added
+// it.
 func (a *auditor) addedBy(f *edited, removedLines map[fingerprint.Print]bool) ([]*blame.Edit, error) {
 	if f.hunks == nil || f.now == nil {
 		return nil, nil
@@ -142,11 +149,13 @@ func (a *auditor) addedBy(f *edited, removedLines map[fingerprint.Print]bool) ([
 	if err != nil {
 		return nil, err
 	}
-	by, inHunk := make([]*blame.Edit, len(lines)), make([]bool, len(lines))
+	by := make([]*blame.Edit, len(lines))
+	inHunk := make([]bool, len(lines))
 	for _, h := range f.hunks {
 		copy(inHunk[h.New:], slices.Repeat([]bool{true}, h.NewEnd-h.New))
 	}
-	// Of several like lines, this diff may mark another one than the record's did.
+	// Among identical lines, this diff may mark a different one as added than the record's
+	// diff did. Keep those edits for the lines that have none.
 	spare := editsByLine{}
 	for i, line := range lines {
 		if line.Touched != nil && a.isNew[line.Touched.Hash] && !inHunk[i] {
@@ -156,8 +165,8 @@ func (a *auditor) addedBy(f *edited, removedLines map[fingerprint.Print]bool) ([
 	for i, line := range lines {
 		switch {
 		case !inHunk[i]:
-		// A record may have been committed ahead of its lines. But one from before the
-		// range does not explain why a line that was already there has moved.
+		// A record may have been committed before its lines were. But a record from before the
+		// range does not explain why an existing line has moved.
 		case line.Touched != nil && (a.isNew[line.Touched.Hash] || !removedLines[f.nowPrints[i]]):
 			by[i] = line.Touched
 		default:
@@ -167,7 +176,7 @@ func (a *auditor) addedBy(f *edited, removedLines map[fingerprint.Print]bool) ([
 	return by, nil
 }
 
-// removedBy returns the removals that the base has not yet seen.
+// removedBy returns the edits that removed lines from a file after the base.
 func (a *auditor) removedBy(f *edited, history []*blame.Edit) (editsByLine, error) {
 	if f.From != f.Path && !slices.ContainsFunc(history, func(c *blame.Edit) bool { return c.From == f.From }) {
 		earlier, err := a.index.History(f.From)
@@ -188,7 +197,7 @@ func (a *auditor) removedBy(f *edited, history []*blame.Edit) (editsByLine, erro
 	return removed, nil
 }
 
-// editsByLine are the changes that can each answer for one line.
+// editsByLine holds edits by the fingerprint of a line. Each accounts for one line.
 type editsByLine map[fingerprint.Print][]*blame.Edit
 
 func (c editsByLine) take(print fingerprint.Print) (by *blame.Edit) {

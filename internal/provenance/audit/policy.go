@@ -16,8 +16,8 @@ import (
 	"remit/trace"
 )
 
-// checkPolicy reads the intents at both ends, and points out what the range does
-// to the rules by which it is judged.
+// checkPolicy reads the intents at both ends of the range, and adds a notice for each
+// change to the intents, the contracts or the configuration.
 func (a *auditor) checkPolicy(changed []git.Difference) error {
 	old, err := a.objects.Read(a.base + ":" + intent.File)
 	if err != nil {
@@ -30,7 +30,8 @@ func (a *auditor) checkPolicy(changed []git.Difference) error {
 	if a.after, err = intent.Parse(now); err != nil {
 		return err
 	}
-	if a.before, err = intent.Parse(old); err != nil { // a range that fixes the file must be able to pass
+	a.before, err = intent.Parse(old)
+	if err != nil { // A range that fixes a broken file must be able to pass.
 		a.before = &intent.Set{}
 	}
 	a.noIntentsBefore = old == nil || err != nil

@@ -11,14 +11,15 @@ import (
 	"remit/trace"
 )
 
-// A revision is a tree on the way through the range, with its intents.
+// A revision is one state of the files within the range, with its intents.
 type revision struct {
 	tree    string
 	intents *intent.Set // nil if the file could not be read there
 }
 
-// checkReceipts demands of each intent that became COMPLETED a receipt for the
-// content of some commit since. Later work on the same files does not undo it.
+// checkReceipts requires, for each intent that became COMPLETED, a receipt that
+// matches some commit in which it is COMPLETED. Later work on the same files does not
+// invalidate the receipt.
 func (a *auditor) checkReceipts(ctx context.Context) error {
 	revisions, err := a.listRevisions(ctx)
 	if err != nil {
@@ -29,7 +30,8 @@ func (a *auditor) checkReceipts(ctx context.Context) error {
 		return in != nil && in.Status == intent.Completed
 	}
 	for _, in := range a.after.Intents {
-		if in.Status != intent.Completed || a.completedBeforeRemit(in.ID) || completed(a.before, in.ID) && !a.reopened(in.ID) {
+		stayedCompleted := completed(a.before, in.ID) && !a.reopened(in.ID)
+		if in.Status != intent.Completed || stayedCompleted || a.completedBeforeRemit(in.ID) {
 			continue
 		}
 		var trees []string
@@ -45,15 +47,17 @@ func (a *auditor) checkReceipts(ctx context.Context) error {
 	return nil
 }
 
-// completedBeforeRemit reports whether an intent came, already done, with the intents file itself.
+// completedBeforeRemit reports whether the range adds the intents file, and has no
+// record of the intent. Such an intent was done before the project used remit.
 func (a *auditor) completedBeforeRemit(id string) bool {
 	return a.noIntentsBefore && !slices.ContainsFunc(a.newRecords, func(r *trace.Record) bool { return r.IntentID == id })
 }
 
-// reopened reports whether work went on under an intent that is complete at both ends.
+// reopened reports whether the range has a change under an intent that is COMPLETED at
+// both its ends.
 func (a *auditor) reopened(id string) bool {
 	return slices.ContainsFunc(a.newRecords, func(r *trace.Record) bool {
-		return r.IntentID == id && r.Event == trace.WriteEnd && r.ToolName != trace.RevertTool
+		return r.IntentID == id && isWork(r)
 	})
 }
 
@@ -74,7 +78,7 @@ func (a *auditor) listRevisions(ctx context.Context) ([]revision, error) {
 			return nil, err
 		}
 		if _, known := parsed[string(data)]; !known {
-			parsed[string(data)], _ = intent.Parse(data) // a broken version proves nothing either way
+			parsed[string(data)], _ = intent.Parse(data) // An unreadable version is nil, and is skipped.
 		}
 		if commit != a.head {
 			revisions = append(revisions, revision{commit, parsed[string(data)]})
@@ -93,9 +97,9 @@ func (a *auditor) requireReceipt(ctx context.Context, id string, trees []string)
 		a.fail(Problem{Kind: NoReceipt, Intent: id, Message: "became COMPLETED without a receipt"})
 		return nil
 	}
-	// Only a receipt from after the intent's last change can speak for that change.
+	// A receipt counts only if it is later than the intent's last change.
 	for _, record := range a.newRecords {
-		if record.IntentID == id && record.Event == trace.WriteEnd && record.ToolName != trace.RevertTool {
+		if record.IntentID == id && isWork(record) {
 			receipts = slices.DeleteFunc(receipts, func(r *receipt.Receipt) bool { return r.Time.Before(record.Timestamp) })
 		}
 	}

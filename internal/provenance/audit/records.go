@@ -11,15 +11,15 @@ import (
 	"remit/trace"
 )
 
-// checkRecords holds the files under trace/ that the range touched, or all of
-// them, against their hashes and against every earlier version. It also finds
-// the records that the range adds.
+// checkRecords verifies the files under trace/ that the range changed, or all of them,
+// against their hashes and against every earlier version. It also finds the records
+// that the range adds.
 func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error {
 	base, err := a.tree(ctx, a.base)
 	if err != nil {
 		return err
 	}
-	earlier := map[string]string{} // the names, by blob, of versions that have been replaced
+	earlier := map[string]string{} // The file name of each replaced version, by blob id.
 	for name, id := range base.segments {
 		earlier[id] = name
 	}
@@ -36,7 +36,8 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 	}
 	maps.DeleteFunc(earlier, func(id, name string) bool { return head.segments[name] == id })
 
-	present, ids := map[string]*trace.Record{}, map[string]bool{}
+	present := map[string]*trace.Record{} // The intact records in changed files, by hash.
+	ids := map[string]bool{}              // The ids of those, and of damaged records.
 	for _, name := range head.names {
 		id, path := head.segments[name], trace.SharedDir+"/"+name
 		if id == base.segments[name] && !all {
@@ -47,7 +48,8 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 			return err
 		}
 		for _, p := range trace.VerifyShared(path, data) {
-			if ids[p.Record] = true; p.Kind == "removed" {
+			ids[p.Record] = true
+			if p.Kind == "removed" {
 				a.fail(Problem{Kind: RecordRemoved, Path: path, Record: p.Record, Message: "lacks the record before this one"})
 			} else {
 				a.fail(alteredRecord(path, p.Record))
@@ -55,7 +57,9 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 		}
 		if id != base.segments[name] {
 			for _, record := range intact(data) {
-				present[record.Hash], ids[record.ID], a.isNew[record.Hash] = record, true, true
+				present[record.Hash] = record
+				ids[record.ID] = true
+				a.isNew[record.Hash] = true
 			}
 		}
 	}
@@ -83,11 +87,15 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 	return nil
 }
 
+// isWork reports whether a record is of a change to files, other than a revert.
+func isWork(r *trace.Record) bool { return r.Event == trace.WriteEnd && r.ToolName != trace.RevertTool }
+
 func alteredRecord(path, id string) Problem {
 	return Problem{Kind: RecordAltered, Path: path, Record: id, Message: "has a record that was altered"}
 }
 
-// intact returns the records that are as remit wrote them, without their bulk.
+// intact returns the records that match their hashes. It drops their fingerprints to
+// save memory.
 func intact(segment []byte) (records []*trace.Record) {
 	for entry := range trace.Scan(bytes.NewReader(segment)) { // reading memory cannot fail
 		if entry.Intact() {
@@ -99,13 +107,13 @@ func intact(segment []byte) (records []*trace.Record) {
 	return records
 }
 
-// checkScopes holds each new change to the scope that its record says the intent
-// had, and points out where nothing committed ever declared that scope.
+// checkScopes checks each new change against the scope in its record. It adds a notice
+// if neither end of the range gives the intent a scope that covers the file.
 func (a *auditor) checkScopes() {
 	undeclared := map[string][]string{}
 	reported := map[[2]string]bool{}
 	for _, record := range a.newRecords {
-		if record.Event != trace.WriteEnd || record.ToolName == trace.RevertTool {
+		if !isWork(record) {
 			continue
 		}
 		declared := func(set *intent.Set, path string) bool {
@@ -133,8 +141,9 @@ func (a *auditor) checkScopes() {
 	}
 }
 
-// checkStandingViolations fails on a violation that no person has resolved, unless what
-// it changed is no part of the range. One that was resolved is pointed out.
+// checkStandingViolations fails on each standing violation that no person has
+// resolved, unless the range does not include the change. A resolved one gets a
+// notice.
 func (a *auditor) checkStandingViolations(ctx context.Context) {
 	standing := map[string]Problem{}
 	for _, record := range a.newRecords {
@@ -142,7 +151,7 @@ func (a *auditor) checkStandingViolations(ctx context.Context) {
 			Action, Command, By, Response string
 			Paths                         []string
 		}
-		_ = json.Unmarshal(record.Payload, &payload) // one of another shape names no path
+		_ = json.Unmarshal(record.Payload, &payload) // A payload of another shape has no paths, and is skipped.
 		for _, path := range payload.Paths {
 			if record.Event == trace.Denied && payload.Action == "violation" && a.untracedPaths[path] {
 				standing[path] = Problem{Path: path, Intent: record.IntentID, Record: record.ID, Command: payload.Command}
@@ -152,6 +161,7 @@ func (a *auditor) checkStandingViolations(ctx context.Context) {
 			}
 		}
 	}
+	// The checkout's own list applies only if the range ends at what is checked out.
 	if slices.Contains(a.tips, a.commit(ctx, "HEAD")) || len(a.tips) == 0 {
 		for _, p := range a.options.Standing {
 			if _, known := standing[p.Path]; !known {

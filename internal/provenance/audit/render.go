@@ -9,12 +9,12 @@ import (
 	"remit/internal/text/term"
 )
 
-// A style lays a report out. Whatever came from the repository goes through quote.
+// A style is the layout of a report. All text from the repository goes through quote.
 type style struct {
 	quote          func(string) string
 	title, heading func(string) string
 	item, subitem  string
-	maxItems       int // items in a list; 0 for all
+	maxItems       int // The longest that a list may be, or 0 for no limit.
 }
 
 // Text returns the report for a terminal.
@@ -40,11 +40,12 @@ func (r *Report) Markdown() string {
 	})
 }
 
-// codeSpan keeps text from becoming a link, an image, a mention or HTML. No
-// escaping would: hosts find mentions and bare addresses after rendering.
+// codeSpan keeps text from becoming a link, an image, a mention or HTML. Escaping is
+// not enough, because hosts look for mentions and bare addresses after rendering.
 func codeSpan(text string) string {
 	const longest = 200
-	if text = term.Safe(text); len(text) > longest {
+	text = term.Safe(text)
+	if len(text) > longest {
 		text = strings.ToValidUTF8(text[:longest], "") + "…"
 	}
 	fence := "`"
@@ -70,7 +71,8 @@ func (r *Report) render(s style) string {
 	}
 	var steps []string
 	for _, p := range r.Problems {
-		if problems = append(problems, s.problem(p)); !slices.Contains(steps, nextStep(p)) {
+		problems = append(problems, s.problem(p))
+		if !slices.Contains(steps, nextStep(p)) {
 			steps = append(steps, nextStep(p))
 		}
 	}

@@ -9,12 +9,13 @@ import (
 	"remit/internal/fault"
 )
 
-// span is what is audited: from one tree to another, by way of some commits.
+// A span is what is audited: the change from one tree to another, and the commits
+// between them.
 type span struct {
 	label      string
-	base, head string   // each a commit or a tree
-	tips       []string // the commits that head is, or would have as its parents
-	baseCommit string   // none if the base is no commit
+	base, head string   // Each is the id of a commit or of a tree.
+	tips       []string // The head commit, or for uncommitted changes the parents that their commit would have.
+	baseCommit string   // It is empty if the base is only a tree.
 	caveat     string
 }
 
@@ -28,15 +29,18 @@ func (s *store) resolve(ctx context.Context, o Options) (span, error) {
 			sp.tips = append(sp.tips, id)
 		}
 	}
-	sp.label, sp.baseCommit = "the staged changes", s.commit(ctx, "HEAD")
+	sp.label = "the staged changes"
+	sp.baseCommit = s.commit(ctx, "HEAD")
 	if !o.Staged {
 		sp.label = "the uncommitted changes"
 		if defaultBranch, fork := s.forkPoint(ctx); fork != "" && fork != sp.baseCommit {
-			sp.label, sp.baseCommit = "the changes since "+defaultBranch, fork
+			sp.label = "the changes since " + defaultBranch
+			sp.baseCommit = fork
 		}
 	}
 	var err error
-	if sp.base = sp.baseCommit; sp.base == "" {
+	sp.base = sp.baseCommit
+	if sp.base == "" { // Before the first commit, compare with the empty tree.
 		if sp.base, err = s.git.Text(ctx, "mktree"); err != nil {
 			return sp, err
 		}
@@ -45,13 +49,13 @@ func (s *store) resolve(ctx context.Context, o Options) (span, error) {
 	return sp, err
 }
 
-// commit returns the id of the commit that a name stands for, or "".
+// commit returns the id of the commit that a name refers to, or "" if there is none.
 func (s *store) commit(ctx context.Context, name string) string {
-	id, _ := s.git.Text(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}") // it fails if there is none
+	id, _ := s.git.Text(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}")
 	return id
 }
 
-// forkPoint returns the default branch, and where HEAD left it.
+// forkPoint returns the default branch, and its merge base with HEAD.
 func (s *store) forkPoint(ctx context.Context) (defaultBranch, fork string) {
 	for _, defaultBranch := range []string{"origin/HEAD", "origin/main", "origin/master", "main", "master"} {
 		if fork, err := s.git.Text(ctx, "merge-base", defaultBranch, "HEAD"); err == nil {
@@ -61,7 +65,8 @@ func (s *store) forkPoint(ctx context.Context) (defaultBranch, fork string) {
 	return "", ""
 }
 
-// resolveRange reads A, A..B and A...B alike: what B has gained since it left A.
+// resolveRange treats A, A..B and A...B alike: as the changes in B, by default HEAD,
+// since its merge base with A.
 func (s *store) resolveRange(ctx context.Context, given string) (span, error) {
 	from, to, _ := strings.Cut(given, "..")
 	to, forked := strings.CutPrefix(to, ".")
@@ -73,7 +78,7 @@ func (s *store) resolveRange(ctx context.Context, given string) (span, error) {
 	}
 	sp.tips = []string{sp.head}
 	start := s.commit(ctx, from)
-	if start == "" { // the empty tree is how git says "from the beginning"
+	if start == "" { // A tree is allowed, because the empty tree is git's way to say "from the beginning".
 		var err error
 		if sp.base, err = s.git.Text(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", from+"^{tree}"); err != nil {
 			return sp, fault.New(fault.Validation, "%.200q names no commit", from).Then(deepen)

@@ -2,10 +2,11 @@
 // under trace/ alone. It never looks at git's history, so a rebase, a squash or
 // a shallow clone changes nothing.
 //
-// A record holds each change as a patch of fingerprints. A file's patches are
-// undone one by one, newest first (unwind.go), each being found by its lines and
-// their neighbours (place.go, grow.go). What no patch takes out is a person's.
-// If other files have lost lines that this one has, all are undone together.
+// A record holds each change as a patch of line fingerprints. A file's patches are
+// undone one by one, newest first (unwind.go). Each is located by its lines and their
+// neighbours (place.go, grow.go). A line that no patch added was written by a person.
+// If other files have lost lines that this one has, their patches are undone along
+// with its own, so that a moved line keeps its author.
 package blame
 
 import (
@@ -40,8 +41,8 @@ func NewText(path string, data []byte) *Text {
 
 // Line is where one line came from. Both are nil for a line with no record.
 type Line struct {
-	Wrote   *Edit // nil also for a person's line that an agent only moved or reformatted
-	Touched *Edit // the last to write, move or reformat it
+	Wrote   *Edit // It is also nil for a person's line that an agent only moved or reformatted.
+	Touched *Edit // The last edit that wrote, moved or reformatted the line.
 }
 
 // Blame returns the origin of each of a text's lines.
@@ -89,13 +90,15 @@ func (x *Index) sources(d *document, history []*Edit) ([]*source, error) {
 		if err != nil {
 			return nil, err
 		}
-		if changes = slices.DeleteFunc(changes, func(c *Edit) bool { return undone[c] }); len(changes) == 0 {
+		changes = slices.DeleteFunc(changes, func(c *Edit) bool { return undone[c] })
+		if len(changes) == 0 {
 			continue
 		}
 		for _, c := range changes {
 			undone[c] = true
 		}
-		if sources = append(sources, &source{there, changes, data == nil}); len(sources) == maxOrigins {
+		sources = append(sources, &source{prints: there, changes: changes, deleted: data == nil})
+		if len(sources) == maxOrigins {
 			break
 		}
 	}
@@ -109,9 +112,9 @@ type origin struct {
 	prints map[fingerprint.Print]bool
 }
 
-// origins returns the files that the text's lines may have come from, the
-// likeliest first. A line that the text's own records explain leads elsewhere
-// only if it was removed there, since an agent may then have moved it.
+// origins returns the files that the text's lines may have come from, the likeliest
+// first. For a line that the text's own records explain, another file counts only if
+// the line was removed there, since an agent may then have moved it.
 func (x *Index) origins(d *document) []*origin {
 	moved := map[fingerprint.Print]bool{}
 	for _, removed := range d.removals {
@@ -130,9 +133,10 @@ func (x *Index) origins(d *document) []*origin {
 		for l := range mentions {
 			follow = follow || l.op == fingerprint.Removed
 		}
-		if seen[c.print] = follow; !follow {
+		if !follow {
 			continue
 		}
+		seen[c.print] = true
 		for l := range mentions {
 			if byPath[l.path] == nil {
 				byPath[l.path] = &origin{path: l.path, prints: map[fingerprint.Print]bool{}}
@@ -146,7 +150,8 @@ func (x *Index) origins(d *document) []*origin {
 	})
 }
 
-// lostAny reports whether the origin, as it is now, lacks any line that led to it.
+// lostAny reports whether the file no longer has one of the lines that its records
+// share with the text.
 func (o *origin) lostAny(there []fingerprint.Print) bool {
 	for _, print := range there {
 		delete(o.prints, print)
@@ -154,8 +159,8 @@ func (o *origin) lostAny(there []fingerprint.Print) bool {
 	return len(o.prints) > 0
 }
 
-// blameByRanges serves a secrets file, whose records have line numbers and no
-// fingerprints. Those hold only while the file is as the record left it.
+// blameByRanges blames a secrets file, whose records have line numbers and no
+// fingerprints. The numbers are valid only while the file is as the record left it.
 func blameByRanges(lines []Line, data []byte, history []*Edit) {
 	i := slices.IndexFunc(history, func(c *Edit) bool { return c.Added+c.Removed > 0 })
 	if i < 0 || len(history[i].patches) > 0 || !HasHash(data, history[i].AfterHash) {

@@ -6,9 +6,9 @@ import (
 	"remit/internal/provenance/fingerprint"
 )
 
-// pairBrackets settles the lines that only close a bracket. Where two stand
-// together, neither a diff nor a fingerprint can tell which was added, but the
-// lines that opened them can.
+// pairBrackets corrects the authors of lines that only close a bracket. Where two such
+// lines are adjacent, neither a diff nor a fingerprint can tell which one was added,
+// but the lines that opened the brackets can.
 func pairBrackets(lines []Line, prints []fingerprint.Print) {
 	var open, group []int
 	opener := map[int]int{}
@@ -26,7 +26,9 @@ func pairBrackets(lines []Line, prints []fingerprint.Print) {
 		if closed := -p.Depth(); closed > len(open) {
 			open = open[:0]
 		} else if closed > 0 {
-			if opener[i], open = open[len(open)-closed], open[:len(open)-closed]; !p.HasWord() {
+			opener[i] = open[len(open)-closed]
+			open = open[:len(open)-closed]
+			if !p.HasWord() {
 				group = append(group, i)
 			}
 		}
@@ -34,7 +36,8 @@ func pairBrackets(lines []Line, prints []fingerprint.Print) {
 	finishGroup()
 }
 
-// reassign deals out the authors of some like closing lines to match their openers.
+// reassign swaps the authors within a group of identical closing lines, so that each
+// has the author of its opening line.
 func reassign(lines []Line, prints []fingerprint.Print, group []int, opener map[int]int) {
 	mismatched := func(i int) bool { return lines[i].Wrote != lines[opener[i]].Wrote }
 	for _, i := range group {
@@ -44,16 +47,16 @@ func reassign(lines []Line, prints []fingerprint.Print, group []int, opener map[
 		}
 	}
 	for _, i := range group {
-		// A change that wrote nothing in a block did not close it: the diff that was
-		// recorded took this line for a like one nearby.
+		// A change that wrote nothing in a block did not close it. Its recorded diff mistook
+		// this line for an identical one nearby.
 		if by := lines[i].Wrote; mismatched(i) && by != nil && by.mayBeMisaligned() && !wroteAny(by, lines[opener[i]:i], prints[opener[i]:i]) {
 			lines[i].Wrote = lines[opener[i]].Wrote
 		}
 	}
 }
 
-// mayBeMisaligned reports whether the change's diff could have mistaken one line for
-// another, which one that only supplies a missing bracket cannot.
+// mayBeMisaligned reports whether the edit's diff could have mistaken one line for
+// another. An edit that adds only one line, such as a missing bracket, cannot have.
 func (c *Edit) mayBeMisaligned() bool { return c.Added > 1 }
 
 func wroteAny(by *Edit, lines []Line, prints []fingerprint.Print) bool {

@@ -34,12 +34,14 @@ func newestFirst(a, b *Edit) int { return oldestFirst(b, a) }
 // reverts reports whether the change only put earlier lines back.
 func (c *Edit) reverts() bool { return c.ToolName == trace.RevertTool }
 
-// sameWork reports whether another change may be the other half of a move.
+// sameWork reports whether two edits belong to one piece of work, so that lines which
+// one removed and the other added count as moved.
 func (c *Edit) sameWork(other *Edit) bool {
 	return c.IntentID == other.IntentID && (c.Conversation.URL == other.Conversation.URL || c.reverts())
 }
 
-// RemovedLines returns the prints of the lines that the change removed or respelled.
+// RemovedLines returns the fingerprints of the lines that the edit removed or
+// reformatted.
 func (c *Edit) RemovedLines() []fingerprint.Print {
 	var prints []fingerprint.Print
 	for _, patch := range c.patches {
@@ -98,7 +100,8 @@ func (x *Index) History(path string) ([]*Edit, error) {
 			if until != nil && oldestFirst(c, until) >= 0 {
 				continue
 			}
-			if history = append(history, c); c.From != "" {
+			history = append(history, c)
+			if c.From != "" {
 				path, renamed = c.From, c
 				break
 			}
@@ -128,7 +131,7 @@ func (x *Index) Receipts(intent string) ([]*receipt.Receipt, error) {
 	return receipts, nil
 }
 
-// record reads a record. One that has been altered vouches for nothing, and is nil.
+// record reads a record. It returns nil for one that no longer matches its hash.
 func (x *Index) record(at location) (*trace.Record, error) {
 	if record, read := x.records[at]; read {
 		return record, nil

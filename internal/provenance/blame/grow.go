@@ -6,15 +6,15 @@ import (
 	"remit/internal/provenance/fingerprint"
 )
 
-// How far from a line that has been found its neighbours are looked for.
+// These limits say how far from a matched line its neighbours are looked for.
 const (
 	maxMissing  = 24 // wanted lines that may have been deleted
 	maxInserted = 80 // other lines that may have come between
 )
 
-// grow finds the lines that say too little by themselves, from their place next
-// to those already found. Forward comes first: a closing bracket belongs with
-// the lines above it.
+// grow matches the lines that are not distinctive by themselves, by their position
+// next to lines that are already matched. It goes forward first, because a closing
+// bracket belongs with the lines above it.
 func (p *placement) grow() {
 	for _, acrossGaps := range []bool{false, true} {
 		for j := 1; j < len(p.want); j++ {
@@ -28,8 +28,8 @@ func (p *placement) grow() {
 	}
 }
 
-// extend takes the best run that lies next to a position, or with leap near it,
-// and reports whether there was one.
+// extend matches the best run that starts at a position, or near it if acrossGaps is
+// set. It reports whether there was one.
 func (p *placement) extend(j, i, direction int, acrossGaps bool) bool {
 	pairs := p.walk(j, i, direction)
 	if len(pairs) == 0 && (acrossGaps || direction == forward && !p.want[j].HasWord()) {
@@ -39,19 +39,21 @@ func (p *placement) extend(j, i, direction int, acrossGaps bool) bool {
 	return len(pairs) > 0
 }
 
-// level is what some lines do to the nesting of brackets.
+// A level tracks the nesting of brackets over a stretch of lines.
 type level struct{ lines, depth, lowest int }
 
 func (l *level) pass(p fingerprint.Print, direction int) {
 	if p != fingerprint.Blank {
-		l.lines, l.depth = l.lines+1, l.depth+direction*p.Depth()
+		l.lines++
+		l.depth += direction * p.Depth()
 		l.lowest = min(l.lowest, l.depth)
 	}
 }
 
-// nearest returns the best run beyond some lines that were inserted or, with
-// leap, deleted or rewritten. A slight one must be at the same depth of nesting
-// as it was, so that a person's block does not lend the agent its bracket.
+// nearest returns the best run beyond some inserted lines or, with acrossGaps, beyond
+// some deleted or rewritten ones. A run with little weight must be at the same depth
+// of nesting as before, so that the closing bracket of a person's block is not
+// attributed to the agent.
 func (p *placement) nearest(fromJ, fromI, direction int, acrossGaps bool) (best []pair) {
 	var bestScore float64
 	var missing level
@@ -72,7 +74,8 @@ func (p *placement) nearest(fromJ, fromI, direction int, acrossGaps bool) (best 
 				nested := missing.depth == inserted.depth && missing.lowest == inserted.lowest
 				near := inserted.lines <= missing.lines+2 && slices.ContainsFunc(pairs, func(each pair) bool { return p.want[each.want].HasWord() })
 				score := gain - float64(max(inserted.lines-missing.lines, missing.lines-inserted.lines))/2 - float64(inserted.lines)/8
-				if (nested || acrossGaps && (near || gain >= enoughAnywhere)) && (best == nil || score > bestScore) {
+				acceptable := nested || acrossGaps && (near || gain >= enoughAnywhere)
+				if acceptable && (best == nil || score > bestScore) {
 					best, bestScore = pairs, score
 				}
 			}
@@ -83,17 +86,19 @@ func (p *placement) nearest(fromJ, fromI, direction int, acrossGaps bool) (best 
 	return best
 }
 
-// anchored reports whether a wanted line with no word in it still stands with
-// the lines that it came with: the one before it, or the one before that, or the
-// one that opened its bracket.
+// anchored reports whether a wanted line of only punctuation is still next to lines
+// from the same patch: the line before it, the one before that, or the one that opened
+// its bracket.
 func (p *placement) anchored(j int) bool {
-	missing, depth := 0, p.want[j].Depth()
+	missing := 0
+	depth := p.want[j].Depth()
 	for k := j - 1; k >= 0; k-- {
 		if p.want[k] == fingerprint.Blank {
 			continue
 		}
 		opens := depth < 0 && depth+p.want[k].Depth() >= 0
-		switch depth += p.want[k].Depth(); {
+		depth += p.want[k].Depth()
+		switch {
 		case p.found(k) && (missing == 0 || opens || missing == 1 && (depth < 0 || p.want[j].Depth() >= 0)):
 			return true
 		case missing > 0 && depth >= 0:
@@ -104,9 +109,9 @@ func (p *placement) anchored(j int) bool {
 	return missing == 0 || missing == 1 && slices.ContainsFunc(p.placed[j+1:], func(each pair) bool { return each != pair{} })
 }
 
-// dropCoincidences gives up matches in other files that are the lesser part of
-// what is missing at home: the block went somewhere else, or was deleted, and
-// these are idioms that it happened to hold.
+// dropCoincidences discards matches in other files that cover only a small part of the
+// lines missing from the changed file. That block went elsewhere or was deleted, and
+// the matches are common lines that it happened to contain.
 func (p *placement) dropCoincidences() {
 	for from := 0; from < len(p.want); from++ {
 		to := from

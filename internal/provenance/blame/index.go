@@ -19,8 +19,8 @@ import (
 	"remit/trace"
 )
 
-// Index is the records under one tree's trace/. It knows where each path's
-// records are, and parses only those that it is asked for.
+// Index gives access to the records under one tree's trace/. It knows where each
+// path's records are, and parses only those that it is asked for.
 type Index struct {
 	// Altered counts the records that were needed, and no longer match their hash.
 	Altered int
@@ -31,7 +31,7 @@ type Index struct {
 
 	records map[location]*trace.Record
 	changes map[string][]*Edit
-	open    Segment // the one read last
+	open    Segment // The file of records that was read last. opened is its position in names.
 	opened  int
 }
 
@@ -40,7 +40,7 @@ type location struct {
 	offset        int64
 }
 
-// A mention is a file in which a line of interest was added or removed.
+// A mention says that a record added or removed a wanted line in another file.
 type mention struct {
 	path string
 	op   fingerprint.Op
@@ -122,7 +122,8 @@ func (x *Index) bytesAt(at location) (raw []byte, err error) {
 	return raw, err
 }
 
-// wanted is the lines that may have come from other files.
+// wanted holds the lines of the texts being blamed, which may have come from other
+// files.
 type wanted struct {
 	filters [16]bloomFilter
 	in      map[fingerprint.Print]string // the path that has it, or "" if several do
@@ -139,6 +140,7 @@ func (w *wanted) add(text *Text) {
 	}
 }
 
+// outside reports whether a text other than the one at path has the line.
 func (w *wanted) outside(path []byte, print fingerprint.Print) bool {
 	if !w.filters[print.Hash()>>28].has(print) {
 		return false
@@ -147,10 +149,10 @@ func (w *wanted) outside(path []byte, print fingerprint.Print) bool {
 	return known && in != string(path)
 }
 
-// scanner indexes records without parsing them, which would take ten times as
-// long. Inside a JSON string every quote is escaped, so the members that it
-// looks for cannot be mistaken; and nothing that it finds is believed until the
-// record has been parsed and checked.
+// A scanner indexes records without parsing them, which would take ten times as long.
+// Inside a JSON string every quote is escaped, so no value can be mistaken for a
+// member's name. Nothing that it finds is used until the record has been parsed and
+// its hash checked.
 type scanner struct {
 	lookup
 	wanted *wanted
@@ -187,7 +189,7 @@ func (s *scanner) record(line []byte, at location) {
 	if string(event) != string(trace.WriteEnd) {
 		return
 	}
-	for found := true; found; { // the last, since a payload comes before it
+	for found := true; found; { // Find the last "metadata", since the payload before it may have one too.
 		line = rest
 		_, rest, found = bytes.Cut(line, []byte(`metadata":{"format":`))
 	}
@@ -211,10 +213,11 @@ func member(line []byte, prefix string) (value, rest []byte) {
 	for i := 0; i < len(rest); i++ {
 		switch {
 		case rest[i] == '\\':
-			i, escaped = i+1, true
+			i++
+			escaped = true
 		case rest[i] == '"' && escaped:
 			var text string
-			_ = json.Unmarshal(slices.Concat([]byte(`"`), rest[:i+1]), &text) // a malformed name names nothing
+			_ = json.Unmarshal(slices.Concat([]byte(`"`), rest[:i+1]), &text) // A malformed string is read as empty.
 			return []byte(text), rest[i:]
 		case rest[i] == '"':
 			return rest[:i], rest[i:]
@@ -223,11 +226,13 @@ func member(line []byte, prefix string) (value, rest []byte) {
 	return nil, nil
 }
 
-// noteMentions notes the stretches of the patch that a wanted text may hold.
+// noteMentions records each stretch of the patch that matches enough wanted lines to
+// have been moved from this file.
 func (s *scanner) noteMentions(path []byte) {
 	lines := s.patch.Lines
 	for from := 0; from < len(lines); from++ {
-		to, sum := from, 0.0
+		to := from
+		var sum float64
 		for ; to < len(lines); to++ {
 			if line := lines[to]; s.wanted.outside(path, line.Print) {
 				sum += weight(line.Print)

@@ -6,22 +6,26 @@ import (
 	"remit/internal/provenance/fingerprint"
 )
 
-// linkWrapped ties each line to the one in which its text began before.
+// linkWrapped links each line of a rewrapped text to the earlier line in which its
+// first character was.
 func linkWrapped(added, removed []*cell) {
 	offset := 0
 	for _, each := range added {
 		for len(removed) > 1 && offset >= removed[0].print.Len() {
-			offset, removed = offset-removed[0].print.Len(), removed[1:]
+			offset -= removed[0].print.Len()
+			removed = removed[1:]
 		}
-		each.was, offset = removed[0], offset+each.print.Len()
+		each.was = removed[0]
+		offset += each.print.Len()
 	}
 }
 
-// movedBlock is the least that counts as moved by an agent, and not written again.
+// movedBlock is the least [weight] at which a block counts as moved by an agent,
+// rather than written again.
 const movedBlock = 60
 
-// linkMoves ties the blocks that a change added to the same blocks that it, or
-// another change of the same work, removed.
+// linkMoves links each block that a change added to an identical block that was
+// removed by the same change, or by another in the same piece of work.
 func (d *document) linkMoves() {
 	sources := map[fingerprint.Print][][]*cell{}
 	for _, removed := range d.removals {
@@ -42,7 +46,8 @@ func (d *document) linkMoves() {
 				}
 			}
 			for i, source := range best {
-				added[i].was, used[source] = source, true
+				added[i].was = source
+				used[source] = true
 			}
 			added = added[max(1, len(best)):]
 		}

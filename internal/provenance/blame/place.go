@@ -7,20 +7,22 @@ import (
 	"remit/internal/provenance/fingerprint"
 )
 
-// How much must match before lines are taken for those that a record names. The
-// unit is that of [weight], shared among the places where the line occurs.
+// These thresholds say how much evidence is needed before lines of the document count
+// as the lines in a record. Evidence is the lines' [weight], each divided by the
+// number of places where the line occurs.
 const (
 	enoughAnywhere       = 40  // anywhere in the file that was changed
-	enoughIfNotReplaced  = 14  // there too, if nothing else has taken the lines' place
+	enoughIfNotReplaced  = 14  // in that file, if no other lines have taken their place
 	enoughInOtherFile    = 27  // in another file
-	enoughDespiteMissing = 100 // there too, however much else is missing
+	enoughDespiteMissing = 100 // in another file, even if most of the patch is missing
 
 	maxRare    = 4   // places in which a line may occur and still be rare
 	maxSeeds   = 256 // pairings of one repeated line that are worth trying
 	maxWrapped = 48  // lines into which a formatter may break one
 )
 
-// weight is how much a line says about where it came from.
+// weight says how distinctive a line is. Longer lines weigh more, and punctuation very
+// little.
 func weight(p fingerprint.Print) float64 {
 	switch {
 	case p.HasWord():
@@ -31,8 +33,8 @@ func weight(p fingerprint.Print) float64 {
 	return 1
 }
 
-// A pair says that some wanted lines are some lines of the document: one and
-// one, unless they were wrapped anew.
+// A pair matches a range of wanted lines with a range of the document's lines. Each
+// range is one line, unless the text was rewrapped.
 type pair struct{ want, wantEnd, at, atEnd int }
 
 // A run is pairs that follow each other on both sides.
@@ -88,7 +90,8 @@ func (p *placement) findOccurrences() {
 		if p.occurs[print] == nil {
 			p.occurs[print] = &occurrences{}
 		}
-		if p.occurs[print].wanted++; print != fingerprint.Blank {
+		p.occurs[print].wanted++
+		if print != fingerprint.Blank {
 			filter.add(print)
 		}
 	}
@@ -117,7 +120,7 @@ func (p *placement) runs() []run {
 			seen[[2]int{each.want, each.at}] = true
 		}
 		r := run{pairs: pairs, rank: p.evidence(pairs), distance: max(i-j-p.start, j+p.start-i)}
-		if p.inOtherFile(i) { // what is still at home has been copied, and not moved
+		if p.inOtherFile(i) { // Prefer the changed file: lines that are still there were copied, not moved.
 			r.rank *= 0.6
 		}
 		for _, each := range pairs {
@@ -125,11 +128,14 @@ func (p *placement) runs() []run {
 		}
 		runs = append(runs, r)
 	}
-	// Rare lines go first, and spare the trial of each place where an idiom occurs.
+	// Try rare lines first. A common line that their runs explain need not be tried at
+	// each place where it occurs.
 	for _, rare := range []bool{true, false} {
 		for j, print := range p.want {
-			switch o := p.occurs[print]; {
-			case len(o.at) == 0 || rare != (len(o.at) <= maxRare) || !rare && explained[j]:
+			o := p.occurs[print]
+			isRare := len(o.at) <= maxRare
+			switch {
+			case len(o.at) == 0, isRare != rare, !rare && explained[j]:
 			case print.HasWord() && len(o.at)*o.wanted <= maxSeeds:
 				for _, i := range o.at {
 					try(j, i)
@@ -143,7 +149,7 @@ func (p *placement) runs() []run {
 	return runs
 }
 
-// The directions of a walk. Either starts between two lines.
+// These are the directions of a walk, which starts at a position between two lines.
 const (
 	forward  = 1
 	backward = -1
@@ -152,7 +158,10 @@ const (
 // ahead returns the index of the line that a walk from a position meets first.
 func ahead(position, direction int) int { return position + min(direction, 0) }
 
+// open reports whether j is a wanted line that has not been found yet.
 func (p *placement) open(j int) bool { return j >= 0 && j < len(p.want) && !p.found(j) }
+
+// free reports whether i is a line of the document that has not been matched yet.
 func (p *placement) free(i int) bool { return i >= 0 && i < len(p.prints) && !p.taken[i] }
 
 func (p *placement) found(j int) bool { return p.placed[j] != pair{} }
@@ -191,9 +200,11 @@ func (p *placement) rewrapped(fromJ, fromI, direction int) (j, i int, ok bool) {
 		case steps > maxWrapped:
 			return 0, 0, false
 		case excess <= 0 && p.open(ahead(j, direction)):
-			excess, j = excess+p.want[ahead(j, direction)].Len(), j+direction
+			excess += p.want[ahead(j, direction)].Len()
+			j += direction
 		case excess > 0 && p.free(ahead(i, direction)):
-			excess, i = excess-p.prints[ahead(i, direction)].Len(), i+direction
+			excess -= p.prints[ahead(i, direction)].Len()
+			i += direction
 		default:
 			return 0, 0, false
 		}
@@ -210,15 +221,18 @@ func (p *placement) evidence(pairs []pair) (sum float64) {
 	return sum
 }
 
-// core returns what no better run has taken, without the brackets and blank
-// lines at its ends: those may as well belong to a neighbour, and grow decides.
+// core returns the pairs of a run that no better run has taken, without the brackets
+// and blank lines at its ends. Those could equally belong to a neighbour, so grow
+// decides them.
 func (p *placement) core(pairs []pair) []pair {
 	var left []pair
 	end := 0
 	for _, each := range pairs {
 		hasWord := slices.ContainsFunc(p.want[each.want:each.wantEnd], fingerprint.Print.HasWord)
-		if !p.found(each.want) && !p.found(each.wantEnd-1) && !p.taken[each.at] && !p.taken[each.atEnd-1] && (hasWord || end > 0) {
-			if left = append(left, each); hasWord {
+		unclaimed := !p.found(each.want) && !p.found(each.wantEnd-1) && !p.taken[each.at] && !p.taken[each.atEnd-1]
+		if unclaimed && (hasWord || end > 0) {
+			left = append(left, each)
+			if hasWord {
 				end = len(left)
 			}
 		}
@@ -234,8 +248,8 @@ func (p *placement) hasEnoughEvidence(pairs []pair, least float64) bool {
 	return evidence >= enoughAnywhere || evidence >= least && !p.replaced(pairs[0].want, pairs[len(pairs)-1].wantEnd)
 }
 
-// replaced reports whether the neighbours of some wanted lines have been found
-// with about as much between them as before, which is then a rewrite.
+// replaced reports whether the neighbours of some wanted lines have been found, with
+// about as many other lines between them. That means the lines were rewritten.
 func (p *placement) replaced(from, to int) bool {
 	if from == 0 || to == len(p.want) || !p.found(from-1) || !p.found(to) {
 		return false
@@ -244,8 +258,9 @@ func (p *placement) replaced(from, to int) bool {
 	return between > 0 && between <= to-from+1
 }
 
-// coversMost reports whether a run is at least half of what is wanted, which is all
-// that a very short or very repetitive text can offer.
+// coversMost reports whether a run matches at least half of the wanted lines, by
+// weight. A very short or very repetitive text can offer no better evidence. In
+// another file the run must match them all, and the changed file must be gone.
 func (p *placement) coversMost(pairs []pair) bool {
 	var all, matched float64
 	for _, print := range p.want {
@@ -273,7 +288,7 @@ func (p *placement) take(pairs ...pair) {
 	}
 }
 
-// bloomFilter rules out most prints faster than a map can.
+// A bloomFilter rules out most fingerprints faster than a map can.
 type bloomFilter [64]uint64
 
 func (s *bloomFilter) add(p fingerprint.Print)      { s[p.Hash()>>6&63] |= 1 << (p.Hash() & 63) }

@@ -53,6 +53,6 @@ func (t workingTree) Segment(name string) (Segment, error) {
 }
 
 func (t workingTree) Text(path string) ([]byte, error) {
-	content, _ := t.ws.Read(path) // an old record's path may be a folder by now, or anything else
+	content, _ := t.ws.Read(path) // An old record's path may no longer be a readable file.
 	return content.Bytes(), nil
 }

@@ -6,17 +6,17 @@ import (
 	"remit/internal/provenance/fingerprint"
 )
 
-// boundary stands between two files in one document. No line has this print.
+// boundary separates two files in one document. No real line has this fingerprint.
 const boundary = fingerprint.Print(1<<63 | 1<<4)
 
 // A cell is a line of a file, as it is now or as it once was.
 type cell struct {
 	print   fingerprint.Print
-	file    *source // where it stands
+	file    *source // the file that it is in
 	wrote   *Edit   // the change that added it
-	touched *Edit   // the newest change that added or respelled it
+	touched *Edit   // the newest change that added or reformatted it
 	removed *Edit   // the change that took it out
-	was     *cell   // the line that its writer only moved or wrapped anew
+	was     *cell   // the earlier line, if the change only moved or rewrapped it
 }
 
 // author follows a line back through its moves.
@@ -37,9 +37,10 @@ type source struct {
 	deleted bool
 }
 
-// A document is some files going back in time. Undoing a change takes out the lines
-// that it added and puts back those that it removed, so each older change meets
-// the text that it left, but for what people have done since.
+// A document holds the lines of some files while their changes are undone. Undoing a
+// change takes out the lines that it added and puts back those that it removed. So
+// each older change is matched against the text as that change left it, apart from
+// what people have edited since.
 type document struct {
 	cells   []*cell
 	prints  []fingerprint.Print // of the cells
@@ -52,7 +53,8 @@ type document struct {
 func newCells(file *source, prints ...fingerprint.Print) []*cell {
 	all, cells := make([]cell, len(prints)), make([]*cell, len(prints))
 	for i, print := range prints {
-		all[i].print, all[i].file, cells[i] = print, file, &all[i]
+		all[i].print, all[i].file = print, file
+		cells[i] = &all[i]
 	}
 	return cells
 }
@@ -73,7 +75,7 @@ func (d *document) replace(from, to int, cells []*cell) {
 // inOtherFile reports whether a line is outside the file whose change is being undone.
 func (d *document) inOtherFile(i int) bool { return d.cells[i].file != d.current }
 
-// undoAll lays files end to end, and undoes all their changes, newest first.
+// undoAll joins files into one document, and undoes all their changes, newest first.
 func undoAll(files ...*source) *document {
 	d := &document{}
 	var changes []*Edit
@@ -85,14 +87,15 @@ func undoAll(files ...*source) *document {
 		}
 		d.cells = append(append(d.cells, cells...), newCells(file, boundary)...)
 		for _, c := range file.changes {
-			changes, fileOf[c] = append(changes, c), file
+			changes = append(changes, c)
+			fileOf[c] = file
 		}
 	}
 	d.prints = printsOf(d.cells)
 	slices.SortStableFunc(changes, newestFirst)
 	for _, c := range changes {
 		d.current = fileOf[c]
-		for _, patch := range slices.Backward(c.patches) { // so that each one's start still holds
+		for _, patch := range slices.Backward(c.patches) { // Last first, so that the earlier patches' line numbers stay valid.
 			d.undoPatch(c, patch)
 		}
 	}
@@ -104,9 +107,9 @@ func (d *document) top() int {
 	return slices.IndexFunc(d.cells, func(c *cell) bool { return c.file == d.current })
 }
 
-// An hunk is the part of a patch between two unchanged lines.
+// A hunk is the part of a patch between two unchanged lines.
 type hunk struct {
-	from, to int // the lines that it added, among the wanted
+	from, to int // The range of the lines that it added, as indexes into placement.want.
 	removed  []fingerprint.Print
 }
 
@@ -142,7 +145,8 @@ func (d *document) undoPatch(c *Edit, patch fingerprint.Patch) {
 	for _, e := range hunks {
 		splices = append(splices, p.reverse(c, e)...)
 	}
-	// From the end, so that the indexes hold; at one index, lines go before others come.
+	// Apply the splices from the end, so that the indexes stay valid. At one index, remove
+	// lines before inserting others.
 	slices.SortStableFunc(splices, func(a, b splice) int {
 		if a.from != b.from {
 			return b.from - a.from
@@ -165,12 +169,17 @@ type splice struct {
 	cells    []*cell
 }
 
-// reverse gives an edit's lines to its change, and returns how to undo it.
+// reverse attributes a hunk's added lines to its change, and returns the splices that
+// undo the hunk.
 func (p *placement) reverse(c *Edit, e hunk) (splices []splice) {
 	var added []*cell
 	for j := e.from; j < e.to; j++ {
 		at := p.placed[j]
-		if !p.found(j) || at.want != j || at.wantEnd > e.to || at.wantEnd == j+1 && !p.want[j].HasWord() && !p.anchored(j) {
+		if !p.found(j) || at.want != j || at.wantEnd > e.to {
+			continue // The line is gone, or has been joined with another.
+		}
+		onlyPunctuation := at.wantEnd == j+1 && !p.want[j].HasWord()
+		if onlyPunctuation && !p.anchored(j) {
 			continue
 		}
 		added = append(added, p.cells[at.at:at.atEnd]...)
@@ -210,7 +219,8 @@ func (p *placement) reverse(c *Edit, e hunk) (splices []splice) {
 	return append(splices, splice{at, at, removed})
 }
 
-// gap returns where an edit's removed lines were, or the end if nothing shows it.
+// gap returns where a hunk's removed lines were, or the end of the document if none of
+// its neighbours was found.
 func (p *placement) gap(e hunk, added []splice) (at int, located bool) {
 	if len(added) > 0 {
 		return added[0].from, true
@@ -232,7 +242,9 @@ func (p *placement) restored(removed []fingerprint.Print, at int, located bool) 
 		at = slices.Index(p.prints, removed[0])
 	}
 	for _, from := range []int{at, at - len(removed)} {
-		if to := from + len(removed); from >= 0 && to <= len(p.prints) && slices.Equal(p.prints[from:to], removed) && !p.taken[from] && !p.taken[to-1] && !p.inOtherFile(from) {
+		to := from + len(removed)
+		matches := from >= 0 && to <= len(p.prints) && slices.Equal(p.prints[from:to], removed)
+		if matches && !p.taken[from] && !p.taken[to-1] && !p.inOtherFile(from) {
 			return true
 		}
 	}

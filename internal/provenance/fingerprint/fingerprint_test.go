@@ -8,7 +8,7 @@ import (
 	"remit/internal/text/textdiff"
 )
 
-func TestAPrintSeesOnlyWhatFormattersLeaveAlone(t *testing.T) {
+func TestAFingerprintIgnoresFormatting(t *testing.T) {
 	for _, c := range []struct {
 		a, b string
 		same bool
@@ -25,11 +25,11 @@ func TestAPrintSeesOnlyWhatFormattersLeaveAlone(t *testing.T) {
 		}
 	}
 	if p := Of("  })"); p.HasWord() || p.Depth() != -2 || p.Len() != 2 {
-		t.Errorf("}) is wordy %v, of depth %d and length %d", p.HasWord(), p.Depth(), p.Len())
+		t.Errorf("}) has a word: %v, of depth %d and length %d", p.HasWord(), p.Depth(), p.Len())
 	}
 }
 
-// Records are kept for good, so the stored form may never change.
+// Records are kept for ever, so the stored form may never change.
 func TestTheStoredForm(t *testing.T) {
 	before, after := textdiff.Lines([]byte("if a {\nb()\n\nc()\n}\n")), textdiff.Lines([]byte("if a {\n\tb()\n\nd()\n}\n"))
 	patches := Patches(before, after, textdiff.Compare(before, after))

@@ -19,7 +19,7 @@ const (
 	Kept        Op = '='
 	Added       Op = '+'
 	Removed     Op = '-'
-	Reformatted Op = '~' // changed, but only in ways that its print does not see
+	Reformatted Op = '~' // The line changed, but only in ways that its fingerprint ignores.
 )
 
 // Line is one line of a patch.
@@ -28,7 +28,7 @@ type Line struct {
 	Print Print
 }
 
-// Patch is some changes that lie close together, with the lines around them.
+// Patch holds changes that lie close together, with the unchanged lines around them.
 type Patch struct {
 	Start int // of its first line in the changed file, counted from 1
 	Lines []Line
@@ -48,8 +48,8 @@ func Patches(before, after []string, hunks []textdiff.Hunk) []Patch {
 	return patches
 }
 
-// patchOf compares the hunks' lines again by their prints, so that indenting a
-// line is not taken for writing it.
+// patchOf compares the hunks' lines again by their fingerprints, so that indenting a
+// line does not count as writing it.
 func patchOf(before, after []string, hunks []textdiff.Hunk) Patch {
 	first, last := hunks[0], hunks[len(hunks)-1]
 	old, now := ofEach(before[first.Old:last.OldEnd]), ofEach(after[first.New:last.NewEnd])
@@ -113,17 +113,22 @@ func (p Patch) String() string {
 func (p *Patch) Parse(text []byte) bool {
 	start, text, _ := bytes.Cut(text, []byte(" "))
 	number, err := strconv.Atoi(string(start))
-	p.Start, p.Lines = number, p.Lines[:0]
+	p.Start = number
+	p.Lines = p.Lines[:0]
 	for len(text) > 0 {
-		op, end := Op(text[0]), min(len(text), 1+encodedSize)
+		op := Op(text[0])
+		end := min(len(text), 1+encodedSize)
 		if len(text) > 1 && text[1] == ' ' {
 			end = 1
 		}
 		print, ok := decode(text[1:end])
-		if !ok || op != Kept && op != Added && op != Removed && op != Reformatted || end < len(text) && text[end] != ' ' {
+		knownOp := op == Kept || op == Added || op == Removed || op == Reformatted
+		separated := end == len(text) || text[end] == ' '
+		if !ok || !knownOp || !separated {
 			return false
 		}
-		p.Lines, text = append(p.Lines, Line{op, print}), text[min(len(text), end+1):]
+		p.Lines = append(p.Lines, Line{op, print})
+		text = text[min(len(text), end+1):]
 	}
 	return err == nil && number > 0
 }

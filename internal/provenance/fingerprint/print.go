@@ -1,5 +1,6 @@
-// Package fingerprint lets a record say which lines changed without holding them.
-// A [Print] stands for one line, and a [Patch] is a diff's hunk made of prints.
+// Package fingerprint lets a record say which lines changed without containing their
+// text. A [Print] is the fingerprint of one line, and a [Patch] is a diff's hunk made
+// of fingerprints.
 package fingerprint
 
 import (
@@ -10,10 +11,10 @@ import (
 	"unicode/utf8"
 )
 
-// Print is a 48-bit fingerprint of what formatters leave alone in a line: all
-// but its white space, commas, semicolons and style of quotes. From the top, it
-// holds a polynomial hash (32 bits), the length (12), whether there is a letter
-// or digit (1), and the brackets opened less those closed (3).
+// Print is a 48-bit fingerprint of a line. It ignores what formatters change: white
+// space, commas, semicolons and the style of quotes. From the highest bit down, it
+// holds a polynomial hash (32 bits), the length (12), whether there is a letter or a
+// digit (1), and the number of brackets opened minus those closed (3).
 //
 // The hash is polynomial so that the print of two joined lines follows from
 // their own, which is how a line is recognised after it has been wrapped.
@@ -39,7 +40,8 @@ func Of(line string) Print {
 	for i := 0; i < len(line); {
 		r, size := rune(line[i]), 1
 		if r >= utf8.RuneSelf {
-			if r, size = utf8.DecodeRuneInString(line[i:]); size == 1 { // not UTF-8, so a letter of some other encoding
+			r, size = utf8.DecodeRuneInString(line[i:])
+			if size == 1 { // The byte is not UTF-8, so take it as a letter in another encoding.
 				r = rune(line[i]) + 0x100
 			}
 		}
@@ -82,10 +84,11 @@ func OfText(text []byte) []Print {
 	return prints
 }
 
-// Len is the number of characters that count.
+// Len returns the number of characters in the line, apart from those that a
+// fingerprint ignores.
 func (p Print) Len() int { return int(p >> 4 & maxLength) }
 
-// HasWord reports whether the line has a letter or a digit, which a lone } has not.
+// HasWord reports whether the line has a letter or a digit. A lone } has none.
 func (p Print) HasWord() bool { return p&wordBit != 0 }
 
 // Depth is the number of brackets that the line leaves open, or closes if negative.

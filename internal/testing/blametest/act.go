@@ -79,7 +79,8 @@ func (s *simulation) edit(author string, f file) file {
 		if len(oneLiners) == 0 {
 			return f
 		}
-		at, rewritten := s.pick(f, oneLiners), draw(&s.snippets.oneLiners)
+		at := s.pick(f, oneLiners)
+		rewritten := draw(&s.snippets.oneLiners)
 		if strings.TrimSpace(rewritten.text()) == strings.TrimSpace(f[at.from].text) {
 			return f
 		}

@@ -1,6 +1,6 @@
-// Package blametest measures blame. It plays a team at work on the Go standard
-// library's source, through the built binary and real git, and keeps its own
-// account of who wrote each line.
+// Package blametest measures blame's accuracy. It simulates a team that edits the Go
+// standard library's source, through the built binary and real git, and tracks who
+// really wrote each line.
 package blametest
 
 import (
@@ -31,19 +31,23 @@ const (
 
 var intents = []string{"INT-A", "INT-B", "INT-C", "INT-D"}
 
-// Score counts lines. An agent's counts if it has a letter or a digit, and a
-// person's if it is not blank.
+// Score counts lines. An agent's line counts if it has a letter or a digit, and a
+// person's line counts if it is not blank.
 type Score struct {
-	Agents, Kept              int // Kept have the intent that wrote them
-	People, Claimed           int // Claimed have any intent
-	PeopleSince, ClaimedSince int // of those, the ones written among the agents' work
+	Agents, Kept              int // The agents' lines, and those that blame gave to the right intent.
+	People, Claimed           int // People's lines, and those that blame gave to any intent.
+	PeopleSince, ClaimedSince int // The same, for the lines that people wrote during the simulation.
 	Mistakes                  []string
 }
 
 // Add adds another run's counts.
 func (s *Score) Add(other Score) {
-	s.Agents, s.Kept, s.People, s.Claimed = s.Agents+other.Agents, s.Kept+other.Kept, s.People+other.People, s.Claimed+other.Claimed
-	s.PeopleSince, s.ClaimedSince = s.PeopleSince+other.PeopleSince, s.ClaimedSince+other.ClaimedSince
+	s.Agents += other.Agents
+	s.Kept += other.Kept
+	s.People += other.People
+	s.Claimed += other.Claimed
+	s.PeopleSince += other.PeopleSince
+	s.ClaimedSince += other.ClaimedSince
 	s.Mistakes = append(s.Mistakes, other.Mistakes...)
 }
 
@@ -72,8 +76,8 @@ type simulation struct {
 	created  int
 }
 
-// Run plays some branches, each rebased, squashed or merged, and then blames
-// every file in a fresh shallow clone.
+// Run simulates work on some branches, each rebased, squashed or merged, and then
+// blames every file in a fresh shallow clone.
 func Run(t testing.TB, seed uint64, branches int) Score {
 	s := &simulation{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, files: map[string]file{}}
 	var starting []file
@@ -85,7 +89,8 @@ func Run(t testing.TB, seed uint64, branches int) Score {
 	tree := remittest.Files{".orchestration/active_intents.yaml": policy, ".orchestration/config.yaml": "autonomy: autonomous\n"}
 	for _, f := range starting {
 		path := s.newPath()
-		s.files[path], tree[path] = f, f.text()
+		s.files[path] = f
+		tree[path] = f.text()
 	}
 	s.repo = remittest.NewRepo(t, tree)
 	s.agent = s.repo.Connect()
@@ -107,7 +112,8 @@ func (s *simulation) paths() []string { return slices.Sorted(maps.Keys(s.files))
 
 // branch works on a branch while main moves on, and brings the two together.
 func (s *simulation) branch(n int) {
-	name, started := fmt.Sprintf("work-%d", n), maps.Clone(s.files)
+	name := fmt.Sprintf("work-%d", n)
+	started := maps.Clone(s.files)
 	s.repo.Git("switch", "--quiet", "--create", name)
 	for range 2 {
 		for range 12 {
@@ -137,10 +143,11 @@ func (s *simulation) branch(n int) {
 	}
 }
 
-// save changes a file: through the gate for an intent, and round it for a person.
+// save changes a file: through remit for an intent, and directly for a person.
 func (s *simulation) save(author, path string, f file) {
 	old, existed := s.files[path]
-	if s.files[path] = f; author == person {
+	s.files[path] = f
+	if author == person {
 		s.repo.Write(path, f.text())
 		return
 	} else if old.text() == f.text() {
@@ -184,14 +191,16 @@ func (s *simulation) score(clone *remittest.Repo, seed uint64) (score Score) {
 // count scores one line, and reports whether blame was right or it does not count.
 func (s *Score) count(l line, intent string) bool {
 	tally := func(all, some *int, among bool) {
-		if *all++; among {
+		*all++
+		if among {
 			*some++
 		}
 	}
 	switch {
 	case strings.TrimSpace(l.text) == "":
 	case l.author == originalAuthor || l.author == person:
-		if tally(&s.People, &s.Claimed, intent != ""); l.author == person {
+		tally(&s.People, &s.Claimed, intent != "")
+		if l.author == person {
 			tally(&s.PeopleSince, &s.ClaimedSince, intent != "")
 		}
 		return intent == ""

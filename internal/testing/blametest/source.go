@@ -106,8 +106,8 @@ func fileOf(text []byte) (f file) {
 	return f
 }
 
-// snippets is the code that agents and people write. Each piece is used once, so
-// two of them write the same line only where the library's own authors did.
+// snippets holds the code that agents and people write. Each piece is used once, so
+// two authors write the same line only where the library itself repeats it.
 type snippets struct{ functions, statements, oneLiners []file }
 
 func draw(from *[]file) file {
@@ -116,7 +116,7 @@ func draw(from *[]file) file {
 	return piece
 }
 
-// loadSource returns some files to start from, and cuts the others into a supply.
+// loadSource returns some files to start from, and cuts the others into snippets.
 func loadSource(t testing.TB, random *rand.Rand, files int) (starting []file, s *snippets) {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
