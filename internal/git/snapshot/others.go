@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -160,20 +158,14 @@ func hashOf(objects *git.Objects, e git.Entry) string {
 
 // mergeFile merges the blobs ours, base and theirs, and returns the result's id.
 // Where they conflict, theirs wins.
-func (s *session) mergeFile(ctx context.Context, objects *git.Objects, blobs ...string) (string, error) {
-	args := []string{"merge-file", "--stdout", "--theirs"}
-	for i, id := range blobs {
-		data, err := objects.Read(id)
-		if err != nil {
+func (s *session) mergeFile(ctx context.Context, objects *git.Objects, blobs ...string) (id string, err error) {
+	var sides [3][]byte
+	for i, blob := range blobs {
+		if sides[i], err = objects.Read(blob); err != nil {
 			return "", err
 		}
-		file := filepath.Join(s.scratch, fmt.Sprint(i))
-		if err := os.WriteFile(file, data, 0o600); err != nil {
-			return "", err
-		}
-		args = append(args, file)
 	}
-	merged, err := s.git.Run(ctx, args...)
+	merged, _, err := s.git.MergeFile(ctx, sides, "--theirs")
 	if err != nil {
 		return "", err
 	}

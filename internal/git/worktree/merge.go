@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -125,22 +123,5 @@ func mergeText(ctx context.Context, repo *git.Repo, sides [3][]byte) ([]byte, bo
 	if slices.ContainsFunc(sides[:], textdiff.Binary) {
 		return sides[2], bytes.Equal(sides[0], sides[1]), nil
 	}
-	dir, err := os.MkdirTemp("", "remit-merge-")
-	if err != nil {
-		return nil, false, err
-	}
-	defer os.RemoveAll(dir)
-	args := []string{"merge-file", "--stdout", "--quiet"}
-	for i, name := range []string{"ours", "base", "theirs"} {
-		path := filepath.Join(dir, name)
-		if err := os.WriteFile(path, sides[i], 0o600); err != nil {
-			return nil, false, err
-		}
-		args = append(args, path)
-	}
-	data, err := runner(repo).Run(ctx, args...)
-	if conflicts := git.ExitCode(err); conflicts > 0 && conflicts < 128 {
-		return nil, false, nil
-	}
-	return data, err == nil, err
+	return runner(repo).MergeFile(ctx, sides)
 }
