@@ -7,8 +7,6 @@ import (
 	"remit/internal/workspace"
 )
 
-// Whole git commands are tested in package transact, in both of its modes.
-
 func TestCouldBeMerge(t *testing.T) {
 	text := func(words string) *workspace.Content {
 		return &workspace.Content{Data: []byte(strings.ReplaceAll(words, " ", "\n") + "\n")}

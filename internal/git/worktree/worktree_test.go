@@ -3,44 +3,25 @@ package worktree
 import (
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"remit/internal/fault"
+	"remit/internal/testing/gittest"
 	"remit/internal/workspace"
 )
 
-func sh(t *testing.T, dir, script string) string {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", script, err, out)
-	}
-	return string(out)
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+func TestMain(m *testing.M) { gittest.Main(m) }
 
 const commitAll = "git add -A; git -c user.name=t -c user.email=t@example.com commit -qm c"
 
 // start makes a repository with a script, and a task's tree of its files.
 func start(t *testing.T, script string) (w *workspace.Workspace, tree *Tree, base string) {
-	t.Setenv("HOME", t.TempDir())
-	t.Setenv("XDG_CONFIG_HOME", "")
-	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	dir := t.TempDir()
-	sh(t, dir, "git init -q; "+script)
-	w = must(workspace.At(dir))
-	base = must(Snapshot(t.Context(), w.Git))
+	gittest.Sh(t, dir, "git init -q; "+script)
+	w = gittest.Must(workspace.At(dir))
+	base = gittest.Must(Snapshot(t.Context(), w.Git))
 	tree = At(w.Git, filepath.Join(t.TempDir(), "tsk_1"))
 	if err := tree.Add(t.Context(), base); err != nil {
 		t.Fatal(err)
@@ -52,31 +33,31 @@ func TestTreeStartsFromThePresentFilesAndLeavesNothing(t *testing.T) {
 	w, tree, base := start(t, `echo a >a; echo b >b; echo c >c; echo '*.log' >.gitignore; `+commitAll+`
 		echo staged >a; git add a; echo edited >a; rm b; echo new >d; echo x >x.log; git init -q nested
 		printf '#!/bin/sh\ntouch "%s/ran"\n' "$PWD" >.git/hooks/post-checkout; chmod +x .git/hooks/post-checkout`)
-	if got := sh(t, tree.Dir, "ls; cat a; git status --short"); got != "a\nc\nd\nedited\n" {
+	if got := gittest.Sh(t, tree.Dir, "ls; cat a; git status --short"); got != "a\nc\nd\nedited\n" {
 		t.Errorf("the tree holds %q", got)
 	}
-	if !tree.Intact() || must(tree.Save(t.Context(), base, "m")) != base {
+	if !tree.Intact() || gittest.Must(tree.Save(t.Context(), base, "m")) != base {
 		t.Error("a fresh tree is not intact and unchanged")
 	}
-	state := must(workspace.At(tree.Dir)).StateDir
-	sh(t, tree.Dir, "mkdir -p locked/in "+state+"; chmod 500 locked")
+	state := gittest.Must(workspace.At(tree.Dir)).StateDir
+	gittest.Sh(t, tree.Dir, "mkdir -p locked/in "+state+"; chmod 500 locked")
 	if err := tree.Remove(); err != nil || tree.Intact() {
 		t.Fatal(err)
 	}
-	sh(t, w.Root, "test ! -e "+state)
+	gittest.Sh(t, w.Root, "test ! -e "+state)
 	want := "MM a\n D b\n?? d\n?? nested/\n1\nstaged\n"
-	if got := sh(t, w.Root, "git status --short; git worktree list | grep -c .; git show :a"); got != want {
+	if got := gittest.Sh(t, w.Root, "git status --short; git worktree list | grep -c .; git show :a"); got != want {
 		t.Errorf("the user's repository is %q, want %q", got, want)
 	}
-	if left := must(os.ReadDir(filepath.Dir(tree.Dir))); len(left) > 0 {
+	if left := gittest.Must(os.ReadDir(filepath.Dir(tree.Dir))); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
 }
 
 func TestSaveIgnoresTheTreesOwnIndexAndCommits(t *testing.T) {
 	w, tree, base := start(t, "echo a >a; echo b >b") // no commit yet
-	sh(t, tree.Dir, "echo 1 >a; "+commitAll+"; git update-index --assume-unchanged b; echo 2 >b; echo gitdir: /nowhere >.git")
-	got := must(Changes(t.Context(), w.Git, base, must(tree.Save(t.Context(), base, "m"))))
+	gittest.Sh(t, tree.Dir, "echo 1 >a; "+commitAll+"; git update-index --assume-unchanged b; echo 2 >b; echo gitdir: /nowhere >.git")
+	got := gittest.Must(Changes(t.Context(), w.Git, base, gittest.Must(tree.Save(t.Context(), base, "m"))))
 	if len(got) != 2 || string(got[0].After.Data)+string(got[1].After.Data) != "1\n2\n" {
 		t.Errorf("changed: %v", got)
 	}
@@ -90,7 +71,7 @@ func TestSaveSeesEditsOfTheSameSizeInTheSameSecond(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		got := must(Changes(t.Context(), w.Git, base, must(tree.Save(t.Context(), base, "m"))))
+		got := gittest.Must(Changes(t.Context(), w.Git, base, gittest.Must(tree.Save(t.Context(), base, "m"))))
 		if len(got) != 2 || string(got[0].After.Data) != content || string(got[1].After.Bytes()) != content {
 			t.Fatalf("after writing %q: %+v", content, got)
 		}
@@ -103,8 +84,8 @@ func TestChangesRefusesWhatCannotLand(t *testing.T) {
 		"head -c 34000000 /dev/zero >big":                  fault.TooLarge,
 	} {
 		w, tree, base := start(t, "echo a >a; "+commitAll)
-		sh(t, tree.Dir, script)
-		if _, err := Changes(t.Context(), w.Git, base, must(tree.Save(t.Context(), base, "m"))); !fault.Is(err, code) {
+		gittest.Sh(t, tree.Dir, script)
+		if _, err := Changes(t.Context(), w.Git, base, gittest.Must(tree.Save(t.Context(), base, "m"))); !fault.Is(err, code) {
 			t.Errorf("%s: %v, want %s", script, err, code)
 		}
 	}
@@ -115,13 +96,13 @@ func TestShare(t *testing.T) {
 		mkdir -p packages/ui node_modules/dep node_modules/@own node_modules/.cache out .venv/lib
 		echo user >packages/ui/i.js; echo dep >node_modules/dep/i.js; ln -s ../../packages/ui node_modules/@own/ui
 		echo key >.env; touch out/o node_modules/.cache/c .venv/lib/l; echo '*' >.venv/.gitignore; `+commitAll)
-	if err := tree.Share(must(Ignored(t.Context(), w.Git, []string{"**/node_modules", ".env", ".venv/"}))); err != nil {
+	if err := tree.Share(gittest.Must(Ignored(t.Context(), w.Git, []string{"**/node_modules", ".env", ".venv/"}))); err != nil {
 		t.Fatal(err)
 	}
-	if must(tree.Save(t.Context(), base, "m")) != base {
+	if gittest.Must(tree.Save(t.Context(), base, "m")) != base {
 		t.Error("what is shared counts as a change")
 	}
-	got := sh(t, tree.Dir, `echo task >packages/ui/i.js; cat node_modules/dep/i.js node_modules/@own/ui/i.js .env
+	got := gittest.Sh(t, tree.Dir, `echo task >packages/ui/i.js; cat node_modules/dep/i.js node_modules/@own/ui/i.js .env
 		test -e .venv/lib/l; test ! -e out; test ! -e node_modules/.cache`)
 	if got != "dep\ntask\nkey\n" {
 		t.Errorf("read %q", got)
@@ -129,7 +110,7 @@ func TestShare(t *testing.T) {
 	if err := tree.Remove(); err != nil {
 		t.Fatal(err)
 	}
-	sh(t, w.Root, "test -e node_modules/dep/i.js")
+	gittest.Sh(t, w.Root, "test -e node_modules/dep/i.js")
 }
 
 func TestMerge(t *testing.T) {
@@ -163,9 +144,9 @@ func TestMerge(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			w, tree, base := start(t, "umask 022; "+c.before+"; "+commitAll)
-			sh(t, tree.Dir, c.task)
-			sh(t, w.Root, c.user)
-			changes := must(Changes(t.Context(), w.Git, base, must(tree.Save(t.Context(), base, "m"))))
+			gittest.Sh(t, tree.Dir, c.task)
+			gittest.Sh(t, w.Root, c.user)
+			changes := gittest.Must(Changes(t.Context(), w.Git, base, gittest.Must(tree.Save(t.Context(), base, "m"))))
 			merged, conflicts, err := Merge(t.Context(), w, changes)
 			got := files{}
 			for _, path := range conflicts {
