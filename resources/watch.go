@@ -19,9 +19,9 @@ type Watcher struct {
 	Server  *mcp.Server
 	Session func(*mcp.ServerSession) *governance.Session
 
-	mu      sync.Mutex
-	watches map[subscription]context.CancelFunc
-	told    sync.Map // by URI, the digest that its subscribers last heard of
+	mu           sync.Mutex
+	watches      map[subscription]context.CancelFunc
+	lastNotified sync.Map // by URI, the digest that its subscribers last heard of
 }
 
 type subscription struct {
@@ -37,7 +37,7 @@ func (w *Watcher) Subscribe(_ context.Context, req *mcp.SubscribeRequest) error 
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	seen := digest(ctx, session, key.uri)
-	w.told.Delete(key.uri) // it may have changed, and changed back, while nobody watched
+	w.lastNotified.Delete(key.uri) // it may have changed, and changed back, while nobody watched
 	w.replace(key, cancel)
 	go func() {
 		_ = req.Session.Wait() // however it ends
@@ -61,7 +61,7 @@ func (w *Watcher) Subscribe(_ context.Context, req *mcp.SubscribeRequest) error 
 
 // notify tells every subscriber of a URI, once, though each of them notices the change.
 func (w *Watcher) notify(ctx context.Context, uri string, now [sha256.Size]byte) {
-	if last, _ := w.told.Swap(uri, now); last != now {
+	if last, _ := w.lastNotified.Swap(uri, now); last != now {
 		_ = w.Server.ResourceUpdated(ctx, &mcp.ResourceUpdatedNotificationParams{URI: uri}) // a subscriber may have left
 	}
 }

@@ -25,10 +25,10 @@ func (g Guard) checkSite(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		origin, err := url.Parse(req.Header.Get("Origin"))
 		switch host := (&url.URL{Host: req.Host}).Hostname(); {
-		case !g.knows(req, host):
+		case !g.allowsHost(req, host):
 			deny(w, http.StatusForbidden, fault.New(fault.Forbidden, "this server is not known as %.100q", host).
 				Then("Reach it as localhost, or start it with --allow-host NAME."))
-		case err != nil || origin.String() != "" && !g.knows(req, origin.Hostname()):
+		case err != nil || origin.String() != "" && !g.allowsHost(req, origin.Hostname()):
 			deny(w, http.StatusForbidden, fault.New(fault.Forbidden, "pages from %.100q may not call this server", req.Header.Get("Origin")).
 				Then("Call it from an MCP client, or start it with --allow-host NAME."))
 		default:
@@ -37,7 +37,7 @@ func (g Guard) checkSite(next http.Handler) http.Handler {
 	})
 }
 
-func (g Guard) knows(req *http.Request, host string) bool {
+func (g Guard) allowsHost(req *http.Request, host string) bool {
 	if ip := net.ParseIP(host); ip != nil {
 		local, _ := req.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
 		if ip.IsLoopback() || local != nil && local.IP.Equal(ip) {

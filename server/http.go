@@ -15,8 +15,8 @@ import (
 const (
 	// statelessVersion is the first protocol version that has no sessions.
 	statelessVersion = "2026-07-28"
-	// idleSession ends the session of a client that left without saying so.
-	idleSession = 12 * time.Hour
+	// idleSessionTimeout ends the session of a client that left without saying so.
+	idleSessionTimeout = 12 * time.Hour
 )
 
 // HTTP serves Streamable HTTP at /mcp and legacy SSE at /sse until the context ends.
@@ -34,13 +34,13 @@ func HTTP(ctx context.Context, o Options, listener net.Listener, guard Guard) er
 	o.recoverAll(ctx)
 
 	// The guard checks the Host header, and knows which names a person allowed.
-	sessions := mcp.NewStreamableHTTPHandler(always(stateful), &mcp.StreamableHTTPOptions{
-		SessionTimeout: idleSession, MaxRequestBodyBytes: maxRequestBytes, DisableLocalhostProtection: true,
+	sessions := mcp.NewStreamableHTTPHandler(constantServer(stateful), &mcp.StreamableHTTPOptions{
+		SessionTimeout: idleSessionTimeout, MaxRequestBodyBytes: maxRequestBytes, DisableLocalhostProtection: true,
 	})
-	calls := mcp.NewStreamableHTTPHandler(always(stateless), &mcp.StreamableHTTPOptions{
+	calls := mcp.NewStreamableHTTPHandler(constantServer(stateless), &mcp.StreamableHTTPOptions{
 		Stateless: true, PropagateRequestCancellation: true, MaxRequestBodyBytes: maxRequestBytes, DisableLocalhostProtection: true,
 	})
-	legacy := mcp.NewSSEHandler(always(stateful), &mcp.SSEOptions{MaxRequestBodyBytes: maxRequestBytes, DisableLocalhostProtection: true})
+	legacy := mcp.NewSSEHandler(constantServer(stateful), &mcp.SSEOptions{MaxRequestBodyBytes: maxRequestBytes, DisableLocalhostProtection: true})
 
 	mux := http.NewServeMux()
 	mux.Handle("/sse", guard.authorize(legacy))
@@ -74,6 +74,6 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 	return nil
 }
 
-func always(server *mcp.Server) func(*http.Request) *mcp.Server {
+func constantServer(server *mcp.Server) func(*http.Request) *mcp.Server {
 	return func(*http.Request) *mcp.Server { return server }
 }

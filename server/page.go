@@ -12,8 +12,8 @@ import (
 	"remit/internal/dashboard"
 )
 
-// browserStart is how long a browser that has been started gets to show the page.
-const browserStart = 30 * time.Second
+// browserStartTimeout is how long a browser that has been started gets to show the page.
+const browserStartTimeout = 30 * time.Second
 
 // page is where a person settles a request that the client cannot show. Over
 // stdio it listens only once there is such a request.
@@ -25,7 +25,7 @@ type page struct {
 	dashboard *dashboard.Dashboard
 	ticket    dashboard.Ticket // the last that was opened
 	opened    time.Time
-	ends      []func()
+	cleanups  []func()
 }
 
 func newPage(o Options) *page { return &page{Options: o} }
@@ -38,7 +38,7 @@ func (p *page) show(r *governance.Repo, q governance.Request) string {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if r.Dashboard().Watched || p.attended() {
+	if r.Dashboard().Watched || p.browserPresent() {
 		return shown
 	}
 	if policy, err := r.Policy(); err != nil || !policy.Config.Approvals.OpenBrowser || !dashboard.HasBrowser() {
@@ -61,9 +61,9 @@ func (p *page) show(r *governance.Repo, q governance.Request) string {
 	return shown
 }
 
-// attended reports whether a browser is at this page, or on its way to it.
-func (p *page) attended() bool {
-	return time.Since(p.opened) < browserStart && p.ticket.Waiting() || p.dashboard != nil && p.dashboard.Attended()
+// browserPresent reports whether a browser is at this page, or on its way to it.
+func (p *page) browserPresent() bool {
+	return time.Since(p.opened) < browserStartTimeout && p.ticket.Waiting() || p.dashboard != nil && p.dashboard.Attended()
 }
 
 // listen starts a server for the page alone, unless it has one.
@@ -72,7 +72,7 @@ func (p *page) listen() error {
 		return nil
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	p.ends = append(p.ends, stop)
+	p.cleanups = append(p.cleanups, stop)
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (p *page) mount(mux *http.ServeMux, address net.Addr) {
 	if end, err := p.Hub.Advertise(p.url, false); err != nil {
 		slog.Debug("notifications will not link to this dashboard", "error", err)
 	} else {
-		p.ends = append(p.ends, end)
+		p.cleanups = append(p.cleanups, end)
 	}
 }
 
@@ -105,7 +105,7 @@ func (p *page) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.ticket.Void()
-	for _, end := range p.ends {
+	for _, end := range p.cleanups {
 		end()
 	}
 }

@@ -31,7 +31,7 @@ func Stdio(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 		return err
 	}
 	o.recoverAll(ctx)
-	conn := &lineConn{out: out, messages: make(chan jsonrpc.Message), owed: map[jsonrpc.ID]*batch{}}
+	conn := &lineConn{out: out, messages: make(chan jsonrpc.Message), pending: map[jsonrpc.ID]*batch{}}
 	conn.life, conn.end = context.WithCancel(ctx)
 	go conn.readAll(bufio.NewReaderSize(in, 64<<10))
 	if err := server.Run(ctx, conn); err != nil && ctx.Err() == nil {
@@ -49,9 +49,9 @@ type lineConn struct {
 	life     context.Context
 	end      context.CancelFunc
 
-	mu   sync.Mutex
-	out  io.Writer
-	owed map[jsonrpc.ID]*batch // the calls not yet answered; nil if not part of a batch
+	mu      sync.Mutex
+	out     io.Writer
+	pending map[jsonrpc.ID]*batch // the calls not yet answered; nil if not part of a batch
 }
 
 // batch gathers the answers to calls that came in one array.
@@ -94,7 +94,7 @@ func (c *lineConn) readAll(in *bufio.Reader) {
 	}
 	for deadline := time.Now().Add(drainTimeout); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		c.mu.Lock()
-		idle := len(c.owed) == 0
+		idle := len(c.pending) == 0
 		c.mu.Unlock()
 		if idle {
 			return
@@ -156,8 +156,8 @@ func (c *lineConn) expect(message jsonrpc.Message, group *batch) {
 	defer c.mu.Unlock()
 	// A listening call is answered only when the connection ends.
 	if req, ok := message.(*jsonrpc.Request); ok && req.IsCall() && req.Method != "subscriptions/listen" {
-		if _, twice := c.owed[req.ID]; !twice {
-			if c.owed[req.ID] = group; group != nil {
+		if _, twice := c.pending[req.ID]; !twice {
+			if c.pending[req.ID] = group; group != nil {
 				group.left++
 			}
 		}
@@ -172,8 +172,8 @@ func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if response, ok := message.(*jsonrpc.Response); ok {
-		group := c.owed[response.ID]
-		if delete(c.owed, response.ID); group != nil {
+		group := c.pending[response.ID]
+		if delete(c.pending, response.ID); group != nil {
 			if group.answers, group.left = append(group.answers, line), group.left-1; group.left > 0 {
 				return nil
 			}

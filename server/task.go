@@ -22,7 +22,7 @@ func ForTasks(patience time.Duration) delegate.Serve {
 		server := mcp.NewServer(&mcp.Implementation{Name: "remit", Title: "remit", Version: version.String()},
 			&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
 		tools.AddDelegated(server, link, patience)
-		conn := &lineConn{out: socket, messages: make(chan jsonrpc.Message), owed: map[jsonrpc.ID]*batch{}}
+		conn := &lineConn{out: socket, messages: make(chan jsonrpc.Message), pending: map[jsonrpc.ID]*batch{}}
 		conn.life, conn.end = context.WithCancel(ctx)
 		go conn.readAll(bufio.NewReader(socket))
 		if err := server.Run(ctx, conn); err != nil && ctx.Err() == nil {

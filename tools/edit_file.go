@@ -13,7 +13,7 @@ func editFile() tool {
 	type input struct {
 		Path  string          `json:"path"`
 		Edits []textdiff.Edit `json:"edits" min:"1" max:"1000"`
-		rewriting
+		rewriteArguments
 	}
 	return define(definition{
 		Name: "edit_file", Title: "Edit a file", Effect: replaces,

@@ -25,11 +25,11 @@ import (
 // the answer.
 const roundTripVersion = "2026-07-28"
 
-// withPerson runs a tool, and runs it again each time that a person has settled
+// runWithApprovals runs a tool, and runs it again each time that a person has settled
 // an approval that it needs. Where the client must repeat the call itself, it
 // returns the dialog as a *mcp.CallToolResult.
-func (c *call) withPerson(ctx context.Context, t tool) (any, error) {
-	if q, answered := c.takeAnswer(ctx); answered && q.Question {
+func (c *call) runWithApprovals(ctx context.Context, t tool) (any, error) {
+	if q, answered := c.applyAnswer(ctx); answered && q.Question {
 		return questionResult(q), nil
 	}
 	for {
@@ -60,8 +60,8 @@ func (c *call) showElsewhere(r *governance.Repo, q governance.Request) string {
 	return c.Asked(r, q)
 }
 
-// showing holds the ids of the requests whose dialog is open in some client.
-var showing sync.Map
+// openDialogs holds the ids of the requests whose dialog is open in some client.
+var openDialogs sync.Map
 
 // show puts a request to the person at the client, if it can show a dialog. It
 // returns the result that carries the dialog, or whether the request is settled.
@@ -75,16 +75,16 @@ func (c *call) show(ctx context.Context, r *governance.Repo, q governance.Reques
 	// The dialog outlives the call: a person may take longer than a client waits,
 	// and their answer still counts.
 	closed := make(chan struct{})
-	if other, open := showing.LoadOrStore(q.ID, closed); open {
+	if other, open := openDialogs.LoadOrStore(q.ID, closed); open {
 		closed = other.(chan struct{})
 	} else {
 		go func() {
 			defer close(closed)
-			defer showing.Delete(q.ID)
+			defer openDialogs.Delete(q.ID)
 			ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), q.Expires)
 			defer cancel()
 			if answer, err := c.req.Session.Elicit(ctx, dialogFor(q)); err == nil {
-				c.settle(ctx, r, q, answer)
+				c.recordAnswer(ctx, r, q, answer)
 			}
 		}()
 	}
@@ -112,8 +112,8 @@ func (c *call) canShow(r *governance.Repo) bool {
 	return err == nil && p.Config.Approvals.InClient && (capabilities.Elicitation.Form != nil || capabilities.Elicitation.URL == nil)
 }
 
-// takeAnswer settles the request whose dialog the repeated call answers.
-func (c *call) takeAnswer(ctx context.Context) (q governance.Request, answered bool) {
+// applyAnswer settles the request whose dialog the repeated call answers.
+func (c *call) applyAnswer(ctx context.Context) (q governance.Request, answered bool) {
 	for id, response := range c.req.Params.InputResponses {
 		answer, ok := response.(*mcp.ElicitResult)
 		for _, r := range c.session.Hub.Repos() {
@@ -121,7 +121,7 @@ func (c *call) takeAnswer(ctx context.Context) (q governance.Request, answered b
 				continue
 			}
 			if q, err := r.Request(id); err == nil {
-				c.settle(ctx, r, q, answer)
+				c.recordAnswer(ctx, r, q, answer)
 				q, err = r.Request(id)
 				return q, err == nil
 			}
@@ -130,7 +130,7 @@ func (c *call) takeAnswer(ctx context.Context) (q governance.Request, answered b
 	return q, false
 }
 
-func (c *call) settle(ctx context.Context, r *governance.Repo, q governance.Request, answer *mcp.ElicitResult) {
+func (c *call) recordAnswer(ctx context.Context, r *governance.Repo, q governance.Request, answer *mcp.ElicitResult) {
 	d := governance.Decision{Approve: answer.Action == "accept", Via: "client", By: r.Person(ctx)}
 	d.Text, _ = answer.Content["response"].(string)
 	always, _ := answer.Content["always"].(bool)

@@ -23,7 +23,7 @@ func taskRespond() tool {
 		Description: "Pass the person's answer to another agent's question. It never grants an approval.",
 	}, func(ctx context.Context, c *call, in input) (view taskView, err error) {
 		if in.TaskID == "" {
-			if in.TaskID, err = c.soleQuestion(ctx, in.inWorkspace); err != nil {
+			if in.TaskID, err = c.onlyQuestion(ctx, in.inWorkspace); err != nil {
 				return view, err
 			}
 		}
@@ -46,7 +46,7 @@ func taskRespond() tool {
 	})
 }
 
-func (c *call) soleQuestion(ctx context.Context, in inWorkspace) (string, error) {
+func (c *call) onlyQuestion(ctx context.Context, in inWorkspace) (string, error) {
 	r, err := c.repo(in)
 	if err != nil {
 		return "", err

@@ -122,7 +122,7 @@ type call struct {
 }
 
 func (c *call) answer(ctx context.Context, t tool) *mcp.CallToolResult {
-	out, err := c.withPerson(ctx, t)
+	out, err := c.runWithApprovals(ctx, t)
 	if dialog, ok := out.(*mcp.CallToolResult); ok && err == nil {
 		return dialog
 	}

@@ -8,14 +8,14 @@ import (
 
 func init() { register("files", writeToFile) }
 
-// rewriting is what write_to_file and edit_file both take.
-type rewriting struct {
+// rewriteArguments is what write_to_file and edit_file both take.
+type rewriteArguments struct {
 	ExpectedHash string `json:"expected_hash,omitempty" doc:"From read_file"`
 	Class        string `json:"mutation_class,omitempty" enum:"AST_REFACTOR,INTENT_EVOLUTION"`
 	byModel
 }
 
-func (in rewriting) of(path string) governance.Rewrite {
+func (in rewriteArguments) of(path string) governance.Rewrite {
 	return governance.Rewrite{Path: path, ExpectedHash: in.ExpectedHash, Class: in.Class}
 }
 
@@ -23,7 +23,7 @@ func writeToFile() tool {
 	type input struct {
 		Path    string `json:"path"`
 		Content string `json:"content"`
-		rewriting
+		rewriteArguments
 	}
 	return define(definition{
 		Name: "write_to_file", Title: "Write a file", Effect: replaces, Idempotent: true,

@@ -33,10 +33,10 @@ CREATE TABLE IF NOT EXISTS latest (intent TEXT, event TEXT, action TEXT, time IN
 type Index struct {
 	ledger *Ledger
 
-	mu       sync.Mutex
-	db       *sql.DB
-	dbFile   os.FileInfo // nil while the index is in memory
-	sharedAt time.Time   // when trace/ had last changed, when it was last listed
+	mu            sync.Mutex
+	db            *sql.DB
+	dbFile        os.FileInfo // nil while the index is in memory
+	sharedModTime time.Time   // when trace/ had last changed, when it was last listed
 }
 
 // Touch is an intent's newest change to one file.
@@ -72,7 +72,7 @@ func (x *Index) All(ctx context.Context) ([]Touch, error) {
 // the given action in its payload, or nil.
 func (x *Index) Latest(ctx context.Context, intent string, event Event, action string) (*Record, error) {
 	var line []byte
-	err := x.ask(ctx, func() error {
+	err := x.runQuery(ctx, func() error {
 		return x.db.QueryRow("SELECT line FROM latest WHERE intent = ? AND event = ? AND action = ?", intent, event, action).Scan(&line)
 	})
 	if errors.Is(err, sql.ErrNoRows) {
@@ -92,7 +92,7 @@ func (x *Index) Close() {
 
 func (x *Index) touches(ctx context.Context, clauses string, args ...any) ([]Touch, error) {
 	var found []Touch
-	err := x.ask(ctx, func() error {
+	err := x.runQuery(ctx, func() error {
 		found = nil
 		rows, err := x.db.Query("SELECT intent, path, hash, record, tool, time FROM files "+clauses, args...)
 		if err != nil {
@@ -113,11 +113,11 @@ func (x *Index) touches(ctx context.Context, clauses string, args ...any) ([]Tou
 	return found, err
 }
 
-// ask runs a query on an index that is up to date. It lets go between batches,
+// runQuery runs a query on an index that is up to date. It lets go between batches,
 // so that a caller in a hurry is not held up by another's long rebuild.
-func (x *Index) ask(ctx context.Context, query func() error) error {
+func (x *Index) runQuery(ctx context.Context, query func() error) error {
 	for rebuilt := false; ; {
-		done, err := x.step(query)
+		done, err := x.tryQuery(query)
 		sqlite, _ := errors.AsType[sqlite3.Error](err)
 		switch damaged := sqlite.Code == sqlite3.ErrCorrupt || sqlite.Code == sqlite3.ErrNotADB || sqlite.Code == sqlite3.ErrIoErr; {
 		case damaged && !rebuilt:
@@ -131,7 +131,7 @@ func (x *Index) ask(ctx context.Context, query func() error) error {
 	}
 }
 
-func (x *Index) step(query func() error) (done bool, err error) {
+func (x *Index) tryQuery(query func() error) (done bool, err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if err := x.open(); err != nil {
@@ -165,7 +165,7 @@ func writable(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return appendTo(filepath.Join(filepath.Dir(path), finishedFile), nil)
+	return appendTo(filepath.Join(filepath.Dir(path), segmentListFile), nil)
 }
 
 func connect(name string) (*sql.DB, error) {
@@ -193,7 +193,7 @@ func (x *Index) close() {
 	if x.db != nil {
 		x.db.Close()
 	}
-	x.db, x.dbFile, x.sharedAt = nil, nil, time.Time{}
+	x.db, x.dbFile, x.sharedModTime = nil, nil, time.Time{}
 }
 
 func (x *Index) discard() {

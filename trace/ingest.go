@@ -26,7 +26,7 @@ func (x *Index) ingest() (done bool, err error) {
 	// Files under trace/ that others wrote arrive whole and never change, and
 	// this checkout's own are in the ledger, so only a new name is news.
 	info, err := os.Stat(x.ledger.ws.Path(SharedDir))
-	if err != nil || info.ModTime().Equal(x.sharedAt) {
+	if err != nil || info.ModTime().Equal(x.sharedModTime) {
 		return true, ignoreMissing(err)
 	}
 	tickOver := time.Since(info.ModTime()) > clockTick
@@ -40,7 +40,7 @@ func (x *Index) ingest() (done bool, err error) {
 		}
 	}
 	if tickOver {
-		x.sharedAt = info.ModTime()
+		x.sharedModTime = info.ModTime()
 	}
 	return true, nil
 }
@@ -53,7 +53,7 @@ func (x *Index) ingestFile(path string, own bool) (done bool, err error) {
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return false, err
 	}
-	if offset > 0 && markAt(path, offset) != mark { // the file was cut off or replaced
+	if offset > 0 && tailHash(path, offset) != mark { // the file was cut off or replaced
 		offset = 0
 	}
 	b := batch{files: map[[2]string]indexed{}, latest: map[[3]string]latestRow{}}
@@ -74,12 +74,12 @@ func (x *Index) ingestFile(path string, own bool) (done bool, err error) {
 	if offset == start {
 		return true, nil
 	}
-	return count <= batchRecords, x.store(b, name, offset, markAt(path, offset))
+	return count <= batchRecords, x.store(b, name, offset, tailHash(path, offset))
 }
 
-// markAt identifies a file's content by the bytes just before an offset, which
+// tailHash identifies a file's content by the bytes just before an offset, which
 // hold a record's hash.
-func markAt(path string, offset int64) string {
+func tailHash(path string, offset int64) string {
 	f, err := os.Open(path)
 	if err != nil {
 		return ""

@@ -29,20 +29,20 @@ const (
 	MapFile    = ".orchestration/intent_map.md"
 )
 
-// lockPatience stays well under the minute after which clients give up on a call.
-const lockPatience = 30 * time.Second
+// lockTimeout stays well under the minute after which clients give up on a call.
+const lockTimeout = 30 * time.Second
 
 // Ledger is one checkout's ledger.
 type Ledger struct {
-	ws   *workspace.Workspace
-	turn chan struct{} // held by the one goroutine that may wait for the lock file
+	ws     *workspace.Workspace
+	waiter chan struct{} // held by the one goroutine that may wait for the lock file
 
-	stagedAt os.FileInfo // git's index when it was last seen not to hold the shared file
+	checkedIndex os.FileInfo // git's index when it was last seen not to hold the shared file
 }
 
 // Open returns a workspace's ledger. It touches no file.
 func Open(ws *workspace.Workspace) *Ledger {
-	return &Ledger{ws: ws, turn: make(chan struct{}, 1)}
+	return &Ledger{ws: ws, waiter: make(chan struct{}, 1)}
 }
 
 // Path returns the absolute path of agent_trace.jsonl.
@@ -69,7 +69,7 @@ type Writer struct {
 	headFile *os.File
 	head     head
 
-	checkedOut func() git.Head // read once for each record
+	gitHead func() git.Head // read once for each record
 }
 
 // Lock waits for the lock, and fixes what a crash left at the ledger's end.
@@ -78,7 +78,7 @@ func (l *Ledger) Lock(ctx context.Context) (*Writer, error) {
 	if err != nil {
 		return nil, workspace.Explain("remit's state folder", err)
 	}
-	w := &Writer{Ledger: l, lock: lock, checkedOut: l.ws.Head}
+	w := &Writer{Ledger: l, lock: lock, gitHead: l.ws.Head}
 	if err := w.open(); err != nil {
 		w.Unlock()
 		return nil, workspace.Explain(LedgerFile, err)
@@ -87,14 +87,14 @@ func (l *Ledger) Lock(ctx context.Context) (*Writer, error) {
 }
 
 func (l *Ledger) acquire(ctx context.Context) (*flock.Flock, error) {
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
 	defer cancel()
 	busy := func() error {
 		return fault.New(fault.Timeout, "another remit call holds this repository's lock: %w", ctx.Err()).
 			Then("Nothing was changed. Try again; if it lasts, look for a remit process that is stopped.")
 	}
 	select {
-	case l.turn <- struct{}{}:
+	case l.waiter <- struct{}{}:
 	case <-ctx.Done():
 		return nil, busy()
 	}
@@ -110,12 +110,12 @@ func (l *Ledger) acquire(ctx context.Context) (*flock.Flock, error) {
 		select {
 		case err = <-got:
 		case <-ctx.Done():
-			go func() { <-got; lock.Close(); <-l.turn }()
+			go func() { <-got; lock.Close(); <-l.waiter }()
 			return nil, busy()
 		}
 	}
 	if err != nil {
-		<-l.turn
+		<-l.waiter
 		return nil, err
 	}
 	return lock, nil
@@ -126,7 +126,7 @@ func (w *Writer) Unlock() {
 	w.file.Close()
 	w.headFile.Close()
 	w.lock.Close()
-	<-w.turn
+	<-w.waiter
 }
 
 func (w *Writer) open() (err error) {
@@ -143,7 +143,7 @@ func (w *Writer) open() (err error) {
 	if w.head.Version > format {
 		return state.Newer(LedgerFile, w.head.Version)
 	}
-	info, replaced, err := w.keep()
+	info, replaced, err := w.ensureLedger()
 	if err != nil {
 		return err
 	}
@@ -156,10 +156,10 @@ func (w *Writer) open() (err error) {
 	return nil
 }
 
-// keep makes sure that the ledger exists, and has a second name in the state
+// ensureLedger makes sure that the ledger exists, and has a second name in the state
 // folder, from which it comes back after `git clean -x`. It reports whether
 // someone put another file in the ledger's place.
-func (w *Writer) keep() (info os.FileInfo, replaced bool, err error) {
+func (w *Writer) ensureLedger() (info os.FileInfo, replaced bool, err error) {
 	second := w.statePath("ledger.jsonl")
 	kept, keptErr := os.Stat(second)
 	if info, err = os.Stat(w.Path()); errors.Is(err, os.ErrNotExist) {
@@ -201,8 +201,8 @@ func (w *Writer) Size() int64 { return w.head.Size }
 // Append completes a record and adds it to the ledger, and to trace/ if it is a
 // change or is marked as shared. It is durable after [Writer.Sync].
 func (w *Writer) Append(r *Record) error {
-	w.checkedOut = sync.OnceValue(w.ws.Head)
-	w.complete(r)
+	w.gitHead = sync.OnceValue(w.ws.Head)
+	w.fillIn(r)
 	line, err := r.seal()
 	if err != nil {
 		return err
@@ -225,7 +225,7 @@ func (w *Writer) Append(r *Record) error {
 	return nil
 }
 
-func (w *Writer) complete(r *Record) {
+func (w *Writer) fillIn(r *Record) {
 	r.Version, r.Tool, r.Metadata.Format = specVersion, Tool{Name: "remit", Version: version.String()}, format
 	if r.ID == "" {
 		r.ID = NewID()
@@ -234,7 +234,7 @@ func (w *Writer) complete(r *Record) {
 		r.Timestamp = time.Now()
 	}
 	r.Timestamp = r.Timestamp.UTC().Truncate(time.Millisecond)
-	if revision := w.checkedOut().Revision; revision != "" {
+	if revision := w.gitHead().Revision; revision != "" {
 		r.VCS = &VCS{Type: "git", Revision: revision, RevisionID: revision}
 	}
 	if r.Files == nil {

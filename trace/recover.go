@@ -16,24 +16,24 @@ import (
 // crash, and are adopted. If the remembered one is gone, the next record links
 // to it all the same, so that the gap stays visible to verify for good.
 func (w *Writer) recover(size int64, replaced bool) error {
-	size, err := w.mendLastLine(size)
+	size, err := w.repairLastLine(size)
 	if err != nil {
 		return err
 	}
-	gitOwnsIt := (replaced || size < w.head.Size) && w.tracked()
+	changedByGit := (replaced || size < w.head.Size) && w.tracked()
 	switch {
-	case w.head.Version == 0 || gitOwnsIt:
+	case w.head.Version == 0 || changedByGit:
 		err = w.startFromEnd(size)
 	case replaced || size < w.head.Size:
 		w.head.Published, w.head.Segment.Start = size, size
 	default:
-		err = w.adopt()
+		err = w.adoptRecords()
 	}
 	if err != nil {
 		return err
 	}
 	w.head.Size = size
-	if err := w.catchUp(); err != nil {
+	if err := w.publishPending(); err != nil {
 		return err
 	}
 	return w.saveHead()
@@ -43,13 +43,13 @@ func (l *Ledger) tracked() bool {
 	return l.ws.Git != nil && l.ws.Git.Tracks(context.Background(), LedgerFile)
 }
 
-func (w *Writer) adopt() error {
+func (w *Writer) adoptRecords() error {
 	for entry, err := range ScanFile(w.Path(), w.head.Size) {
 		if err != nil {
 			return err
 		}
-		if linkOf(entry.Raw, "prev_hash") == w.head.Hash && entry.Intact() {
-			w.follow(entry.Record())
+		if readLink(entry.Raw, "prev_hash") == w.head.Hash && entry.Intact() {
+			w.advanceHead(entry.Record())
 		} else if w.head.Published == entry.Offset { // not new, as when a person has put it back
 			w.head.Published = entry.End
 		}
@@ -67,20 +67,20 @@ func (w *Writer) startFromEnd(size int64) error {
 	if r.Metadata.Format > format {
 		return state.Newer(LedgerFile, r.Metadata.Format)
 	}
-	w.follow(r)
+	w.advanceHead(r)
 	return nil
 }
 
-func (w *Writer) follow(r *Record) {
+func (w *Writer) advanceHead(r *Record) {
 	w.head.Hash = r.Hash
 	if r.Metadata.Shared {
 		w.head.SharedHash = r.Hash
 	}
 }
 
-// mendLastLine makes the ledger end in a line end, and returns its new size. A
+// repairLastLine makes the ledger end in a line end, and returns its new size. A
 // line that a crash tore is moved aside; another tool's is only ended.
-func (w *Writer) mendLastLine(size int64) (int64, error) {
+func (w *Writer) repairLastLine(size int64) (int64, error) {
 	line, err := lastLine(w.file, size)
 	if err != nil || len(line) == 0 {
 		return size, err

@@ -20,8 +20,8 @@ type segment struct {
 	Moves string `json:"moves"` // HEAD's history when it was started
 }
 
-// finishedFile lists the name and final size of each earlier segment.
-const finishedFile = "ledger.shared"
+// segmentListFile lists the name and final size of each earlier segment.
+const segmentListFile = "ledger.shared"
 
 // SharedFiles returns the absolute paths of the files under trace/, oldest first.
 func (l *Ledger) SharedFiles() ([]string, error) {
@@ -44,7 +44,7 @@ func (l *Ledger) sharedPath(name string) string { return filepath.Join(l.ws.Path
 func (w *Writer) publish(line []byte, at int64) error {
 	s, moves := &w.head.Segment, ""
 	if w.ws.Git != nil {
-		moves = w.ws.Git.Moves(w.checkedOut())
+		moves = w.ws.Git.Moves(w.gitHead())
 	}
 	if s.Name == "" || s.Moves != moves || w.staged() {
 		return w.startSegment(line, at, moves)
@@ -55,7 +55,7 @@ func (w *Writer) publish(line []byte, at int64) error {
 	}
 	if size < s.Size { // lost to `git clean` or to a power cut, while the changes may remain
 		w.head.Published, *s = s.Start, segment{}
-		return w.catchUp()
+		return w.publishPending()
 	}
 	if size > s.Size { // a crash came between the copy and the head
 		if err := os.Truncate(w.sharedPath(s.Name), s.Size); err != nil {
@@ -69,7 +69,7 @@ func (w *Writer) publish(line []byte, at int64) error {
 // which no other clone has, and which shows if that record is ever removed.
 func (w *Writer) startSegment(line []byte, at int64, moves string) error {
 	if old := w.head.Segment; old.Size > 0 {
-		if err := appendTo(w.statePath(finishedFile), fmt.Appendf(nil, "%s %d\n", old.Name, old.Size)); err != nil {
+		if err := appendTo(w.statePath(segmentListFile), fmt.Appendf(nil, "%s %d\n", old.Name, old.Size)); err != nil {
 			return err
 		}
 	}
@@ -105,7 +105,7 @@ func (w *Writer) staged() bool {
 	}
 	path := filepath.Join(w.ws.Git.Dir, "index")
 	info, err := os.Stat(path)
-	if err != nil || w.stagedAt != nil && os.SameFile(info, w.stagedAt) && info.ModTime().Equal(w.stagedAt.ModTime()) {
+	if err != nil || w.checkedIndex != nil && os.SameFile(info, w.checkedIndex) && info.ModTime().Equal(w.checkedIndex.ModTime()) {
 		return false
 	}
 	index, _ := os.ReadFile(path)
@@ -113,12 +113,12 @@ func (w *Writer) staged() bool {
 	if bytes.Contains(index, []byte(name[strings.LastIndexByte(name, '-'):])) {
 		return true
 	}
-	w.stagedAt = info
+	w.checkedIndex = info
 	return false
 }
 
-// catchUp publishes the shared records that trace/ still lacks.
-func (w *Writer) catchUp() error {
+// publishPending publishes the shared records that trace/ still lacks.
+func (w *Writer) publishPending() error {
 	for entry, err := range ScanFile(w.Path(), w.head.Published) {
 		if err != nil {
 			return err

@@ -61,7 +61,7 @@ func (l *Ledger) Verify() (Report, error) {
 
 func (l *Ledger) verifyShared(report *Report, current segment) error {
 	sizes := map[string]int64{current.Name: current.Size}
-	finished, _ := os.ReadFile(l.statePath(finishedFile))
+	finished, _ := os.ReadFile(l.statePath(segmentListFile))
 	for line := range strings.Lines(string(finished)) {
 		name, size, _ := strings.Cut(strings.TrimSpace(line), " ")
 		sizes[name], _ = strconv.ParseInt(size, 10, 64)
@@ -130,7 +130,7 @@ func (c *chain) check(entries iter.Seq2[Entry, error]) error {
 }
 
 func (c *chain) checkRecord(entry Entry) {
-	hash, previous := claimedHash(entry.Raw), linkOf(entry.Raw, c.link)
+	hash, previous := claimedHash(entry.Raw), readLink(entry.Raw, c.link)
 	switch {
 	case !entry.Intact():
 		c.fail(entry, "altered", "this record was altered: it no longer matches its hash")
@@ -155,8 +155,8 @@ func (c *chain) fail(entry Entry, kind, message string) {
 	c.report.add(Problem{File: c.file, Line: entry.Line, Kind: kind, Record: entry.Record().ID, Message: message})
 }
 
-// linkOf reads a link without parsing the line: the links come just before the seal.
-func linkOf(line []byte, member string) string {
+// readLink reads a link without parsing the line: the links come just before the seal.
+func readLink(line []byte, member string) string {
 	const links = 2 * (len(`,"prev_shared_hash":""`) + hashLength)
 	tail := line[max(0, len(line)-sealLength-links):]
 	_, value, found := bytes.Cut(tail, []byte(`,"`+member+`":"`))

@@ -24,7 +24,7 @@ func (w *Workspace) Resolve(path string) (string, error) { return w.resolve(path
 func (w *Workspace) ResolveEntry(path string) (string, error) { return w.resolve(path, false) }
 
 func (w *Workspace) resolve(given string, followLast bool) (string, error) {
-	if err := checkSpelling(given); err != nil {
+	if err := checkSyntax(given); err != nil {
 		return "", err
 	}
 	path := given
@@ -46,7 +46,7 @@ func (w *Workspace) resolve(given string, followLast bool) (string, error) {
 	return filepath.ToSlash(rel), nil
 }
 
-func checkSpelling(path string) error {
+func checkSyntax(path string) error {
 	const next = "Give a path from the repository root, such as src/main.go."
 	switch {
 	case strings.TrimSpace(path) == "":

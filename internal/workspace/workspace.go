@@ -92,7 +92,7 @@ func Under(roots []string) ([]*Workspace, error) {
 		}
 		all = append(all, w)
 	}
-	nameApart(all)
+	makeNamesUnique(all)
 	return all, nil
 }
 
@@ -182,8 +182,8 @@ func rootsBelow(dir string, depth int) []string {
 	return found
 }
 
-// nameApart lengthens names that clash with their parent folders until none does.
-func nameApart(all []*Workspace) {
+// makeNamesUnique lengthens names that clash with their parent folders until none does.
+func makeNamesUnique(all []*Workspace) {
 	for parts := 2; ; parts++ {
 		count := map[string]int{}
 		for _, w := range all {

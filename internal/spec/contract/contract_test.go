@@ -88,14 +88,14 @@ func inForce(set *Set, file, language string) (found []string) {
 	return found
 }
 
-func TestExtendsOverridesOnlyWhereTheHeirApplies(t *testing.T) {
-	heir := `
+func TestExtendsOverridesOnlyWhereTheChildApplies(t *testing.T) {
+	child := `
 contract: {extends: base, applies_to: {languages: python}}
 checks:
   - {id: size, severity: warning, config: {threshold: 20}}
   - {id: print, enabled: false}
 `
-	set := mustParse(t, "base", base, "py", heir)
+	set := mustParse(t, "base", base, "py", child)
 	if got, want := inForce(set, "a.py", "python"), []string{"py/size warning Keep file length at 20 or under."}; !slices.Equal(got, want) {
 		t.Errorf("for Python: %q", got)
 	}
@@ -105,11 +105,11 @@ checks:
 	}
 }
 
-func TestAParentOutOfForceCountsThroughItsHeir(t *testing.T) {
-	heir := "contract: {extends: base, applies_to: {paths: src}}"
+func TestAParentNotInForceCountsThroughItsChild(t *testing.T) {
+	child := "contract: {extends: base, applies_to: {paths: src}}"
 	for _, set := range []*Set{
-		mustParse(t, "base", "contract: {enabled: false}"+base, "mine", heir),
-		mustParse(t, "builtin/base", base, "mine", heir),
+		mustParse(t, "base", "contract: {enabled: false}"+base, "mine", child),
+		mustParse(t, "builtin/base", base, "mine", child),
 	} {
 		if inside, outside := inForce(set, "src/a.go", "go"), inForce(set, "a.go", "go"); len(inside) != 2 || outside != nil {
 			t.Errorf("inside: %q, outside: %q", inside, outside)

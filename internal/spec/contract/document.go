@@ -86,10 +86,10 @@ func readDocument(name string, data []byte, set *Set) (*document, error) {
 		return nil, err
 	}
 	d := &document{root: root}
-	if _, err := known[File](root, set); err != nil {
+	if _, err := knownKeysOnly[File](root, set); err != nil {
 		return nil, err
 	}
-	header, err := known[Header](root.get("contract"), set)
+	header, err := knownKeysOnly[Header](root.get("contract"), set)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func readDocument(name string, data []byte, set *Set) (*document, error) {
 	}
 	d.Name = cmp.Or(d.Name, stem(name))
 	for _, item := range root.get("checks").items() {
-		entry, err := known[Entry](item, set)
+		entry, err := knownKeysOnly[Entry](item, set)
 		if err != nil {
 			return nil, err
 		}
@@ -141,9 +141,9 @@ func checkVersion(version node) error {
 	return nil
 }
 
-// known returns a mapping without the keys that T lacks. Other tools add keys
+// knownKeysOnly returns a mapping without the keys that T lacks. Other tools add keys
 // of their own, so those get a warning; but a slip of the pen is an error.
-func known[T any](n node, set *Set) (node, error) {
+func knownKeysOnly[T any](n node, set *Set) (node, error) {
 	var keys []string
 	for field := range reflect.TypeFor[T]().Fields() {
 		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
@@ -154,7 +154,7 @@ func known[T any](n node, set *Set) (node, error) {
 		if slices.Contains(keys, key) || key == "$schema" || strings.HasPrefix(key, "generation") || strings.HasPrefix(key, "x-") {
 			continue
 		}
-		if meant := nearMiss(key, keys); meant != "" {
+		if meant := likelyTypo(key, keys); meant != "" {
 			return n, fault.InFile(n.file, pair.Key.Line, "unknown key %q; did you mean %q?", key, meant)
 		}
 		set.Warnings = append(set.Warnings, fmt.Sprintf("%s:%d: remit does not enforce the key %q.", n.file, pair.Key.Line, key))
@@ -162,7 +162,7 @@ func known[T any](n node, set *Set) (node, error) {
 	return n.only(keys...), nil
 }
 
-func nearMiss(word string, choices []string) string {
+func likelyTypo(word string, choices []string) string {
 	word = strings.ToLower(word[:min(len(word), 40)])
 	nearest := yamlfile.Nearest(word, choices)
 	letters := func(s string) []byte { return slices.Sorted(slices.Values([]byte(s))) }
@@ -232,7 +232,7 @@ func rules(kind string, configs []node) (rules []Rule, err error) {
 		}
 	case rule == nil:
 		reason := fmt.Sprintf("remit has no check of type %q", kind)
-		if meant := nearMiss(kind, slices.Sorted(maps.Keys(Types()))); meant != "" {
+		if meant := likelyTypo(kind, slices.Sorted(maps.Keys(Types()))); meant != "" {
 			reason += fmt.Sprintf("; did you mean %q?", meant)
 		}
 		return nil, unsupportedError(reason)

@@ -47,7 +47,7 @@ func Parse(sources Sources) (*Set, error) {
 			return nil, err
 		}
 	}
-	l.warnOfIdleExemptions()
+	l.warnOfUnusedExemptions()
 	return l.set, nil
 }
 
@@ -170,13 +170,13 @@ func (l *loader) addChecks(d *document, top []*document) error {
 		if check == nil {
 			continue
 		}
-		for _, heir := range top {
-			switch theirs := heir.check(c.id); {
-			case heir == d || !slices.Contains(theirs.through, d):
+		for _, child := range top {
+			switch theirs := child.check(c.id); {
+			case child == d || !slices.Contains(theirs.through, d):
 			case slices.Equal(theirs.entries, c.entries):
-				check.inheritedBy = append(check.inheritedBy, heir.Name)
+				check.inheritedBy = append(check.inheritedBy, child.Name)
 			default:
-				check.Overridden = append(check.Overridden, heir.AppliesTo)
+				check.Overridden = append(check.Overridden, child.AppliesTo)
 			}
 		}
 		l.set.Checks = append(l.set.Checks, check)
@@ -203,7 +203,7 @@ func (l *loader) addExemption(name string) error {
 	return err
 }
 
-func (l *loader) warnOfIdleExemptions() {
+func (l *loader) warnOfUnusedExemptions() {
 	for _, e := range l.set.Exemptions {
 		if !slices.ContainsFunc(l.set.Checks, e.Names) {
 			l.set.Warnings = append(l.set.Warnings, fmt.Sprintf("%s:%d: the exemption names no enabled check (%s).", e.File, e.Line, list(e.Checks)))

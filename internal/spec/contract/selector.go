@@ -81,8 +81,8 @@ type Selector struct {
 
 // Selects reports whether the selector takes in a file of the given language.
 func (s Selector) Selects(file, language string) bool {
-	spoken := func(name string) bool { return isLanguage(name, file, language) }
-	return (len(s.Languages) == 0 || slices.ContainsFunc(s.Languages, spoken)) && s.SelectsPath(file)
+	inLanguage := func(name string) bool { return isLanguage(name, file, language) }
+	return (len(s.Languages) == 0 || slices.ContainsFunc(s.Languages, inLanguage)) && s.SelectsPath(file)
 }
 
 // SelectsPath is Selects, whatever the language.

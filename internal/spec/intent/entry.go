@@ -14,15 +14,15 @@ import (
 
 // The spellings of each field, folded, the preferred one first.
 var (
-	idKeys        = []string{"id", "intentid"}
-	nameKeys      = []string{"name", "title", "task"}
-	aboutKeys     = []string{"description", "summary", "goal"}
-	statusKeys    = []string{"status", "state"}
-	scopeKeys     = []string{"ownedscope", "ownedscopes", "scope", "scopes", "ownedpaths", "allowedpaths"}
-	includeKeys   = []string{"paths", "files", "include", "includes", "allow", "allowed", "globs"}
-	forbiddenKeys = []string{"forbidden", "forbiddenpaths", "forbiddenscope", "exclude", "excludes", "excluded", "excludepaths", "excludedpaths", "deny", "deniedpaths"}
-	criteriaKeys  = []string{"acceptancecriteria", "definitionofdone"}
-	textKeys      = []string{"text", "rule", "description", "criterion", "name"}
+	idKeys          = []string{"id", "intentid"}
+	nameKeys        = []string{"name", "title", "task"}
+	descriptionKeys = []string{"description", "summary", "goal"}
+	statusKeys      = []string{"status", "state"}
+	scopeKeys       = []string{"ownedscope", "ownedscopes", "scope", "scopes", "ownedpaths", "allowedpaths"}
+	includeKeys     = []string{"paths", "files", "include", "includes", "allow", "allowed", "globs"}
+	forbiddenKeys   = []string{"forbidden", "forbiddenpaths", "forbiddenscope", "exclude", "excludes", "excluded", "excludepaths", "excludedpaths", "deny", "deniedpaths"}
+	criteriaKeys    = []string{"acceptancecriteria", "definitionofdone"}
+	textKeys        = []string{"text", "rule", "description", "criterion", "name"}
 )
 
 // reader reads one intent. It takes the members that it understands out of
@@ -45,7 +45,7 @@ func (r *reader) read() error {
 	status := r.text(statusKeys)
 	r.rest = append(r.rest, yamlfile.Pairs(take(&r.rest, []string{"metadata"}).Value)...)
 
-	in.Name, in.Description = r.text(nameKeys), r.text(aboutKeys)
+	in.Name, in.Description = r.text(nameKeys), r.text(descriptionKeys)
 	if in.Name == "" {
 		in.Name, _, _ = strings.Cut(in.Description, "\n")
 	}

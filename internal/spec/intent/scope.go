@@ -50,7 +50,7 @@ func (s Scope) Excludes(file string) bool {
 func (s Scope) Overlaps(other Scope) bool {
 	for _, a := range s.includes() {
 		for _, b := range other.includes() {
-			if !other.Excludes(a) && !s.Excludes(b) && meet(strings.Split(a, "/"), strings.Split(b, "/")) {
+			if !other.Excludes(a) && !s.Excludes(b) && patternsOverlap(strings.Split(a, "/"), strings.Split(b, "/")) {
 				return true
 			}
 		}
@@ -132,8 +132,8 @@ func matches(pattern, name string) bool {
 	return ok && err == nil
 }
 
-// meet reports whether one path can match two patterns, given name by name.
-func meet(a, b []string) bool {
+// patternsOverlap reports whether one path can match two patterns, given name by name.
+func patternsOverlap(a, b []string) bool {
 	known := map[[2]int]bool{}
 	var from func(i, j int) bool
 	from = func(i, j int) (ok bool) {
@@ -148,7 +148,7 @@ func meet(a, b []string) bool {
 		case i == len(a) || j == len(b):
 			ok = i == len(a) && j == len(b)
 		default:
-			ok = namesMeet(a[i], b[j]) && from(i+1, j+1)
+			ok = namesOverlap(a[i], b[j]) && from(i+1, j+1)
 		}
 		known[[2]int{i, j}] = ok
 		return ok
@@ -156,7 +156,7 @@ func meet(a, b []string) bool {
 	return from(0, 0)
 }
 
-func namesMeet(a, b string) bool {
+func namesOverlap(a, b string) bool {
 	const special = "*?[]{}"
 	if !strings.ContainsAny(a, special) || !strings.ContainsAny(b, special) {
 		return matches(a, b) || matches(b, a)

@@ -80,7 +80,7 @@ func (tx *Tx) removeEmptyTree(dir string) bool {
 	return err == nil && tx.root.Remove(dir) == nil
 }
 
-func (tx *Tx) holds(file string, want *workspace.Content) bool {
+func (tx *Tx) hasContent(file string, want *workspace.Content) bool {
 	got, err := workspace.ReadIn(tx.root, file)
 	if errors.Is(err, workspace.ErrFolder) {
 		return want == nil

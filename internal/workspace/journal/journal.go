@@ -64,7 +64,7 @@ type Journal struct {
 	ws  *workspace.Workspace
 	dir string
 
-	known int // the number of the newest file, when it was last looked for
+	newestNumber int // the number of the newest file, when it was last looked for
 }
 
 // Open returns a workspace's journal. It touches no file.
@@ -198,7 +198,7 @@ func (j *Journal) name(number int) string { return filepath.Join(j.dir, fmt.Spri
 // newest opens the last file, if there is one, and returns its size. The folder
 // is listed only when the file that was last has gone, or is full.
 func (j *Journal) newest() (*os.File, int64, error) {
-	if log, size, err := openSized(j.name(j.known)); err == nil && size < fileBytes {
+	if log, size, err := openSized(j.name(j.newestNumber)); err == nil && size < fileBytes {
 		return log, size, nil
 	} else if err == nil {
 		log.Close()
@@ -207,8 +207,8 @@ func (j *Journal) newest() (*os.File, int64, error) {
 	if len(names) == 0 {
 		return nil, 0, err
 	}
-	j.known, _ = strconv.Atoi(filepath.Base(names[len(names)-1]))
-	return openSized(j.name(j.known))
+	j.newestNumber, _ = strconv.Atoi(filepath.Base(names[len(names)-1]))
+	return openSized(j.name(j.newestNumber))
 }
 
 // next opens the file that takes the next entry, and returns its size. When it
@@ -219,13 +219,13 @@ func (j *Journal) next() (*os.File, int64, error) {
 		return log, size, err
 	}
 	if log == nil {
-		j.known = 0
+		j.newestNumber = 0
 	} else if err := errors.Join(log.Sync(), log.Close()); err != nil {
 		return nil, 0, err
 	}
-	j.known++
-	os.Remove(j.name(j.known - maxFiles))
-	name := j.name(j.known)
+	j.newestNumber++
+	os.Remove(j.name(j.newestNumber - maxFiles))
+	name := j.name(j.newestNumber)
 	if err := errors.Join(os.MkdirAll(j.dir, 0o700), os.WriteFile(name, nil, 0o600), atomicfile.SyncDir(j.dir)); err != nil {
 		return nil, 0, err
 	}

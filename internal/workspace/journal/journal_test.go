@@ -18,7 +18,7 @@ func TestRecover(t *testing.T) {
 		}
 	}
 	placeFirst := func(tx *Tx) {
-		must(tx.settle(placing))
+		must(tx.setOutcome(placing))
 		must(tx.place(tx.temps[0], "a"))
 	}
 	edit := func(tx *Tx) { must(tx.root.WriteFile("a", []byte("edited"), 0o644)) }
@@ -28,8 +28,8 @@ func TestRecover(t *testing.T) {
 		files    string
 	}{
 		"in the journal's entry":  {func(tx *Tx) { tx.removeTemps(); must(tx.log.Truncate(tx.end - 20)) }, false, "old old"},
-		"before any rename":       {func(tx *Tx) { must(tx.settle(placing)) }, false, "old old"},
-		"the same, and an edit":   {func(tx *Tx) { must(tx.settle(placing)); edit(tx) }, false, "edited old"},
+		"before any rename":       {func(tx *Tx) { must(tx.setOutcome(placing)) }, false, "old old"},
+		"the same, and an edit":   {func(tx *Tx) { must(tx.setOutcome(placing)); edit(tx) }, false, "edited old"},
 		"between the renames":     {placeFirst, true, "new new"},
 		"after one, and an edit":  {func(tx *Tx) { placeFirst(tx); edit(tx) }, true, "edited new"},
 		"before the change's end": {func(tx *Tx) { must(tx.Commit()) }, true, "new new"},

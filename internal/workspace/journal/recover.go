@@ -25,14 +25,14 @@ func (j *Journal) Recover() (*Tx, error) {
 	for i, f := range tx.Files {
 		_, err := tx.root.Lstat(tx.temps[i])
 		renamed := last.outcome == placing && tx.temps[i] != "" && errors.Is(err, os.ErrNotExist)
-		begun = begun || renamed || tx.holds(f.Path, f.After) && !tx.holds(f.Path, f.Before)
+		begun = begun || renamed || tx.hasContent(f.Path, f.After) && !tx.hasContent(f.Path, f.Before)
 	}
 	if !begun {
 		return nil, tx.Abort()
 	}
 	tx.removeTemps()
 	for _, i := range tx.order() {
-		if f := tx.Files[i]; tx.holds(f.Path, f.Before) && !tx.holds(f.Path, f.After) {
+		if f := tx.Files[i]; tx.hasContent(f.Path, f.Before) && !tx.hasContent(f.Path, f.After) {
 			if err := tx.restore(i, f.After); err != nil {
 				tx.close()
 				return nil, err

@@ -25,15 +25,15 @@ const syncsAtOnce = 16
 // Tx is a change under way. It ends with [Tx.Finish] or [Tx.Abort].
 type Tx struct {
 	Entry
-	log      *os.File
-	end      int64    // of the entry in the log
-	root     *os.Root // every path goes through it, so no link can lead outside
-	temps    []string // for each file, where its new content waits; "" if it has none
-	made     bool     // by someone else, so there is nothing to put in place
-	syncs    errgroup.Group
-	replaced *os.File
-	failed   error    // of a step that ran without the group
-	dirs     []string // the folders whose names changed
+	log         *os.File
+	end         int64    // of the entry in the log
+	root        *os.Root // every path goes through it, so no link can lead outside
+	temps       []string // for each file, where its new content waits; "" if it has none
+	alreadyMade bool     // by someone else, so there is nothing to put in place
+	syncs       errgroup.Group
+	replaced    *os.File
+	failed      error    // of a step that ran without the group
+	dirs        []string // the folders whose names changed
 }
 
 // Begin journals a change, and writes its temporary files.
@@ -51,7 +51,7 @@ func (j *Journal) begin(e Entry, stage bool) (*Tx, error) {
 	if err != nil {
 		return nil, err
 	}
-	tx.made = !stage
+	tx.alreadyMade = !stage
 	for i, f := range e.Files {
 		if stage && f.After != nil {
 			tx.temps[i] = path.Join(tx.nearestFolder(f.Path), fmt.Sprintf(".remit-%.8s-%d.tmp", e.ID, i))
@@ -111,15 +111,15 @@ func (j *Journal) open(log *os.File, s stored) (*Tx, error) {
 // Commit puts the new contents in place. An editor takes no lock, so each file
 // is compared once more, as late as can be, with what the change expects.
 func (tx *Tx) Commit() error {
-	if err := tx.wait(); err != nil || tx.made {
+	if err := tx.wait(); err != nil || tx.alreadyMade {
 		return err
 	}
 	for _, f := range tx.Files {
-		if !tx.holds(f.Path, f.Before) {
+		if !tx.hasContent(f.Path, f.Before) {
 			return Stale(f.Path)
 		}
 	}
-	if err := tx.settle(placing); err != nil {
+	if err := tx.setOutcome(placing); err != nil {
 		return err
 	}
 	// Freeing the old file takes longer than the rename, and waits until it is closed.
@@ -172,7 +172,7 @@ func (tx *Tx) syncFolders() {
 // durable, and whatever sync stands for.
 func (tx *Tx) Finish(sync func() error) error {
 	defer tx.close()
-	return errors.Join(sync(), tx.wait(), tx.settle(done))
+	return errors.Join(sync(), tx.wait(), tx.setOutcome(done))
 }
 
 // Abort puts back whatever was already replaced, and clears the rest away. If
@@ -180,26 +180,26 @@ func (tx *Tx) Finish(sync func() error) error {
 func (tx *Tx) Abort() error {
 	defer tx.close()
 	_ = tx.wait()
-	tx.replaced.Close()    // on a full disk, putting the old content back needs its room
-	_ = tx.settle(pending) // from here on, a missing temporary file is no sign of a rename
+	tx.replaced.Close()        // on a full disk, putting the old content back needs its room
+	_ = tx.setOutcome(pending) // from here on, a missing temporary file is no sign of a rename
 	tx.removeTemps()
 	if len(tx.dirs) > 0 {
 		for _, i := range slices.Backward(tx.order()) {
-			if f := tx.Files[i]; tx.holds(f.Path, f.After) {
+			if f := tx.Files[i]; tx.hasContent(f.Path, f.After) {
 				if err := tx.restore(i, f.Before); err != nil {
 					return err
 				}
 			}
 		}
 	}
-	return tx.settle(aborted)
+	return tx.setOutcome(aborted)
 }
 
 func (tx *Tx) wait() error {
 	return workspace.Explain("remit's journal", cmp.Or(tx.syncs.Wait(), tx.failed))
 }
 
-func (tx *Tx) settle(outcome byte) error {
+func (tx *Tx) setOutcome(outcome byte) error {
 	_, err := tx.log.WriteAt([]byte{outcome}, tx.end-2)
 	return err
 }
