@@ -1,5 +1,5 @@
 // Package prompts is remit's MCP prompts. Each has a Go file, which gathers the
-// facts, and a Markdown template of the same name, which words them.
+// facts, and a Markdown template of the same name, which turns them into text.
 package prompts
 
 import (

@@ -13,7 +13,7 @@ import (
 func init() {
 	register(prompt{
 		Name: "review_patterns", Title: "Review against the codebase's patterns",
-		Description: "Have the agent review code against the rules and habits of this codebase.",
+		Description: "Have the agent review code against the rules and conventions of this codebase.",
 		Arguments:   []*mcp.PromptArgument{{Name: "path", Description: "A file or folder; without one, what has changed"}},
 		Facts:       reviewPatterns,
 	})
@@ -38,6 +38,8 @@ func reviewPatterns(ctx context.Context, r *governance.Repo, args map[string]str
 		facts.Path = "**"
 	}
 	lines, err := r.RulesOf(ctx, rules, intent.Scope{cmp.Or(facts.Path, "**")})
-	facts.Proposed, facts.Rules, facts.More = proposed, lines[:min(len(lines), atMost)], max(0, len(lines)-atMost)
+	facts.Proposed = proposed
+	facts.Rules = lines[:min(len(lines), atMost)]
+	facts.More = max(0, len(lines)-atMost)
 	return facts, err
 }

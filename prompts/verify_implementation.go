@@ -13,7 +13,7 @@ import (
 func init() {
 	register(prompt{
 		Name: "verify_implementation", Title: "Verify the work",
-		Description: "Have the agent hold its changes to the contracts, the tests and the acceptance criteria.",
+		Description: "Have the agent check its changes against the contracts, the tests and the acceptance criteria.",
 		Arguments:   []*mcp.PromptArgument{{Name: "intent_id", Description: "The intent whose criteria must be met"}},
 		Facts:       verifyImplementation,
 	})

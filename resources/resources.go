@@ -82,11 +82,12 @@ func (t target) read(ctx context.Context) (content []byte, err error) {
 
 func locate(session *governance.Session, uri string) (t target, err error) {
 	base, query, _ := strings.Cut(uri, "?")
-	values, _ := url.ParseQuery(query) // what cannot be read names no workspace
+	values, _ := url.ParseQuery(query) // an invalid query is treated as naming no workspace
 	for _, r := range registry {
 		prefix, takesID := strings.CutSuffix(r.URI, "{id}")
 		id, under := strings.CutPrefix(base, prefix)
-		if !under || takesID == (id == "") {
+		hasID := id != ""
+		if !under || hasID != takesID {
 			continue
 		}
 		t = target{resource: r}
@@ -105,7 +106,7 @@ func protocolError(uri string, err error) error {
 	if refusal.Code == fault.NotFound {
 		return mcp.ResourceNotFoundError(uri)
 	}
-	data, _ := json.Marshal(refusal) // without it, the message still says all
+	data, _ := json.Marshal(refusal) // without it, the message still has the code and the next step
 	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: string(refusal.Code) + ": " + refusal.Message + " " + refusal.Next, Data: data}
 }
 

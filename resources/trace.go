@@ -26,7 +26,7 @@ func readTrace(_ context.Context, r *governance.Repo, _ string) ([]byte, error) 
 		lines = slices.Concat(entry.Raw, []byte("\n"), lines)
 	}
 	if lines == nil {
-		lines = []byte("\n") // the protocol wants some text
+		lines = []byte("\n") // the protocol requires text that is not empty
 	}
 	return lines, err
 }

@@ -21,7 +21,7 @@ type Watcher struct {
 
 	mu           sync.Mutex
 	watches      map[subscription]context.CancelFunc
-	lastNotified sync.Map // by URI, the digest that its subscribers last heard of
+	lastNotified sync.Map // by URI, the digest that its subscribers were last notified of
 }
 
 type subscription struct {
@@ -31,7 +31,8 @@ type subscription struct {
 
 // Subscribe starts watching a resource for one connection.
 func (w *Watcher) Subscribe(_ context.Context, req *mcp.SubscribeRequest) error {
-	key, session := subscription{req.Session, req.Params.URI}, w.Session(req.Session)
+	key := subscription{req.Session, req.Params.URI}
+	session := w.Session(req.Session)
 	if _, err := locate(session, key.uri); err != nil {
 		return protocolError(key.uri, err)
 	}
@@ -59,7 +60,8 @@ func (w *Watcher) Subscribe(_ context.Context, req *mcp.SubscribeRequest) error 
 	return nil
 }
 
-// notify tells every subscriber of a URI, once, though each of them notices the change.
+// notify tells all subscribers of a URI about a change. Each subscription's
+// goroutine calls it, and only the first call for a digest sends anything.
 func (w *Watcher) notify(ctx context.Context, uri string, now [sha256.Size]byte) {
 	if last, _ := w.lastNotified.Swap(uri, now); last != now {
 		_ = w.Server.ResourceUpdated(ctx, &mcp.ResourceUpdatedNotificationParams{URI: uri}) // a subscriber may have left
@@ -87,8 +89,8 @@ func (w *Watcher) replace(key subscription, cancel context.CancelFunc) {
 	}
 }
 
-// digest stands for what reading would give now. Starting or ceasing to fail is
-// a change too.
+// digest hashes a resource's content, or the error from reading it, so that a
+// new or a fixed error counts as a change too.
 func digest(ctx context.Context, session *governance.Session, uri string) [sha256.Size]byte {
 	var content []byte
 	t, err := locate(session, uri)

@@ -15,9 +15,9 @@ type intentsFile struct {
 		Name        string   `yaml:"name"`
 		Description string   `yaml:"description"`
 		Status      string   `yaml:"status" doc:"Agents may work while it is PENDING or IN_PROGRESS."`
-		OwnedScope  []string `yaml:"owned_scope" doc:"Globs of the files that it may change; !glob takes away."`
+		OwnedScope  []string `yaml:"owned_scope" doc:"Globs of the files that it may change; !glob excludes."`
 		Forbidden   []string `yaml:"forbidden" doc:"Globs of the files that it may never change."`
-		Constraints []string `yaml:"constraints" doc:"What the agent is told to keep to."`
+		Constraints []string `yaml:"constraints" doc:"Rules that the agent is told to follow."`
 		Criteria    []struct {
 			Text string `yaml:"text"`
 			Run  string `yaml:"run" doc:"A shell command that exits with 0 when the criterion is met."`
@@ -32,7 +32,8 @@ func intentsSchema() *schema {
 	list := s.Properties["active_intents"]
 	list.Type, list.Types = "", []string{"array", "null"}
 	entry := list.Items
-	s.AdditionalProperties, entry.AdditionalProperties, entry.Required = nil, nil, []string{"id"}
+	s.AdditionalProperties, entry.AdditionalProperties = nil, nil
+	entry.Required = []string{"id"}
 	entry.Properties["status"].Examples = []any{intent.Draft, intent.Pending, intent.InProgress, intent.Blocked, intent.Completed, intent.Abandoned}
 	criteria := entry.Properties["acceptance_criteria"]
 	criteria.Items = &schema{AnyOf: []*schema{{Type: "string"}, criteria.Items}}

@@ -66,7 +66,7 @@ func of(t reflect.Type, enum string) *schema {
 		return s
 	case reflect.Slice:
 		s := &schema{Type: "array", Items: of(t.Elem(), enum)}
-		if t.Elem().Kind() == reflect.String { // one value stands for a list of one
+		if t.Elem().Kind() == reflect.String { // one value is read as a list of one
 			s.Type, s.Types = "", []string{"array", "string"}
 		}
 		return s
@@ -96,7 +96,7 @@ func contractSchema() *schema {
 	check := s.Properties["checks"].Items
 	check.Required = []string{"id"}
 	s.Properties["exemptions"].Items.Required = []string{"check", "reason"}
-	for _, open := range []*schema{s, check} { // to the keys that generators add
+	for _, open := range []*schema{s, check} { // Both accept the keys that generators add.
 		open.PatternProperties = map[string]*schema{"^(generation|x-)": {}}
 	}
 	types := contract.Types()

@@ -25,7 +25,7 @@ func completer(session sessionFunc) func(context.Context, *mcp.CompleteRequest) 
 }
 
 func candidates(session *governance.Session, params *mcp.CompleteParams) (values []string) {
-	name, workspace := params.Argument.Name, ""
+	name := params.Argument.Name
 	if name == "workspace" {
 		for _, r := range session.Hub.Repos() {
 			values = append(values, r.Name)
@@ -35,6 +35,7 @@ func candidates(session *governance.Session, params *mcp.CompleteParams) (values
 	if name != "intent_id" && (params.Ref == nil || !strings.HasPrefix(params.Ref.URI, "remit://intents/")) {
 		return nil
 	}
+	workspace := ""
 	if params.Context != nil {
 		workspace = params.Context.Arguments["workspace"]
 	}

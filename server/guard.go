@@ -12,19 +12,20 @@ import (
 	"remit/internal/fault"
 )
 
-// Guard is who may reach the server over HTTP.
+// Guard says who may reach the server over HTTP.
 type Guard struct {
 	Token string
 	Hosts []string // names, besides localhost, by which it may be reached
 }
 
-// checkSite keeps web pages out. A page can point a name of its own at this
-// machine, so the Host must be a known name or this socket's address; and a page
-// from anywhere else gives itself away by its Origin.
+// checkSite refuses requests from other web sites. Against DNS rebinding, the
+// Host must be an allowed name or this socket's address. Against cross-site
+// requests, so must the Origin, if there is one.
 func (g Guard) checkSite(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		origin, err := url.Parse(req.Header.Get("Origin"))
-		switch host := (&url.URL{Host: req.Host}).Hostname(); {
+		host := (&url.URL{Host: req.Host}).Hostname()
+		switch {
 		case !g.allowsHost(req, host):
 			deny(w, http.StatusForbidden, fault.New(fault.Forbidden, "this server is not known as %.100q", host).
 				Then("Reach it as localhost, or start it with --allow-host NAME."))
@@ -50,8 +51,9 @@ func (g Guard) allowsHost(req *http.Request, host string) bool {
 func (g Guard) authorize(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		scheme, token, _ := strings.Cut(req.Header.Get("Authorization"), " ")
+		valid := g.Token != "" && strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(token), []byte(g.Token)) == 1
 		switch {
-		case g.Token == "" || !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(token), []byte(g.Token)) != 1:
+		case !valid:
 			w.Header().Set("WWW-Authenticate", `Bearer realm="remit"`)
 			deny(w, http.StatusUnauthorized, fault.New(fault.Unauthorized, "the bearer token is missing or wrong").
 				Then("Send the header Authorization: Bearer TOKEN, with REMIT_TOKEN or the token that the server showed when it started."))

@@ -33,7 +33,8 @@ func HTTP(ctx context.Context, o Options, listener net.Listener, guard Guard) er
 	}
 	o.recoverAll(ctx)
 
-	// The guard checks the Host header, and knows which names a person allowed.
+	// The SDK's check of the Host header is off because the guard makes its own,
+	// which also accepts the names given with --allow-host.
 	sessions := mcp.NewStreamableHTTPHandler(constantServer(stateful), &mcp.StreamableHTTPOptions{
 		SessionTimeout: idleSessionTimeout, MaxRequestBodyBytes: maxRequestBytes, DisableLocalhostProtection: true,
 	})
@@ -65,8 +66,8 @@ func health(w http.ResponseWriter, _ *http.Request) {
 
 func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
-	// Streams never fall idle, so there is nothing to be gained by a graceful
-	// shutdown; a change that is under way holds the lock and ends whole.
+	// A graceful shutdown would wait for ever, since streams never become idle.
+	// Closing at once is safe: the journal keeps a change under way atomic.
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

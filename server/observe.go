@@ -19,7 +19,8 @@ func observeCalls(next mcp.MethodHandler) mcp.MethodHandler {
 			Labels: map[string]string{"mcp.method.name": method}, Parent: map[string]string{},
 		}
 		if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil {
-			op.Span, op.Labels["gen_ai.tool.name"] = method+" "+call.Params.Name, call.Params.Name
+			op.Span = method + " " + call.Params.Name
+			op.Labels["gen_ai.tool.name"] = call.Params.Name
 			for _, key := range []string{"traceparent", "tracestate"} {
 				op.Parent[key], _ = call.Params.Meta[key].(string)
 			}

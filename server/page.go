@@ -15,8 +15,8 @@ import (
 // browserStartTimeout is how long a browser that has been started gets to show the page.
 const browserStartTimeout = 30 * time.Second
 
-// page is where a person settles a request that the client cannot show. Over
-// stdio it listens only once there is such a request.
+// page is the dashboard on which a person answers a request that the client
+// cannot show. Over stdio it listens only once there is such a request.
 type page struct {
 	Options
 
@@ -30,7 +30,8 @@ type page struct {
 
 func newPage(o Options) *page { return &page{Options: o} }
 
-// show brings a request before the person, and returns a sentence for the agent.
+// show opens a request in the person's browser, unless a dashboard is open
+// already. It returns a sentence that tells the agent so, or "" if it could not.
 func (p *page) show(r *governance.Repo, q governance.Request) string {
 	const shown = "It is on remit's page in the person's browser."
 	if p.Pin.Task != "" || governance.PersonOnly("") != nil {
@@ -61,9 +62,10 @@ func (p *page) show(r *governance.Repo, q governance.Request) string {
 	return shown
 }
 
-// browserPresent reports whether a browser is at this page, or on its way to it.
+// browserPresent reports whether a browser shows this page, or was just started to show it.
 func (p *page) browserPresent() bool {
-	return time.Since(p.opened) < browserStartTimeout && p.ticket.Waiting() || p.dashboard != nil && p.dashboard.Attended()
+	starting := time.Since(p.opened) < browserStartTimeout && p.ticket.Waiting()
+	return starting || p.dashboard != nil && p.dashboard.Attended()
 }
 
 // listen starts a server for the page alone, unless it has one.
@@ -87,8 +89,8 @@ func (p *page) listen() error {
 	return nil
 }
 
-// mount adds the page's routes to the HTTP server at an address. They are
-// outside the check of the MCP token, which does not open them.
+// mount adds the page's routes to the HTTP server at an address. They have their
+// own sign-in: the MCP token is neither needed nor accepted there.
 func (p *page) mount(mux *http.ServeMux, address net.Addr) {
 	p.url = LocalURL(address)
 	p.dashboard = dashboard.New(p.Hub, p.url)
@@ -112,7 +114,8 @@ func (p *page) close() {
 
 // Dashboard serves the dashboard, and no MCP, until the context ends.
 func Dashboard(ctx context.Context, hub *governance.Hub, listener net.Listener, guard Guard) error {
-	page, mux := newPage(Options{Hub: hub}), http.NewServeMux()
+	mux := http.NewServeMux()
+	page := newPage(Options{Hub: hub})
 	defer page.close()
 	page.recoverAll(ctx)
 	page.mount(mux, listener.Addr())

@@ -25,7 +25,7 @@ const maxRequestBytes = 48 << 20
 //go:embed instructions.md
 var instructions string
 
-// Options is what `remit serve` was told.
+// Options holds the settings of `remit serve`.
 type Options struct {
 	Hub      *governance.Hub
 	Toolsets []string
@@ -58,8 +58,8 @@ func (o Options) newServer(session sessionFunc, page *page) (*mcp.Server, error)
 func (o Options) recoverAll(ctx context.Context) {
 	for _, r := range o.Hub.Repos() {
 		// If the lock is taken, its holder is alive and has done this already.
-		brief, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
-		if err := r.Recover(brief); err != nil && brief.Err() == nil {
+		short, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+		if err := r.Recover(short); err != nil && short.Err() == nil {
 			slog.Warn("the workspace cannot be changed until this is fixed", "workspace", r.Name, "error", err)
 		}
 		cancel()
@@ -75,7 +75,8 @@ func (o Options) perConnection(stateless bool) sessionFunc {
 		defer mu.Unlock()
 		if sessions[connection] == nil {
 			session := o.Hub.Connect(o.Pin)
-			session.Stateless, sessions[connection] = stateless, session
+			session.Stateless = stateless
+			sessions[connection] = session
 			go func() {
 				_ = connection.Wait() // however it ends
 				mu.Lock()

@@ -19,8 +19,8 @@ import (
 	"remit/internal/fault"
 )
 
-// Stdio serves one client until its input or the context ends. The process is
-// the connection, in every protocol version.
+// Stdio serves one client until its input or the context ends. All calls share one
+// session, even in the protocol versions that have no sessions.
 func Stdio(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	session := o.Hub.Connect(o.Pin)
 	defer session.Close()
@@ -31,8 +31,7 @@ func Stdio(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 		return err
 	}
 	o.recoverAll(ctx)
-	conn := &lineConn{out: out, messages: make(chan jsonrpc.Message), pending: map[jsonrpc.ID]*batch{}}
-	conn.life, conn.end = context.WithCancel(ctx)
+	conn := newLineConn(ctx, out)
 	go conn.readAll(bufio.NewReaderSize(in, 64<<10))
 	if err := server.Run(ctx, conn); err != nil && ctx.Err() == nil {
 		return err
@@ -46,12 +45,17 @@ func Stdio(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 // lets calls finish, so that requests can be piped in.
 type lineConn struct {
 	messages chan jsonrpc.Message
-	life     context.Context
-	end      context.CancelFunc
+	done     <-chan struct{} // closed when the connection ends
+	cancel   context.CancelFunc
 
 	mu      sync.Mutex
 	out     io.Writer
 	pending map[jsonrpc.ID]*batch // the calls not yet answered; nil if not part of a batch
+}
+
+func newLineConn(ctx context.Context, out io.Writer) *lineConn {
+	ctx, cancel := context.WithCancel(ctx)
+	return &lineConn{messages: make(chan jsonrpc.Message), done: ctx.Done(), cancel: cancel, out: out, pending: map[jsonrpc.ID]*batch{}}
 }
 
 // batch gathers the answers to calls that came in one array.
@@ -67,7 +71,7 @@ func (c *lineConn) Connect(context.Context) (mcp.Connection, error) { return c, 
 func (c *lineConn) SessionID() string                               { return "" }
 
 func (c *lineConn) Close() error {
-	c.end()
+	c.cancel()
 	return nil
 }
 
@@ -75,21 +79,25 @@ func (c *lineConn) Read(context.Context) (jsonrpc.Message, error) {
 	select {
 	case message := <-c.messages:
 		return message, nil
-	case <-c.life.Done():
+	case <-c.done:
 		return nil, io.EOF
 	}
 }
 
+// readAll passes on each message until the input ends. It then waits up to
+// drainTimeout for the pending calls, and closes the connection.
 func (c *lineConn) readAll(in *bufio.Reader) {
-	defer c.end()
-	for err := error(nil); err == nil; {
-		var line []byte
-		var whole bool
-		if line, whole, err = readLine(in); !whole {
+	defer c.cancel()
+	for {
+		line, whole, err := readLine(in)
+		if !whole {
 			c.refuse(line, jsonrpc.CodeInvalidRequest, fault.New(fault.TooLarge, "the request is larger than %d MiB", maxRequestBytes>>20).
 				Then("Send less at a time. Nothing was done."))
 		} else if line = bytes.TrimSpace(line); len(line) > 0 {
 			c.dispatch(line)
+		}
+		if err != nil {
+			break
 		}
 	}
 	for deadline := time.Now().Add(drainTimeout); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
@@ -102,7 +110,8 @@ func (c *lineConn) readAll(in *bufio.Reader) {
 	}
 }
 
-// readLine returns the next line or, of one past the limit, only its two ends.
+// readLine returns the next line. Of a line that is too long it returns only
+// the start and the end, where the request's id is likely to be.
 func readLine(in *bufio.Reader) (line []byte, whole bool, err error) {
 	const kept = 200
 	var parts [][]byte
@@ -110,12 +119,14 @@ func readLine(in *bufio.Reader) (line []byte, whole bool, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var part []byte
 		part, err = in.ReadSlice('\n')
-		if size += len(part); size > maxRequestBytes {
+		size += len(part)
+		if size > maxRequestBytes {
 			parts = [][]byte{parts[0], parts[len(parts)-1]}
 		}
 		parts = append(parts, bytes.Clone(part))
 	}
-	if line = bytes.Join(parts, nil); size > maxRequestBytes {
+	line = bytes.Join(parts, nil)
+	if size > maxRequestBytes {
 		return append(line[:kept:kept], line[len(line)-kept:]...), false, err
 	}
 	return line, true, err
@@ -125,8 +136,10 @@ func (c *lineConn) dispatch(line []byte) {
 	items := []json.RawMessage{line}
 	var group *batch
 	if line[0] == '[' {
-		if group = new(batch); json.Unmarshal(line, &items) != nil || len(items) == 0 {
-			items, group = []json.RawMessage{line}, nil
+		var list []json.RawMessage
+		if json.Unmarshal(line, &list) == nil && len(list) > 0 {
+			items = list
+			group = new(batch)
 		}
 	}
 	var messages []jsonrpc.Message
@@ -146,21 +159,26 @@ func (c *lineConn) dispatch(line []byte) {
 	for _, message := range messages {
 		select {
 		case c.messages <- message:
-		case <-c.life.Done():
+		case <-c.done:
 		}
 	}
 }
 
+// expect notes that a message needs an answer, if it is a call.
 func (c *lineConn) expect(message jsonrpc.Message, group *batch) {
+	req, ok := message.(*jsonrpc.Request)
+	// subscriptions/listen is answered only when the connection ends, so nothing waits for it.
+	if !ok || !req.IsCall() || req.Method == "subscriptions/listen" {
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	// A listening call is answered only when the connection ends.
-	if req, ok := message.(*jsonrpc.Request); ok && req.IsCall() && req.Method != "subscriptions/listen" {
-		if _, twice := c.pending[req.ID]; !twice {
-			if c.pending[req.ID] = group; group != nil {
-				group.left++
-			}
-		}
+	if _, duplicate := c.pending[req.ID]; duplicate {
+		return
+	}
+	c.pending[req.ID] = group
+	if group != nil {
+		group.left++
 	}
 }
 
@@ -173,8 +191,11 @@ func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
 	defer c.mu.Unlock()
 	if response, ok := message.(*jsonrpc.Response); ok {
 		group := c.pending[response.ID]
-		if delete(c.pending, response.ID); group != nil {
-			if group.answers, group.left = append(group.answers, line), group.left-1; group.left > 0 {
+		delete(c.pending, response.ID)
+		if group != nil {
+			group.answers = append(group.answers, line)
+			group.left--
+			if group.left > 0 {
 				return nil
 			}
 			if line, err = json.Marshal(group.answers); err != nil {
@@ -188,7 +209,7 @@ func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
 
 var idMember = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[{,]\s*"id"\s*:\s*(-?\d{1,15}|"[\w.:-]*")`) })
 
-// refuse answers a line that could not be decoded, under its id if one shows.
+// refuse answers a line that could not be decoded, under its id if one can be found.
 func (c *lineConn) refuse(line []byte, code int64, refusal *fault.Error) {
 	id := []byte("null")
 	if match := idMember().FindSubmatch(line); match != nil && json.Valid(match[1]) {

@@ -72,14 +72,16 @@ func decodeMembers(members map[string]json.RawMessage, into reflect.Value, prefi
 		names[i] = arg.name
 	}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		// Agents pass these two to every tool alike, and where a tool has no use
-		// for them nothing is lost.
-		if !slices.Contains(names, name) && (prefix != "" || name != "model" && name != "intent_id") {
+		// Agents pass model and intent_id to every tool, so a tool that has no use
+		// for them ignores them.
+		universal := prefix == "" && (name == "model" || name == "intent_id")
+		if !universal && !slices.Contains(names, name) {
 			return fmt.Sprintf("there is no argument %.60q; did you mean %q?", prefix+name, prefix+yamlfile.Nearest(name, names))
 		}
 	}
 	for _, arg := range args {
-		raw, field := members[arg.name], into.FieldByIndex(arg.field.Index)
+		raw := members[arg.name]
+		field := into.FieldByIndex(arg.field.Index)
 		if isNull(raw) {
 			if arg.required {
 				return prefix + arg.name + " is required"
@@ -107,9 +109,11 @@ func (a argument) check(value reflect.Value, name string) (problem string) {
 	case least == nil && most == nil:
 		return ""
 	case value.Kind() == reflect.String:
-		size, verb, unit = float64(utf8.RuneCountInString(strings.TrimSpace(value.String()))), "have", " characters"
+		size = float64(utf8.RuneCountInString(strings.TrimSpace(value.String())))
+		verb, unit = "have", " characters"
 	case value.Kind() == reflect.Slice:
-		size, verb, unit = float64(value.Len()), "have", " items"
+		size = float64(value.Len())
+		verb, unit = "have", " items"
 	case value.CanInt():
 		size = float64(value.Int())
 	default:

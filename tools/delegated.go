@@ -12,7 +12,7 @@ import (
 )
 
 // AddDelegated gives a server the tools of a task's own agent, and no others.
-// They know one task, so none takes a workspace or an intent.
+// They are bound to one task, so none takes a workspace or an intent.
 func AddDelegated(server *mcp.Server, link *delegate.Link, patience time.Duration) {
 	for _, t := range []tool{askUserInTask(link), reportProgressInTask(link), checkWork(link)} {
 		if link.MayCall(t.Name) != nil {

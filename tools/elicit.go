@@ -25,7 +25,7 @@ import (
 // the answer.
 const roundTripVersion = "2026-07-28"
 
-// runWithApprovals runs a tool, and runs it again each time that a person has settled
+// runWithApprovals runs a tool, and runs it again each time that a person has decided
 // an approval that it needs. Where the client must repeat the call itself, it
 // returns the dialog as a *mcp.CallToolResult.
 func (c *call) runWithApprovals(ctx context.Context, t tool) (any, error) {
@@ -63,10 +63,10 @@ func (c *call) showElsewhere(r *governance.Repo, q governance.Request) string {
 // openDialogs holds the ids of the requests whose dialog is open in some client.
 var openDialogs sync.Map
 
-// show puts a request to the person at the client, if it can show a dialog. It
-// returns the result that carries the dialog, or whether the request is settled.
+// show asks the person in a dialog, if the client can show one. It returns the
+// result that carries the dialog, or else whether the person has answered.
 func (c *call) show(ctx context.Context, r *governance.Repo, q governance.Request) (dialog *mcp.CallToolResult, settled bool) {
-	if !c.canShow(r) || c.req.Params.RequestState == sign(r, q.ID) { // shown once, and dismissed
+	if !c.canShow(r) || c.req.Params.RequestState == sign(r, q.ID) { // The state matches if the person dismissed this dialog.
 		return nil, false
 	}
 	if c.req.ProtocolVersion() >= roundTripVersion {
@@ -101,7 +101,8 @@ func (c *call) show(ctx context.Context, r *governance.Repo, q governance.Reques
 	return nil, err == nil && q.Status != governance.Waiting && q.Status != governance.Withdrawn
 }
 
-// canShow is false behind a governed command or a task: the client there is an
+// canShow reports whether the client can and may show a dialog. It may not if a
+// governed command or a task started this server: the client is then an
 // agent's own program, with no person at it.
 func (c *call) canShow(r *governance.Repo) bool {
 	capabilities := c.req.ClientCapabilities()
@@ -112,7 +113,7 @@ func (c *call) canShow(r *governance.Repo) bool {
 	return err == nil && p.Config.Approvals.InClient && (capabilities.Elicitation.Form != nil || capabilities.Elicitation.URL == nil)
 }
 
-// applyAnswer settles the request whose dialog the repeated call answers.
+// applyAnswer records the answer to a dialog, if this call repeats one to carry it.
 func (c *call) applyAnswer(ctx context.Context) (q governance.Request, answered bool) {
 	for id, response := range c.req.Params.InputResponses {
 		answer, ok := response.(*mcp.ElicitResult)
@@ -137,7 +138,7 @@ func (c *call) recordAnswer(ctx context.Context, r *governance.Repo, q governanc
 	d.Always = always && q.Class != ""
 	var err error
 	switch {
-	case answer.Action != "accept" && answer.Action != "decline": // dismissed: it waits on
+	case answer.Action != "accept" && answer.Action != "decline": // The dialog was dismissed, so the request keeps waiting.
 	case !q.Question:
 		_, err = r.Settle(ctx, q.ID, d)
 	case d.Approve:

@@ -64,7 +64,8 @@ func (e *excerpt) fill(data []byte, last, offset int) error {
 		e.Truncated, e.Note = true, fmt.Sprintf("This is a binary file, so all of its %d bytes are left out.", len(data))
 		return nil
 	}
-	if e.TotalLines = bytes.Count(data, []byte("\n")); len(data) > 0 && data[len(data)-1] != '\n' {
+	e.TotalLines = bytes.Count(data, []byte("\n"))
+	if len(data) > 0 && data[len(data)-1] != '\n' {
 		e.TotalLines++
 	}
 	if e.StartLine > max(e.TotalLines, 1) || last != 0 && last < e.StartLine {
@@ -72,28 +73,35 @@ func (e *excerpt) fill(data []byte, last, offset int) error {
 			Then("Give a start_line within the file, and an end_line that is not before it.")
 	}
 	var content strings.Builder
-	number, room := 0, pageBytes
+	number := 0
+	room := pageBytes
 	for line := range bytes.Lines(data) {
-		if number++; number < e.StartLine {
+		number++
+		if number < e.StartLine {
 			continue
-		} else if last != 0 && number > last {
+		}
+		if last != 0 && number > last {
 			break
 		}
 		if number == e.StartLine {
 			line = line[min(offset, len(line)):]
 		}
 		part := fitText(string(line[:min(len(line), room+utf8.UTFMax)]), room)
-		if e.Truncated = len(part) < len(line); e.Truncated && number > e.StartLine {
+		e.Truncated = len(part) < len(line)
+		if e.Truncated && number > e.StartLine {
 			e.Note = fmt.Sprintf("The lines from %d on are left out; pass start_line %[1]d for them.", number)
 			break
 		}
 		content.WriteString(part)
-		if e.EndLine, room = number, room-wireSize(part); e.Truncated {
+		e.EndLine = number
+		room -= wireSize(part)
+		if e.Truncated {
 			e.Note = fmt.Sprintf("The last %d bytes of line %d are left out; pass start_line %[2]d and offset %d for them.", len(line)-len(part), number, offset+len(part))
 			break
 		}
 	}
-	if e.Content = content.String(); !utf8.ValidString(e.Content) {
+	e.Content = content.String()
+	if !utf8.ValidString(e.Content) {
 		e.Content = strings.ToValidUTF8(e.Content, "\uFFFD")
 		e.Note = strings.TrimSpace(e.Note + " Bytes that are not UTF-8 show as \uFFFD: edit_file keeps them, and write_to_file would not.")
 	}

@@ -77,7 +77,8 @@ func encode(value any) ([]byte, error) {
 
 func withMember(object []byte, key, text string) []byte {
 	value, _ := encode(text) // a string always encodes
-	if object = object[:len(object)-1]; len(object) > 1 {
+	object = object[:len(object)-1]
+	if len(object) > 1 {
 		object = append(object, ',')
 	}
 	return fmt.Appendf(object, "%q:%s}", key, value)
@@ -85,8 +86,8 @@ func withMember(object []byte, key, text string) []byte {
 
 const cutNotice = "This result was cut to fit. Ask for less at a time, or use the remit command of the same purpose with --json."
 
-// shrink is the last resort for a tool that does not page: it halves the longest
-// lists and texts until the result fits twice over, and says so.
+// shrink is the last resort for a tool that does not page: it shortens the longest
+// lists and texts until the result fits as both text and structure, and says so.
 func shrink(structured []byte) []byte {
 	var tree any
 	decoder := json.NewDecoder(bytes.NewReader(structured))
@@ -149,7 +150,8 @@ func runeSize(r rune) int {
 // fitText returns the longest start of a text that takes at most some bytes.
 func fitText(text string, room int) string {
 	for i, r := range text {
-		if room -= runeSize(r); room < 0 {
+		room -= runeSize(r)
+		if room < 0 {
 			return text[:i]
 		}
 	}
@@ -159,10 +161,12 @@ func fitText(text string, room int) string {
 // page returns as many items as fit in a result, from an offset on, and the
 // offset of the rest, or 0 if there is none.
 func page[T any](items []T, offset int) (shown []T, next int) {
-	shown, room := []T{}, pageBytes*9/10
+	shown = []T{}
+	room := pageBytes * 9 / 10
 	for i := offset; i < len(items); i++ {
 		encoded, _ := encode(items[i]) // if it does not encode, neither will the result
-		if room -= wireSize(string(encoded)) + 1; room < 0 && len(shown) > 0 {
+		room -= wireSize(string(encoded)) + 1
+		if room < 0 && len(shown) > 0 {
 			return shown, i
 		}
 		shown = append(shown, items[i])

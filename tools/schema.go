@@ -32,7 +32,8 @@ func argumentsOf(t reflect.Type) []argument {
 	var own, shared []argument
 	for _, field := range reflect.VisibleFields(t) {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		switch arg := (argument{name, options == "", field}); {
+		arg := argument{name: name, required: options == "", field: field}
+		switch {
 		case name == "":
 		case len(field.Index) > 1:
 			shared = append(shared, arg)
@@ -70,7 +71,8 @@ func schemaOf(t reflect.Type) *jsonschema.Schema {
 	case "object":
 		s.Properties = map[string]*jsonschema.Schema{}
 		for _, arg := range argumentsOf(t) {
-			s.Properties[arg.name], s.PropertyOrder = arg.schema(), append(s.PropertyOrder, arg.name)
+			s.Properties[arg.name] = arg.schema()
+			s.PropertyOrder = append(s.PropertyOrder, arg.name)
 			if arg.required {
 				s.Required = append(s.Required, arg.name)
 			}

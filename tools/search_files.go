@@ -41,16 +41,18 @@ func searchFiles() tool {
 			return nil, err
 		}
 		var matches []governance.Match
-		passed := 0
+		seen := 0
 		skipped, err := w.Search(ctx, regexp.MustCompile("(?m)"+in.Pattern), files, func(m governance.Match) bool {
-			if passed++; passed > in.Offset {
+			seen++
+			if seen > in.Offset {
 				matches = append(matches, m)
 			}
 			return len(matches) <= atMost
 		})
 		out := &output{Skipped: len(skipped)}
 		out.Matches, _ = page(matches[:min(len(matches), atMost)], 0)
-		if out.Truncated = len(out.Matches) < len(matches); out.Truncated {
+		out.Truncated = len(out.Matches) < len(matches)
+		if out.Truncated {
 			out.NextOffset = in.Offset + len(out.Matches)
 		}
 		return out, err

@@ -55,7 +55,8 @@ func (c *call) onlyQuestion(ctx context.Context, in inWorkspace) (string, error)
 	if err != nil {
 		return "", err
 	}
-	if tasks = slices.DeleteFunc(tasks, func(t taskView) bool { return t.Question == "" || t.ApprovalID != "" }); len(tasks) != 1 {
+	tasks = slices.DeleteFunc(tasks, func(t taskView) bool { return t.Question == "" || t.ApprovalID != "" })
+	if len(tasks) != 1 {
 		return "", fault.New(fault.Validation, "%d questions are waiting", len(tasks)).Then("Name one by its taskId; task_status lists them.")
 	}
 	return tasks[0].TaskID, nil

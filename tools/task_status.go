@@ -52,17 +52,19 @@ func taskStatus() tool {
 	})
 }
 
-// awaitDelegated waits for a task. An approval that it needs is put to the
+// awaitDelegated waits for a task. An approval that it needs is shown to the
 // person here, since its worker has no client to ask.
 func (c *call) awaitDelegated(ctx context.Context, r *governance.Repo, id string, wait time.Duration) (taskView, *mcp.CallToolResult, error) {
-	for until, notify := time.Now().Add(wait), c.notifier(ctx); ; {
+	until := time.Now().Add(wait)
+	notify := c.notifier(ctx)
+	for {
 		view, err := withDelegated(ctx, r, func(d *delegate.Service) (task.Task, error) { return d.Await(ctx, id, time.Until(until), notify) })
 		if err != nil || view.ApprovalID == "" {
 			return view, nil, err
 		}
 		q, err := r.Request(view.ApprovalID)
 		if err != nil || q.Status != governance.Waiting {
-			return view, nil, nil // its worker has yet to see that
+			return view, nil, nil // The request was answered, and the worker has not noticed yet.
 		}
 		if dialog, settled := c.show(ctx, r, q); dialog != nil {
 			return view, dialog, nil
@@ -87,8 +89,9 @@ func (c *call) notifier(ctx context.Context) func(task.Task) {
 	params := mcp.ProgressNotificationParams{ProgressToken: c.req.Params.GetProgressToken()}
 	return func(t task.Task) {
 		if params.ProgressToken != nil {
-			params.Progress, params.Message = params.Progress+1, t.Progress.Message
-			_ = c.req.Session.NotifyProgress(ctx, new(params)) // the result says the same
+			params.Progress++
+			params.Message = t.Progress.Message
+			_ = c.req.Session.NotifyProgress(ctx, new(params)) // if it is lost, the result still has the progress
 		}
 	}
 }

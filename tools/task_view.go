@@ -59,7 +59,7 @@ func delegatedView(t task.Task) taskView {
 	return v
 }
 
-// withDelegated does something to a delegated task, and shows how it then stands.
+// withDelegated runs an operation on a delegated task, and returns the task's new state.
 func withDelegated(ctx context.Context, r *governance.Repo, do func(*delegate.Service) (task.Task, error)) (taskView, error) {
 	t, err := delegate.With(ctx, r, do)
 	return delegatedView(t), err
@@ -127,7 +127,8 @@ func listTasks(ctx context.Context, r *governance.Repo) ([]taskView, error) {
 	}
 	views := []taskView{}
 	for i, t := range slices.Backward(tasks) {
-		if v := delegatedView(t); !t.Status.Finished() || i >= len(tasks)-finishedShown {
+		if !t.Status.Finished() || i >= len(tasks)-finishedShown {
+			v := delegatedView(t)
 			v.Progress.Message = clip(v.Progress.Message, 200)
 			v.Result, v.Error, v.Next, v.Why, v.Attempts, v.Checks, v.Weakened = nil, nil, "", "", nil, nil, nil
 			views = append(views, v)

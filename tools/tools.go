@@ -4,7 +4,7 @@
 // handler. The handler's argument struct gives the input schema (schema.go) and
 // is checked before it runs (arguments.go). It calls governance, and returns a
 // value that becomes both the text and the structured result (result.go). When
-// governance wants a person, the client is asked to show a dialog (elicit.go).
+// governance needs a person's answer, the client is asked to show a dialog (elicit.go).
 package tools
 
 import (
@@ -146,7 +146,7 @@ func failureOf(out any, err error) error {
 }
 
 // The arguments that many tools share. The server's instructions explain them
-// once, since a description here would be paid for in every tool.
+// once, since a description here would cost tokens in every tool.
 type (
 	inWorkspace struct {
 		Workspace string `json:"workspace,omitempty"`
@@ -169,7 +169,7 @@ func (c *call) reading(ctx context.Context, in underIntent) (*governance.Work, e
 	return c.start(ctx, byModel{underIntent: in}, false)
 }
 
-// changing returns the work of a call that must leave no doubt about its intent.
+// changing returns the work of a call that may change files, whose intent must be unambiguous.
 func (c *call) changing(ctx context.Context, in byModel) (*governance.Work, error) {
 	return c.start(ctx, in, true)
 }
@@ -180,7 +180,8 @@ func (c *call) start(ctx context.Context, in byModel, changes bool) (*governance
 	if w == nil {
 		return nil, err
 	}
-	if c.work = w; err == nil {
+	c.work = w
+	if err == nil {
 		err = w.MayCall()
 	}
 	if err != nil {

@@ -32,7 +32,8 @@ func traceBlame() tool {
 			return out, err
 		}
 		shown, next := page(all.Ranges, 0)
-		if out.Blame = *all; next > 0 {
+		out.Blame = *all
+		if next > 0 {
 			out.Ranges, out.NextStartLine = shown, all.Ranges[next].StartLine
 		}
 		return out, nil

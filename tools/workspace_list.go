@@ -26,7 +26,8 @@ func summarize(ctx context.Context, r *governance.Repo) repoSummary {
 		ctx, cancel := context.WithTimeout(ctx, governance.Patience(ctx))
 		defer cancel()
 		status, err := r.Git.Status(ctx)
-		if summary.Dirty = status.Dirty(); err != nil {
+		summary.Dirty = status.Dirty()
+		if err != nil {
 			summary.Problem = err.Error()
 		}
 	}

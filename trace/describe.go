@@ -11,7 +11,7 @@ import (
 	"remit/internal/workspace"
 )
 
-// FileDetail is what a record keeps of one file's change, short of its content.
+// FileDetail is what a record keeps of one file's change. It never holds the content.
 type FileDetail struct {
 	Path       string `json:"path"`
 	From       string `json:"from,omitempty"`        // where it was moved from
@@ -61,7 +61,8 @@ func (r *Record) AddFile(edit Edit, author Author) {
 		text := strings.ReplaceAll(strings.Join(lines, ""), "\r\n", "\n")
 		conversation.Ranges = append(conversation.Ranges, Range{hunk.New + 1, hunk.NewEnd, workspace.Hash([]byte(text))})
 	}
-	if movedAway := r.pairMove(edit); !movedAway && !edit.Secret {
+	movedAway := r.pairMove(edit)
+	if !movedAway && !edit.Secret {
 		for _, patch := range fingerprint.Patches(before, after, hunks) {
 			detail.Fingerprints = append(detail.Fingerprints, patch.String())
 		}
@@ -71,7 +72,8 @@ func (r *Record) AddFile(edit Edit, author Author) {
 }
 
 // pairMove keeps a moved file's lines from counting as removed, whichever of
-// its two paths comes first. It reports whether the edit is the old one.
+// its two paths is added first. It reports whether the edit is the deletion of
+// a moved file's old path.
 func (r *Record) pairMove(edit Edit) bool {
 	details := r.Metadata.Files
 	if edit.From != "" {

@@ -20,7 +20,7 @@ type Filter struct {
 
 // Match reports whether a record passes the filter.
 func (f Filter) Match(e Entry) bool {
-	// Most lines can be turned away without being parsed.
+	// Most lines can be rejected without being parsed.
 	if e.Unreadable || !mayContain(e, f.Intent) || !mayContain(e, string(f.Event)) || !mayContain(e, literalPart(f.Path)) {
 		return false
 	}
@@ -55,7 +55,7 @@ func mayContain(e Entry, text string) bool {
 	return escapable || bytes.Contains(e.Raw, []byte(text))
 }
 
-// literalPart returns the first name of a glob, as far as it has no wildcard.
+// literalPart returns a glob's first path element, up to its first wildcard.
 func literalPart(glob string) string {
 	glob = strings.TrimLeft(glob, "./")
 	if i := strings.IndexAny(glob, `*?[{/\`); i >= 0 {

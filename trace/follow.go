@@ -8,8 +8,8 @@ import (
 )
 
 // Follow yields the records from an offset on, and then each new one as it is
-// written, until the context ends. It looks at the ledger's size a few times a
-// second, which works on every file system and outlives the file's replacement.
+// written, until the context ends. It polls the ledger's size, which works on
+// every file system and keeps working if the file is replaced.
 func (l *Ledger) Follow(ctx context.Context, from int64) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		tick := time.NewTicker(100 * time.Millisecond)
@@ -37,7 +37,7 @@ func (l *Ledger) Follow(ctx context.Context, from int64) iter.Seq2[Entry, error]
 	}
 }
 
-// End returns the ledger's size: where [Ledger.Follow] sees only new records.
+// End returns the ledger's size. From that offset, [Ledger.Follow] yields only new records.
 func (l *Ledger) End() int64 {
 	info, err := os.Stat(l.Path())
 	if err != nil {

@@ -8,11 +8,11 @@ import (
 	"time"
 )
 
-// object is a JSON object of unknown shape, with its keys folded so that
-// intent_id and intentId are one.
+// object is a JSON object of unknown shape, with its keys normalised so that
+// intent_id and intentId are the same key.
 type object map[string]json.RawMessage
 
-// readForeign makes what it can of a record that another tool wrote.
+// readForeign extracts the fields that it recognises from another tool's record.
 func readForeign(raw []byte) *Record {
 	o := objectOf(raw)
 	r := &Record{
@@ -23,7 +23,7 @@ func readForeign(raw []byte) *Record {
 		MutationClass: o.text("mutationclass"),
 		Files:         []File{},
 	}
-	r.Timestamp, _ = time.Parse(time.RFC3339, o.text("timestamp", "ts")) // without one it has no time
+	r.Timestamp, _ = time.Parse(time.RFC3339, o.text("timestamp", "ts")) // a missing or invalid one gives the zero time
 	for _, file := range slices.Concat([]object{o}, o.list("files"), o.list("modifiedranges")) {
 		path := file.text("path", "relativepath", "relativefilepath", "filepath", "file", "target")
 		if path == "" {

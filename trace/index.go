@@ -27,16 +27,16 @@ CREATE TABLE IF NOT EXISTS latest (intent TEXT, event TEXT, action TEXT, time IN
 	PRIMARY KEY (intent, event, action));`
 )
 
-// Index answers questions about the ledger and trace/ without reading them
-// through. Every question first takes in what was recorded since the last, so a
-// write never waits for the index. Deleted or damaged, it rebuilds itself.
+// Index answers queries about the ledger and trace/ without reading them in
+// full. Each query first indexes the records added since the last one, so a
+// write never waits for the index. If it is deleted or damaged, it rebuilds itself.
 type Index struct {
 	ledger *Ledger
 
 	mu            sync.Mutex
 	db            *sql.DB
 	dbFile        os.FileInfo // nil while the index is in memory
-	sharedModTime time.Time   // when trace/ had last changed, when it was last listed
+	sharedModTime time.Time   // the modification time of trace/ at its last listing
 }
 
 // Touch is an intent's newest change to one file.
@@ -83,7 +83,7 @@ func (x *Index) Latest(ctx context.Context, intent string, event Event, action s
 	return Entry{Raw: line}.Record(), nil
 }
 
-// Close releases the database. The index opens it again if asked.
+// Close releases the database. The next query opens it again.
 func (x *Index) Close() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -113,13 +113,15 @@ func (x *Index) touches(ctx context.Context, clauses string, args ...any) ([]Tou
 	return found, err
 }
 
-// runQuery runs a query on an index that is up to date. It lets go between batches,
-// so that a caller in a hurry is not held up by another's long rebuild.
+// runQuery runs a query on an index that is up to date. It releases the mutex
+// between batches, so that a caller with a deadline is not blocked by another
+// caller's long rebuild.
 func (x *Index) runQuery(ctx context.Context, query func() error) error {
 	for rebuilt := false; ; {
 		done, err := x.tryQuery(query)
 		sqlite, _ := errors.AsType[sqlite3.Error](err)
-		switch damaged := sqlite.Code == sqlite3.ErrCorrupt || sqlite.Code == sqlite3.ErrNotADB || sqlite.Code == sqlite3.ErrIoErr; {
+		damaged := sqlite.Code == sqlite3.ErrCorrupt || sqlite.Code == sqlite3.ErrNotADB || sqlite.Code == sqlite3.ErrIoErr
+		switch {
 		case damaged && !rebuilt:
 			rebuilt = true
 			x.discard()
@@ -145,11 +147,14 @@ func (x *Index) tryQuery(query func() error) (done bool, err error) {
 
 func (x *Index) open() (err error) {
 	path := x.ledger.statePath(indexFile)
-	if info, err := os.Stat(path); x.db != nil && (x.dbFile == nil || err == nil && os.SameFile(info, x.dbFile)) {
+	info, err := os.Stat(path)
+	inMemory := x.dbFile == nil
+	sameFile := err == nil && os.SameFile(info, x.dbFile)
+	if x.db != nil && (inMemory || sameFile) {
 		return nil
 	}
 	x.close()
-	if writable(path) != nil { // a read-only checkout can still be asked about
+	if writable(path) != nil { // a read-only checkout gets an index in memory
 		x.db, err = connect(":memory:")
 		return err
 	}
@@ -159,8 +164,8 @@ func (x *Index) open() (err error) {
 	return err
 }
 
-// writable tries the folder and not the database, since closing any handle on
-// that would drop SQLite's locks.
+// writable checks that the database's folder can be written. It opens another
+// file there, since closing any handle on the database would drop SQLite's locks.
 func writable(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -174,8 +179,8 @@ func connect(name string) (*sql.DB, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	// Two processes that both turn a new file to WAL are told "busy" at once,
-	// whatever the time-out.
+	// When two processes switch a new file to WAL mode together, SQLite returns
+	// "busy" without waiting for the time-out, so the statement is retried.
 	for try := 0; ; try++ {
 		_, err = db.Exec(indexSchema)
 		if sqlite, _ := errors.AsType[sqlite3.Error](err); sqlite.Code != sqlite3.ErrBusy || try == 50 {

@@ -10,21 +10,21 @@ import (
 	"remit/internal/workspace"
 )
 
-// batchRecords is how many records one transaction of the index takes in.
+// batchRecords is how many records are indexed in one transaction.
 const batchRecords = 5000
 
 // clockTick is longer than a tick of the clock that local file systems use for
 // modification times. A folder can change twice in one tick and keep its time.
 const clockTick = 20 * time.Millisecond
 
-// ingest takes one batch of new records into the index, and reports whether
+// ingest adds one batch of new records to the index, and reports whether
 // that was all of them.
 func (x *Index) ingest() (done bool, err error) {
 	if done, err = x.ingestFile(x.ledger.Path(), true); err != nil || !done {
 		return false, err
 	}
 	// Files under trace/ that others wrote arrive whole and never change, and
-	// this checkout's own are in the ledger, so only a new name is news.
+	// this checkout's own are in the ledger, so only a new file can add anything.
 	info, err := os.Stat(x.ledger.ws.Path(SharedDir))
 	if err != nil || info.ModTime().Equal(x.sharedModTime) {
 		return true, ignoreMissing(err)
@@ -65,7 +65,8 @@ func (x *Index) ingestFile(path string, own bool) (done bool, err error) {
 		if entry.Unreadable {
 			continue
 		}
-		if count++; count > batchRecords && entry.Offset >= offset {
+		count++
+		if count > batchRecords && entry.Offset >= offset {
 			break
 		}
 		b.add(entry, own)
@@ -134,7 +135,8 @@ func (b batch) add(entry Entry, own bool) {
 	}
 }
 
-// store is safe to repeat and to race: a row only ever gives way to a newer one.
+// store can be repeated, and run by several processes at once:
+// a row is never replaced by an older one.
 func (x *Index) store(b batch, file string, offset int64, mark string) error {
 	tx, err := x.db.Begin()
 	if err != nil {

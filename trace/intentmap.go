@@ -34,7 +34,7 @@ func (x *Index) Map(ctx context.Context, intents []*intent.Intent, symbols func(
 		delete(touched, in.ID)
 	}
 	for _, t := range all {
-		if files, left := touched[t.Intent]; left && t.Intent != "" {
+		if files, undeclared := touched[t.Intent]; undeclared && t.Intent != "" {
 			fmt.Fprintf(out, "\n## %s\n\nNo longer declared.\n", oneLine(t.Intent))
 			mapFiles(out, files, symbols)
 			delete(touched, t.Intent)

@@ -35,9 +35,9 @@ const lockTimeout = 30 * time.Second
 // Ledger is one checkout's ledger.
 type Ledger struct {
 	ws     *workspace.Workspace
-	waiter chan struct{} // held by the one goroutine that may wait for the lock file
+	waiter chan struct{} // a semaphore, so that only one goroutine at a time waits for the lock file
 
-	checkedIndex os.FileInfo // git's index when it was last seen not to hold the shared file
+	checkedIndex os.FileInfo // the version of git's index that is known not to list the current segment
 }
 
 // Open returns a workspace's ledger. It touches no file.
@@ -50,7 +50,7 @@ func (l *Ledger) Path() string { return l.ws.Path(LedgerFile) }
 
 func (l *Ledger) statePath(name string) string { return filepath.Join(l.ws.StateDir, name) }
 
-// head is what local state remembers of the ledger's end.
+// head is the local record of where the ledger ends, and of its newest hashes.
 type head struct {
 	Version    int     `json:"version"`
 	Size       int64   `json:"size"`
@@ -99,7 +99,8 @@ func (l *Ledger) acquire(ctx context.Context) (*flock.Flock, error) {
 		return nil, busy()
 	}
 	lock := flock.New(l.statePath("lock"))
-	held, err := false, os.MkdirAll(l.ws.StateDir, 0o700)
+	held := false
+	err := os.MkdirAll(l.ws.StateDir, 0o700)
 	if err == nil {
 		held, err = lock.TryLock()
 	}
@@ -110,7 +111,12 @@ func (l *Ledger) acquire(ctx context.Context) (*flock.Flock, error) {
 		select {
 		case err = <-got:
 		case <-ctx.Done():
-			go func() { <-got; lock.Close(); <-l.waiter }()
+			// The wait cannot be cancelled, so the lock is released as soon as it arrives.
+			go func() {
+				<-got
+				lock.Close()
+				<-l.waiter
+			}()
 			return nil, busy()
 		}
 	}
@@ -156,35 +162,36 @@ func (w *Writer) open() (err error) {
 	return nil
 }
 
-// ensureLedger makes sure that the ledger exists, and has a second name in the state
-// folder, from which it comes back after `git clean -x`. It reports whether
+// ensureLedger makes sure that the ledger exists and has a hard link in the
+// state folder, from which it is restored after `git clean -x`. It reports whether
 // someone put another file in the ledger's place.
 func (w *Writer) ensureLedger() (info os.FileInfo, replaced bool, err error) {
-	second := w.statePath("ledger.jsonl")
-	kept, keptErr := os.Stat(second)
+	backup := w.statePath("ledger.jsonl")
+	kept, keptErr := os.Stat(backup)
 	if info, err = os.Stat(w.Path()); errors.Is(err, os.ErrNotExist) {
-		if err := w.create(second); err != nil {
+		if err := w.create(backup); err != nil {
 			return nil, false, err
 		}
 		info, err = os.Stat(w.Path())
 	}
-	if err != nil || keptErr == nil && os.SameFile(info, kept) {
+	linked := keptErr == nil && os.SameFile(info, kept)
+	if err != nil || linked {
 		return info, false, err
 	}
 	if keptErr == nil {
-		if err := os.Rename(second, w.statePath("ledger.replaced.jsonl")); err != nil {
+		if err := os.Rename(backup, w.statePath("ledger.replaced.jsonl")); err != nil {
 			return nil, false, err
 		}
 	}
-	_ = os.Link(w.Path(), second) // across file systems there can be no second name
+	_ = os.Link(w.Path(), backup) // across file systems there can be no hard link
 	return info, keptErr == nil, nil
 }
 
-func (w *Writer) create(second string) error {
+func (w *Writer) create(backup string) error {
 	if err := os.MkdirAll(filepath.Dir(w.Path()), 0o755); err != nil {
 		return err
 	}
-	if os.Link(second, w.Path()) != nil {
+	if os.Link(backup, w.Path()) != nil {
 		if err := os.WriteFile(w.Path(), nil, 0o644); err != nil {
 			return err
 		}
@@ -216,9 +223,13 @@ func (w *Writer) Append(r *Record) error {
 	if r.Metadata.Shared {
 		w.head.SharedHash = r.Hash
 	}
-	// The record stands now. If the copy or the head cannot be written, the next
-	// lock tries again, and refuses further work until it can.
-	if w.head.Published == at && (!r.Metadata.Shared || w.publish(line, at) == nil) {
+	// The record is in the ledger now. If its copy under trace/ or the head cannot
+	// be written, the next Lock tries again, and fails until that succeeds.
+	published := w.head.Published == at
+	if published && r.Metadata.Shared {
+		published = w.publish(line, at) == nil
+	}
+	if published {
 		w.head.Published = w.head.Size
 	}
 	_ = w.saveHead()
@@ -226,7 +237,9 @@ func (w *Writer) Append(r *Record) error {
 }
 
 func (w *Writer) fillIn(r *Record) {
-	r.Version, r.Tool, r.Metadata.Format = specVersion, Tool{Name: "remit", Version: version.String()}, format
+	r.Version = specVersion
+	r.Tool = Tool{Name: "remit", Version: version.String()}
+	r.Metadata.Format = format
 	if r.ID == "" {
 		r.ID = NewID()
 	}
@@ -241,7 +254,10 @@ func (w *Writer) fillIn(r *Record) {
 		r.Files = []File{}
 	}
 	r.PrevHash, r.PrevSharedHash = w.head.Hash, ""
-	if r.Metadata.Shared = r.Metadata.Shared || r.Event == WriteEnd; r.Metadata.Shared {
+	if r.Event == WriteEnd {
+		r.Metadata.Shared = true
+	}
+	if r.Metadata.Shared {
 		r.PrevSharedHash = w.head.SharedHash
 	}
 }
@@ -249,7 +265,7 @@ func (w *Writer) fillIn(r *Record) {
 // Sync makes what was appended durable.
 func (w *Writer) Sync() error { return w.file.Sync() }
 
-// Has reports whether a record with the id stands at or after an offset.
+// Has reports whether a record with the id is at or after an offset.
 func (w *Writer) Has(id string, from int64) (bool, error) {
 	for entry, err := range ScanFile(w.Path(), from) {
 		if err != nil || bytes.Contains(entry.Raw, []byte(`"id":"`+id+`"`)) {
@@ -260,7 +276,7 @@ func (w *Writer) Has(id string, from int64) (bool, error) {
 }
 
 // saveHead overwrites the head in one small write, which a kill cannot tear. It
-// needs no sync: the ledger is the truth, and recover catches the head up.
+// needs no sync: if the write is lost, recover updates the head from the ledger.
 func (w *Writer) saveHead() error {
 	const size = 1024
 	w.head.Version = format

@@ -3,7 +3,7 @@
 // A [Writer] appends records to .orchestration/agent_trace.jsonl, linking each
 // to its predecessor by hash, and copies those that a team needs to a file under
 // .orchestration/trace/, which is committed. [Scan] reads either, and other
-// tools' ledgers too. [Ledger.Verify] names damage. An [Index] answers questions
+// tools' ledgers too. [Ledger.Verify] reports damage. An [Index] answers queries
 // about a ledger of any length in constant time, and can always be rebuilt.
 //
 // The package decides nothing: governance tells it what to record.
@@ -49,7 +49,7 @@ const (
 // ones. The lines that it put back are not that intent's.
 const RevertTool = "intent revert"
 
-// Record is one line of the ledger. Some facts stand under two names, so that
+// Record is one line of the ledger. Some facts appear under two names, so that
 // readers of Agent Trace and of older ledgers both find them.
 type Record struct {
 	Version       string          `json:"version"`
@@ -130,7 +130,7 @@ type Metadata struct {
 	Model         string       `json:"model,omitempty"` // in a record without files, where no contributor names it
 	Agent         string       `json:"agent,omitempty"`
 	Scope         []string     `json:"scope,omitempty"`     // under which the change was allowed
-	Approvals     []string     `json:"approvals,omitempty"` // on which it rests
+	Approvals     []string     `json:"approvals,omitempty"` // the ids of the approvals that allowed it
 	Observed      []string     `json:"observed,omitempty"`  // codes of the refusals that observe mode waived
 	DeclaredClass string       `json:"declared_mutation_class,omitempty"`
 	Files         []FileDetail `json:"files,omitempty"` // in the order of Record.Files
@@ -158,7 +158,7 @@ const (
 	sealLength = len(hashMember) + hashLength + len(`"}`)
 )
 
-// seal sets the record's hash, and returns its line.
+// seal sets the record's hash and returns its line, which ends in that hash.
 func (r *Record) seal() ([]byte, error) {
 	r.Hash = ""
 	var line bytes.Buffer

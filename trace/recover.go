@@ -10,11 +10,11 @@ import (
 	"remit/internal/workspace/state"
 )
 
-// recover brings the head in line with a ledger that is not as it was left.
+// recover updates the head when the ledger has changed since the head was saved.
 //
-// Records that follow on from the remembered one were written just before a
-// crash, and are adopted. If the remembered one is gone, the next record links
-// to it all the same, so that the gap stays visible to verify for good.
+// Records that link to the head's record were written just before a crash, and
+// are adopted. If the head's record is gone, the next record still links to
+// it, so that [Ledger.Verify] always reports the gap.
 func (w *Writer) recover(size int64, replaced bool) error {
 	size, err := w.repairLastLine(size)
 	if err != nil {
@@ -43,6 +43,7 @@ func (l *Ledger) tracked() bool {
 	return l.ws.Git != nil && l.ws.Git.Tracks(context.Background(), LedgerFile)
 }
 
+// adoptRecords moves the head past the records that were appended after it was saved.
 func (w *Writer) adoptRecords() error {
 	for entry, err := range ScanFile(w.Path(), w.head.Size) {
 		if err != nil {
@@ -50,13 +51,14 @@ func (w *Writer) adoptRecords() error {
 		}
 		if readLink(entry.Raw, "prev_hash") == w.head.Hash && entry.Intact() {
 			w.advanceHead(entry.Record())
-		} else if w.head.Published == entry.Offset { // not new, as when a person has put it back
+		} else if w.head.Published == entry.Offset { // An old record that a person restored is not shared again.
 			w.head.Published = entry.End
 		}
 	}
 	return nil
 }
 
+// startFromEnd makes a new head from the ledger's newest record.
 func (w *Writer) startFromEnd(size int64) error {
 	w.head = head{Published: size}
 	newest, err := w.Newest(1, func(e Entry) bool { return e.Linked() })
@@ -79,14 +81,17 @@ func (w *Writer) advanceHead(r *Record) {
 }
 
 // repairLastLine makes the ledger end in a line end, and returns its new size. A
-// line that a crash tore is moved aside; another tool's is only ended.
+// record that a crash left incomplete is moved to ledger.torn. Any other line
+// only gets its line end.
 func (w *Writer) repairLastLine(size int64) (int64, error) {
 	line, err := lastLine(w.file, size)
 	if err != nil || len(line) == 0 {
 		return size, err
 	}
 	const opening = `{"version":"` + specVersion + `","id":"`
-	ours := bytes.HasPrefix(line, []byte(opening)) || w.head.Hash != "" && (line[0] == '{' || line[0] == 0)
+	// A crash can also leave less than the opening, or a run of zeros.
+	fragment := w.head.Hash != "" && (line[0] == '{' || line[0] == 0)
+	ours := bytes.HasPrefix(line, []byte(opening)) || fragment
 	if !ours || json.Valid(line) {
 		_, err := w.file.WriteString("\n")
 		return size + 1, err

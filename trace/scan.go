@@ -16,7 +16,7 @@ import (
 // maxForeignBytes bounds the memory that one record of another tool may take.
 const maxForeignBytes = 8 << 20
 
-// Entry is one record as it stands in a file.
+// Entry is one record as it appears in a file.
 type Entry struct {
 	Raw         []byte // one JSON object, unless Unreadable
 	Line        int    // counted from where the scan started
@@ -32,7 +32,7 @@ func (e Entry) Intact() bool {
 	return e.Linked() && claimedHash(e.Raw) == workspace.Hash(append(slices.Clip(e.Raw[:len(e.Raw)-sealLength]), '}'))
 }
 
-// Record parses the entry. Of another tool's it returns what can be made out.
+// Record parses the entry. For another tool's record it returns the fields that it recognises.
 func (e Entry) Record() *Record {
 	var r Record
 	if e.Linked() && json.Unmarshal(e.Raw, &r) == nil {
@@ -76,7 +76,8 @@ func scan(r io.Reader, offset int64) iter.Seq2[Entry, error] {
 				return
 			}
 			entry := Entry{Line: number, Offset: offset, End: offset + int64(len(line))}
-			entry.Raw, offset = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))), entry.End
+			entry.Raw = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
+			offset = entry.End
 			switch {
 			case len(entry.Raw) == 0 || entry.Raw[0] == '#':
 			case entry.Linked():
@@ -89,7 +90,8 @@ func scan(r io.Reader, offset int64) iter.Seq2[Entry, error] {
 				}
 				foreign = entry
 			default:
-				foreign.Raw, foreign.End = append(foreign.Raw, entry.Raw...), entry.End
+				foreign.Raw = append(foreign.Raw, entry.Raw...)
+				foreign.End = entry.End
 			}
 			if err != nil {
 				flush()
@@ -99,6 +101,8 @@ func scan(r io.Reader, offset int64) iter.Seq2[Entry, error] {
 	}
 }
 
+// splitForeign yields each JSON object in another tool's lines, and whatever
+// remains as one unreadable entry. It reports whether the scan should go on.
 func splitForeign(lines Entry, yield func(Entry, error) bool) bool {
 	for rest := lines.Raw; len(rest) > 0; {
 		entry := lines
@@ -108,7 +112,8 @@ func splitForeign(lines Entry, yield func(Entry, error) bool) bool {
 			entry.Raw, entry.Unreadable = rest, true
 			return yield(entry, nil)
 		}
-		entry.Raw, rest = raw, bytes.TrimSpace(rest[decoder.InputOffset():])
+		entry.Raw = raw
+		rest = bytes.TrimSpace(rest[decoder.InputOffset():])
 		if !yield(entry, nil) {
 			return false
 		}

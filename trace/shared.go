@@ -11,13 +11,13 @@ import (
 	"time"
 )
 
-// segment is the file under trace/ that takes this checkout's shared records
-// until git might have taken hold of it.
+// segment is the file under trace/ to which this checkout appends its shared
+// records. A new one starts once git may have staged or committed it.
 type segment struct {
 	Name  string `json:"name"`
 	Size  int64  `json:"size"`
 	Start int64  `json:"start"` // the ledger offset of its first record
-	Moves string `json:"moves"` // HEAD's history when it was started
+	Moves string `json:"moves"` // the state of HEAD and its reflog when it was started
 }
 
 // segmentListFile lists the name and final size of each earlier segment.
@@ -42,7 +42,8 @@ func (l *Ledger) sharedPath(name string) string { return filepath.Join(l.ws.Path
 
 // publish copies the shared record at a ledger offset to trace/.
 func (w *Writer) publish(line []byte, at int64) error {
-	s, moves := &w.head.Segment, ""
+	s := &w.head.Segment
+	moves := ""
 	if w.ws.Git != nil {
 		moves = w.ws.Git.Moves(w.gitHead())
 	}
@@ -53,8 +54,9 @@ func (w *Writer) publish(line []byte, at int64) error {
 	if info, err := os.Stat(w.sharedPath(s.Name)); err == nil {
 		size = info.Size()
 	}
-	if size < s.Size { // lost to `git clean` or to a power cut, while the changes may remain
-		w.head.Published, *s = s.Start, segment{}
+	if size < s.Size { // `git clean` or a power cut lost records, so they are copied again.
+		w.head.Published = s.Start
+		*s = segment{}
 		return w.publishPending()
 	}
 	if size > s.Size { // a crash came between the copy and the head
@@ -65,8 +67,8 @@ func (w *Writer) publish(line []byte, at int64) error {
 	return w.extend(line)
 }
 
-// startSegment names the new file by the time and by its first record's hash,
-// which no other clone has, and which shows if that record is ever removed.
+// startSegment names the new file by the time and by its first record's hash.
+// No other clone has that name, and it reveals a removal of that record.
 func (w *Writer) startSegment(line []byte, at int64, moves string) error {
 	if old := w.head.Segment; old.Size > 0 {
 		if err := appendTo(w.statePath(segmentListFile), fmt.Appendf(nil, "%s %d\n", old.Name, old.Size)); err != nil {
@@ -105,7 +107,11 @@ func (w *Writer) staged() bool {
 	}
 	path := filepath.Join(w.ws.Git.Dir, "index")
 	info, err := os.Stat(path)
-	if err != nil || w.checkedIndex != nil && os.SameFile(info, w.checkedIndex) && info.ModTime().Equal(w.checkedIndex.ModTime()) {
+	if err != nil {
+		return false
+	}
+	unchanged := os.SameFile(info, w.checkedIndex) && info.ModTime().Equal(w.checkedIndex.ModTime())
+	if unchanged {
 		return false
 	}
 	index, _ := os.ReadFile(path)
@@ -123,7 +129,7 @@ func (w *Writer) publishPending() error {
 		if err != nil {
 			return err
 		}
-		// publish may itself have caught up, from further back.
+		// publish moves Published past this entry when it has to copy lost records again.
 		if entry.Offset < w.head.Published || !entry.Intact() || !entry.Record().Metadata.Shared {
 			continue
 		}

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Tone is how a line of a summary should strike its reader.
+// Tone says whether a line of a summary is good news or bad, so that it can be coloured.
 type Tone string
 
 // The tones.
@@ -27,7 +27,8 @@ type Line struct {
 	Tone    Tone   `json:"tone"`
 }
 
-// Summary words a record for people: a line for each file that it changed, or one.
+// Summary describes a record for people: a line for each file that it changed,
+// or a single line for any other event.
 func (r *Record) Summary() []Line {
 	switch {
 	case r.Hash == "":
@@ -39,11 +40,13 @@ func (r *Record) Summary() []Line {
 	for _, key := range []string{"message", "title", "command", "goal", "name", "summary", "phase", "status"} {
 		line.Subject = cmp.Or(line.Subject, r.Detail(key))
 	}
-	if paths := []string{}; line.Subject == "" && json.Unmarshal([]byte(r.Detail("paths")), &paths) == nil {
+	var paths []string
+	if line.Subject == "" && json.Unmarshal([]byte(r.Detail("paths")), &paths) == nil {
 		line.Subject = strings.Join(paths, ", ")
 	}
 	line.Aside = joined(r.Detail("approval_id"), r.Detail("by"), r.Detail("response"), r.TaskID, r.Metadata.Client)
-	switch passed := r.Detail("passed"); {
+	passed := r.Detail("passed")
+	switch {
 	case r.Event == Denied:
 		line.Tone, line.Aside = Bad, joined(r.Detail("code"), r.ToolName)
 	case r.Event == ExecutionStart:
@@ -99,7 +102,8 @@ func spans(ranges []Range) string {
 		if i == shown {
 			return text + ",…"
 		}
-		if text += fmt.Sprintf("%s%d", separator, each.StartLine); each.EndLine > each.StartLine {
+		text += fmt.Sprintf("%s%d", separator, each.StartLine)
+		if each.EndLine > each.StartLine {
 			text += fmt.Sprintf("-%d", each.EndLine)
 		}
 		separator = ","

@@ -18,7 +18,7 @@ const maxProblems = 200
 // Report is the outcome of checking the ledger and the files under trace/.
 type Report struct {
 	Records       int       `json:"records"`
-	Unlinked      int       `json:"unlinked"` // written by other tools, so nothing vouches for them
+	Unlinked      int       `json:"unlinked"` // written by other tools, so they cannot be verified
 	SharedFiles   int       `json:"shared_files"`
 	SharedRecords int       `json:"shared_records"`
 	TornLines     int       `json:"torn_lines"` // moved aside after crashes; never acknowledged
@@ -35,7 +35,7 @@ type Problem struct {
 }
 
 // Verify checks every record against its hash and its predecessor, and each
-// file's end against what local state remembers. Others may write meanwhile.
+// file's end against what local state remembers. It takes no lock.
 func (l *Ledger) Verify() (Report, error) {
 	var remembered head
 	saved, _ := os.ReadFile(l.statePath("head"))
@@ -138,7 +138,7 @@ func (c *chain) checkRecord(entry Entry) {
 		if !strings.HasSuffix(c.file, segmentSuffix(hash)) {
 			c.fail(entry, "removed", "the record that this file started with, and is named after, was removed")
 		}
-	case previous != c.last && !c.earlier[previous] && (c.earlier == nil || previous != ""):
+	case !c.mayFollow(previous):
 		c.fail(entry, "removed", fmt.Sprintf("the record before this one, %.19s, was removed, moved or rewritten", previous))
 	}
 	c.records++
@@ -151,11 +151,17 @@ func (c *chain) checkRecord(entry Entry) {
 	}
 }
 
+// mayFollow reports whether the next record may name this hash as its predecessor.
+func (c *chain) mayFollow(previous string) bool {
+	startsChain := c.earlier != nil && previous == "" // Each clone starts its own in a tracked ledger.
+	return previous == c.last || c.earlier[previous] || startsChain
+}
+
 func (c *chain) fail(entry Entry, kind, message string) {
 	c.report.add(Problem{File: c.file, Line: entry.Line, Kind: kind, Record: entry.Record().ID, Message: message})
 }
 
-// readLink reads a link without parsing the line: the links come just before the seal.
+// readLink reads a link without parsing the line: the links come just before the final hash.
 func readLink(line []byte, member string) string {
 	const links = 2 * (len(`,"prev_shared_hash":""`) + hashLength)
 	tail := line[max(0, len(line)-sealLength-links):]

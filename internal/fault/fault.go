@@ -1,5 +1,5 @@
-// Package fault is the one shape that a refusal takes, whichever door it
-// leaves by: a code that programs match on, the cause, and the next step.
+// Package fault defines the refusal that tools, hooks and commands all
+// return: a code that programs match on, the cause, and the next step.
 package fault
 
 import (

@@ -17,7 +17,7 @@ const MaxFileBytes = 32 << 20
 
 // Content is what a path holds. A nil *Content is a file that does not exist.
 type Content struct {
-	Data []byte      // a symbolic link's is its target
+	Data []byte      // for a symbolic link, its target
 	Mode fs.FileMode // permissions, and fs.ModeSymlink; 0 for a new file's default
 }
 
@@ -46,7 +46,7 @@ func (c *Content) Same(other *Content) bool {
 	return (c == nil) == (other == nil) && c.IsLink() == other.IsLink() && bytes.Equal(c.Bytes(), other.Bytes())
 }
 
-// Hash returns the form in which remit gives every digest.
+// Hash returns "sha256:" and the hex digest of data. Every hash in remit has this form.
 func Hash(data []byte) string {
 	sum := sha256.Sum256(data)
 	return "sha256:" + hex.EncodeToString(sum[:])

@@ -12,7 +12,7 @@ import (
 )
 
 // Files lists every file that git does not ignore, as sorted slash-separated
-// paths from the root. Without git, .gitignore files count all the same.
+// paths from the root. Without git, .gitignore files still apply.
 func (w *Workspace) Files(ctx context.Context) ([]string, error) {
 	if w.Git != nil {
 		return w.Git.Files(ctx)
@@ -27,15 +27,16 @@ func (w *Workspace) Files(ctx context.Context) ([]string, error) {
 		if rel != "." {
 			names = strings.Split(rel, "/")
 		}
-		skip := entry.Name() == ".git" || w.Path(rel) == w.StateDir ||
-			rel != "." && gitignore.NewMatcher(ignored).Match(names, entry.IsDir())
+		internal := entry.Name() == ".git" || w.Path(rel) == w.StateDir
+		skip := internal || rel != "." && gitignore.NewMatcher(ignored).Match(names, entry.IsDir())
 		switch {
 		case skip && entry.IsDir():
 			return fs.SkipDir
 		case entry.IsDir():
 			rules, _ := os.ReadFile(filepath.Join(w.Path(rel), ".gitignore"))
 			for line := range strings.Lines(string(rules)) {
-				if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
+				line = strings.TrimRight(line, "\r\n")
+				if strings.TrimSpace(line) != "" && line[0] != '#' {
 					ignored = append(ignored, gitignore.ParsePattern(line, names))
 				}
 			}

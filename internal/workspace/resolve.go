@@ -20,7 +20,7 @@ const (
 func (w *Workspace) Resolve(path string) (string, error) { return w.resolve(path, true) }
 
 // ResolveEntry is [Workspace.Resolve] for moving or deleting: if the path's
-// last name is a symbolic link, it is the link that is meant.
+// last name is a symbolic link, the result is the link and not its target.
 func (w *Workspace) ResolveEntry(path string) (string, error) { return w.resolve(path, false) }
 
 func (w *Workspace) resolve(given string, followLast bool) (string, error) {
@@ -66,11 +66,13 @@ func checkSyntax(path string) error {
 
 // follow walks a path from dir name by name, as the kernel would, but goes on
 // where names do not exist yet, so that a dangling link shows where it leads.
+// It returns false for a loop of links.
 func follow(dir, path string, followLast bool) (string, bool) {
 	var names []string
 	enter := func(path string) {
 		if volume := filepath.VolumeName(path); volume != "" || strings.HasPrefix(filepath.ToSlash(path), "/") {
-			dir, path = volume+string(filepath.Separator), path[len(volume):]
+			dir = volume + string(filepath.Separator)
+			path = path[len(volume):]
 		}
 		names = append(strings.FieldsFunc(filepath.ToSlash(path), func(r rune) bool { return r == '/' }), names...)
 	}
@@ -79,11 +81,13 @@ func follow(dir, path string, followLast bool) (string, bool) {
 		next := filepath.Join(dir, names[0])
 		names = names[1:]
 		target, err := os.Readlink(next)
-		if err != nil || len(names) == 0 && !followLast {
+		keepLink := len(names) == 0 && !followLast
+		if err != nil || keepLink {
 			dir = next
 			continue
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", false
 		}
 		enter(target)
@@ -91,7 +95,7 @@ func follow(dir, path string, followLast bool) (string, bool) {
 	return dir, true
 }
 
-// Within reports whether path is dir or lies beneath it, by their spelling alone.
+// Within reports whether path is dir or lies beneath it, without resolving links.
 func Within(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(rel)

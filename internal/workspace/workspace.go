@@ -105,9 +105,9 @@ func (w *Workspace) Path(rel string) string {
 // are never committed.
 var LocalNames = []string{"agent_trace.jsonl", "intent_map.md", "state"}
 
-// Governed reports whether remit has been set up here. Local files alone do not
-// count: they stay behind on a branch from before remit, and without git they
-// hold a first proposal that nobody has approved.
+// Governed reports whether remit has been set up here. The [LocalNames] alone do
+// not count: they remain after a switch to a branch from before remit was set
+// up, and without git they can hold a proposed intent that nobody has approved.
 func (w *Workspace) Governed() bool {
 	if _, exists := w.Kind(Orchestration + "/active_intents.yaml"); exists {
 		return true

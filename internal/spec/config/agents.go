@@ -19,12 +19,12 @@ type Agent struct {
 
 // Tasks holds the settings for delegated tasks.
 type Tasks struct {
-	Order     []string      `yaml:"order" doc:"The agents that auto chooses from, best first, and that may stand in for one that fails."`
+	Order     []string      `yaml:"order" doc:"The agents that auto chooses from, best first, and that may replace one that fails."`
 	Parallel  int           `yaml:"parallel" doc:"How many tasks run at once."`
 	Share     []string      `yaml:"share" doc:"Git-ignored files and folders that a task's worktree gets from the checkout, as globs."`
 	Setup     string        `yaml:"setup" doc:"A shell command that prepares a new worktree."`
 	QuotaWait time.Duration `yaml:"quota_wait" doc:"How long to wait when an agent is over its quota."`
-	Silence   time.Duration `yaml:"silence" doc:"How long an agent may show no sign of life before that is reported."`
+	Silence   time.Duration `yaml:"silence" doc:"How long an agent may be silent before that is reported."`
 	Keep      time.Duration `yaml:"keep" doc:"How long a finished task is kept."`
 }
 
@@ -50,7 +50,8 @@ func (c *Config) checkAgents(node *yaml.Node) error {
 			return fault.InFile(File, lineOf(node, "agents"), "agents.%s needs a command, such as [my-agent, --quiet]", name)
 		}
 	}
-	t, line := c.Tasks, lineOf(node, "tasks")
+	t := c.Tasks
+	line := lineOf(node, "tasks")
 	if t.Parallel < 1 || t.Parallel > MaxParallel {
 		return fault.InFile(File, line, "tasks.parallel must be from 1 to %d", MaxParallel)
 	}

@@ -24,7 +24,7 @@ func (r *Rule) UnmarshalYAML(node *yaml.Node) error {
 	return shell.Rules{Ask: []string{string(*r)}}.Validate()
 }
 
-// Rules returns the rules in the form in which commands are judged by them.
+// Rules returns the rules in the form that package shell takes.
 func (c Commands) Rules() shell.Rules {
 	texts := func(rules []Rule) []string {
 		all := make([]string, len(rules))

@@ -48,7 +48,7 @@ type Config struct {
 	Agents    map[string]Agent `yaml:"agents" doc:"Agent CLIs that tasks can run, by name."`
 	Tasks     Tasks            `yaml:"tasks" doc:"How delegated tasks run."`
 	Hooks     Hooks            `yaml:"hooks" doc:"How agents' own tools are governed."`
-	Notify    Notify           `yaml:"notify" doc:"Where to send word that a person is needed."`
+	Notify    Notify           `yaml:"notify" doc:"Where to send a notification when a person is needed."`
 }
 
 // Verify holds the project's own checks, each a shell command.

@@ -10,7 +10,7 @@ type Hooks struct {
 // ChecksAtStop reports whether checks run when an agent ends its turn.
 func (h Hooks) ChecksAtStop() bool { return h.StopChecks == nil || *h.StopChecks }
 
-// Retries returns how often an agent is sent back.
+// Retries returns how often an agent that tries to stop is sent back to failing checks.
 func (h Hooks) Retries() int {
 	if h.StopRetries == nil {
 		return 2

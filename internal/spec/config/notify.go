@@ -13,7 +13,7 @@ import (
 // Notify holds the notification settings. The file is committed, so it has no
 // place for a secret: those, and URLs that are secrets, come from the environment.
 type Notify struct {
-	On        []string `yaml:"on" doc:"What to send word of: approval, question, task and violation. The default is all."`
+	On        []string `yaml:"on" doc:"What to notify of: approval, question, task and violation (a standing violation). The default is all."`
 	Webhook   string   `yaml:"webhook" doc:"A URL that gets signed JSON. REMIT_NOTIFY_WEBHOOK overrides it, and REMIT_NOTIFY_WEBHOOK_SECRET signs."`
 	Slack     string   `yaml:"slack" doc:"A Slack incoming webhook. It is a secret: prefer REMIT_NOTIFY_SLACK."`
 	Ntfy      string   `yaml:"ntfy" doc:"An ntfy topic's URL. REMIT_NOTIFY_NTFY overrides it."`
@@ -21,7 +21,8 @@ type Notify struct {
 }
 
 func (c *Config) checkNotify(node *yaml.Node) error {
-	n, line := c.Notify, lineOf(node, "notify")
+	n := c.Notify
+	line := lineOf(node, "notify")
 	for _, kind := range n.On {
 		if !slices.Contains([]string{"approval", "question", "task", "violation"}, kind) {
 			return fault.InFile(File, line, "notify.on: %q is not one of approval, question, task and violation", kind)

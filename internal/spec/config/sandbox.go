@@ -17,7 +17,7 @@ type Sandbox struct {
 	Hidden   []MachinePath `yaml:"hidden" doc:"Folders and files that look empty to commands, such as ~/.aws."`
 }
 
-// MachinePath is a path from the top of the machine or, with "~/", from the home folder.
+// MachinePath is an absolute path or, with "~/", a path from the home folder.
 type MachinePath string
 
 // UnmarshalYAML refuses a relative path.
@@ -31,14 +31,14 @@ func (p *MachinePath) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-// Absolute returns the paths as this machine has them.
+// Absolute returns the paths with "~/" expanded. Without a home folder, it leaves those out.
 func Absolute(paths []MachinePath) []string {
 	var all []string
-	home, noHome := os.UserHomeDir()
+	home, homeErr := os.UserHomeDir()
 	for _, p := range paths {
 		if rest, inHome := strings.CutPrefix(string(p), "~/"); !inHome {
 			all = append(all, filepath.Clean(rest))
-		} else if noHome == nil {
+		} else if homeErr == nil {
 			all = append(all, filepath.Join(home, rest))
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// custom is the config of a check that AgentForge hands to a Python function.
+// custom is the config of a check that AgentForge passes to a Python function.
 type custom struct {
 	Module   string    `yaml:"module"`
 	Function string    `yaml:"function"`
@@ -18,7 +18,7 @@ type custom struct {
 }
 
 // builtin is the params of a function in AgentForge's builtin_checks module,
-// which can be said again as rules of remit's own.
+// which can be translated into remit's own rules.
 type builtin interface{ rules() ([]Rule, error) }
 
 // customRules maps a custom check onto rules, given each config that it

@@ -18,17 +18,17 @@ const Dir = ".orchestration/contracts"
 // Suffix ends the name of a contract file.
 const Suffix = ".contract.yaml"
 
-// Severity says what a violation does to the verdict: only an Error fails.
+// Severity says what a contract violation does to the verdict: only an Error fails.
 type Severity string
 
-// The severities, gravest first.
+// The severities, most severe first.
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
 	Info    Severity = "info"
 )
 
-// Rank orders severities, gravest first.
+// Rank orders severities, most severe first.
 func (s Severity) Rank() int { return slices.Index([]Severity{Error, Warning, Info}, s) }
 
 // Set is all that a repository's contracts say. It is not changed once loaded.
@@ -72,7 +72,7 @@ func (c *Check) Applies(path, language string) bool {
 		!slices.ContainsFunc(c.Overridden, func(s Selector) bool { return s.Selects(path, language) })
 }
 
-// Selects is Applies, but for what other contracts override.
+// Selects is like Applies, but ignores what other contracts override.
 func (c *Check) Selects(path, language string) bool {
 	return !slices.ContainsFunc(c.Selectors, func(s Selector) bool { return !s.Selects(path, language) })
 }

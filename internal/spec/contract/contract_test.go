@@ -47,7 +47,7 @@ func TestBrokenContractNamesFileLineAndCause(t *testing.T) {
 		{"contract: {}\ncheck: []\n", 2, `did you mean "checks"`},
 		{"contract:\n  extends: nowhere\n", 2, "no contract has that name"},
 		{"contract:\n  extends: ../../src/rules.yaml\n", 2, "not a file in"},
-		{"contract:\n  extends: ./a.contract.yaml\n", 2, "circle"},
+		{"contract:\n  extends: ./a.contract.yaml\n", 2, "cycle"},
 		{"checks:\n  - type: cycles\n", 2, "needs an id"},
 		{check + "    type: cycles\n  - id: x\n", 4, "already declared on line 2"},
 		{check, 2, "no type"},

@@ -26,7 +26,7 @@ type File struct {
 	SchemaVersion string      `yaml:"schema_version" doc:"The version of this format."`
 	Contract      Header      `yaml:"contract"`
 	Checks        []Entry     `yaml:"checks"`
-	Exemptions    []Exemption `yaml:"exemptions,omitempty" doc:"Violations that are excused, each for a reason."`
+	Exemptions    []Exemption `yaml:"exemptions,omitempty" doc:"Contract violations that are exempt, each for a reason."`
 }
 
 // Header says what a contract is, and where it applies.
@@ -52,7 +52,7 @@ type Entry struct {
 	Enabled     *bool     `yaml:"enabled,omitempty"`
 	AppliesTo   Selector  `yaml:"applies_to,omitempty" doc:"The files to check."`
 	Config      yaml.Node `yaml:"config,omitempty"`
-	Fix         string    `yaml:"fix_hint,omitempty" doc:"What to do about a violation."`
+	Fix         string    `yaml:"fix_hint,omitempty" doc:"What to do about a contract violation."`
 	HelpURL     string    `yaml:"documentation_url,omitempty"`
 	Tags        []string  `yaml:"tags,omitempty"`
 }
@@ -142,7 +142,7 @@ func checkVersion(version node) error {
 }
 
 // knownKeysOnly returns a mapping without the keys that T lacks. Other tools add keys
-// of their own, so those get a warning; but a slip of the pen is an error.
+// of their own, so those get a warning; but a likely typo is an error.
 func knownKeysOnly[T any](n node, set *Set) (node, error) {
 	var keys []string
 	for field := range reflect.TypeFor[T]().Fields() {

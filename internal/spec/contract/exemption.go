@@ -10,10 +10,10 @@ import (
 // ExemptionDir holds exemptions in AgentForge's form, one to a file.
 const ExemptionDir = ".orchestration/exemptions"
 
-// Exemption excuses some violations, for a reason and perhaps for a time.
+// Exemption allows some contract violations, for a reason and perhaps for a time.
 type Exemption struct {
 	Checks  []string `yaml:"check" doc:"The id of the check, or a list of ids; * is every check."`
-	Paths   Globs    `yaml:"paths,omitempty" doc:"The files that are excused. The default is all."`
+	Paths   Globs    `yaml:"paths,omitempty" doc:"The files that are exempt. The default is all."`
 	Reason  string   `yaml:"reason"`
 	Expires string   `yaml:"expires,omitempty" doc:"The last day on which it holds, as YYYY-MM-DD."`
 
@@ -35,8 +35,8 @@ func (e *Exemption) Names(c *Check) bool {
 		(e.contract == "" || e.contract == c.Contract || slices.Contains(c.inheritedBy, e.contract))
 }
 
-// Covers reports whether the exemption takes in a violation of a check that
-// it names.
+// Covers reports whether the exemption applies to a contract violation from a
+// check that it names.
 func (e *Exemption) Covers(file string, line int, fingerprint string) bool {
 	return (len(e.Paths) == 0 || e.Paths.Match(file)) &&
 		line >= e.lines[0] && (e.lines[1] == 0 || line <= e.lines[1]) &&

@@ -85,7 +85,7 @@ func (l *loader) resolve(name string, children []string) (*document, error) {
 			d.missing = append(d.missing, ref)
 			continue
 		case slices.Contains(children, file):
-			return nil, at.errorf("extends goes round in a circle: %s -> %s", strings.Join(children, " -> "), file)
+			return nil, at.errorf("extends forms a cycle: %s -> %s", strings.Join(children, " -> "), file)
 		}
 		parent, err := l.resolve(file, children)
 		if err != nil {
@@ -106,7 +106,8 @@ func (l *loader) resolve(name string, children []string) (*document, error) {
 func (d *document) inherit(c lineage) {
 	i := slices.IndexFunc(d.checks, func(have lineage) bool { return have.id == c.id })
 	if i < 0 {
-		i, d.checks = len(d.checks), append(d.checks, lineage{id: c.id, through: append(slices.Clone(c.through), d)})
+		i = len(d.checks)
+		d.checks = append(d.checks, lineage{id: c.id, through: append(slices.Clone(c.through), d)})
 	}
 	for _, entry := range c.entries {
 		if !slices.Contains(d.checks[i].entries, entry) {
@@ -148,8 +149,8 @@ func (l *loader) find(ref string, from *document) (string, error) {
 	return "", fmt.Errorf("it extends %q, and no contract has that name", ref)
 }
 
-// addChecks adds the checks that a contract in force is the one to run: all
-// but those that it takes unchanged from another contract in force.
+// addChecks adds the checks of a contract in force. It skips those that are
+// inherited unchanged from another contract in force, so that each runs once.
 func (l *loader) addChecks(d *document, top []*document) error {
 	for _, ref := range d.missing {
 		l.set.Checks = append(l.set.Checks, &Check{

@@ -39,7 +39,8 @@ func (n node) get(key string) node {
 	return node{file: n.file}
 }
 
-// near returns the place to blame for a key: its value, or else the mapping.
+// near returns the node whose line an error about a key should name: the key's
+// value, or else the mapping.
 func (n node) near(key string) node {
 	if value := n.get(key); value.Node != nil {
 		return value

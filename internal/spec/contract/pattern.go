@@ -15,7 +15,7 @@ import (
 // PatternTimeLimit is how long one search by a backtracking pattern may take.
 const PatternTimeLimit = 2 * time.Second
 
-// ErrPatternTooSlow reports a search that was given up.
+// ErrPatternTooSlow reports a search that reached its time limit.
 var ErrPatternTooSlow = errors.New("the pattern backtracks too much and was stopped at its time limit")
 
 // Pattern is a regular expression. It runs in linear time where Go's engine
@@ -26,7 +26,7 @@ type Pattern struct {
 	linear    *regexp.Regexp
 	backtrack *regexp2.Regexp
 	hints     []string // every match holds one of them
-	fold      bool     // the hints are in lower case, and stand for any
+	fold      bool     // the hints are in lower case, and match in any case
 }
 
 // Compile returns the pattern for an expression.
@@ -103,8 +103,8 @@ func (p Pattern) MayMatch(text string) bool {
 	return slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(text, hint) })
 }
 
-// hints returns words of which every match holds one, or none if it knows of
-// no such words.
+// hints returns literal strings such that every match contains at least one,
+// or nil if it finds none.
 func hints(re *syntax.Regexp) []string {
 	var best []string
 	switch re.Op {

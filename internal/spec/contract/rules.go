@@ -26,7 +26,7 @@ func Types() map[string]Rule {
 	}
 }
 
-// unsupportedError marks a rule that is well formed, yet beyond remit.
+// unsupportedError marks a rule that is well formed, but that remit cannot run.
 type unsupportedError string
 
 func (e unsupportedError) Error() string { return string(e) }
@@ -40,17 +40,17 @@ const (
 	Require Mode = "require"
 )
 
-// keyError is a fault in the value of one key, whose line the loader finds.
+// keyError is a mistake in the value of one key, whose line the loader finds.
 type keyError struct{ key, cause string }
 
 func (e *keyError) Error() string { return e.cause }
 
 func list(items []string) string { return strings.Join(items, ", ") }
 
-// EdgeFilter says which imports a rule on the import graph overlooks.
+// EdgeFilter says which imports a rule on the import graph ignores.
 type EdgeFilter struct {
-	IgnoreTypeOnly bool `yaml:"ignore_type_only,omitempty" doc:"Overlook imports that only a type checker sees."`
-	IgnoreLazy     bool `yaml:"ignore_lazy,omitempty" doc:"Overlook import() and Python imports inside a function."`
+	IgnoreTypeOnly bool `yaml:"ignore_type_only,omitempty" doc:"Ignore imports that only a type checker sees."`
+	IgnoreLazy     bool `yaml:"ignore_lazy,omitempty" doc:"Ignore import() and Python imports inside a function."`
 }
 
 // Imports limits what files may import.
@@ -153,7 +153,7 @@ type Regex struct {
 	Mode            Mode    `yaml:"mode,omitempty" enum:"forbid,require" doc:"The default is forbid."`
 	Multiline       bool    `yaml:"multiline,omitempty" doc:"Search the whole file at once, so that a match may span lines."`
 	CaseInsensitive bool    `yaml:"case_insensitive,omitempty"`
-	CodeOnly        bool    `yaml:"code_only,omitempty" doc:"Overlook comments and strings, in the languages that remit parses."`
+	CodeOnly        bool    `yaml:"code_only,omitempty" doc:"Ignore comments and strings, in the languages that remit parses."`
 
 	search Pattern
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Globs are doublestar patterns from the repository's root. As in a scope, a
-// folder's name stands for all beneath it, and a glob with ! takes away.
+// folder's name covers everything beneath it, and a glob with ! excludes.
 type Globs []string
 
 // UnmarshalYAML accepts one glob or a list, and refuses one that is malformed.
@@ -36,7 +36,7 @@ func (g *Globs) UnmarshalYAML(n *yaml.Node) error {
 	return nil
 }
 
-// Match reports whether the globs take in something that goes by these names.
+// Match reports whether the globs match one of the names, and exclude none of them.
 func (g Globs) Match(names ...string) bool { return g.Best(names...) != "" }
 
 // Best is Match, but returns the most specific glob that matches, or "".
@@ -79,7 +79,7 @@ type Selector struct {
 	RepoTypes    []string `yaml:"repo_types,omitempty" doc:"Accepted from AgentForge contracts. It narrows nothing."`
 }
 
-// Selects reports whether the selector takes in a file of the given language.
+// Selects reports whether the selector covers a file of the given language.
 func (s Selector) Selects(file, language string) bool {
 	inLanguage := func(name string) bool { return isLanguage(name, file, language) }
 	return (len(s.Languages) == 0 || slices.ContainsFunc(s.Languages, inLanguage)) && s.SelectsPath(file)
@@ -91,8 +91,8 @@ func (s Selector) SelectsPath(file string) bool {
 }
 
 // isLanguage reports whether a file is in the language that a contract names.
-// Text checks work on any language, so one that remit does not parse is told
-// by its file ending.
+// Text checks work on any language, so one that remit does not parse is recognised
+// by its file extension.
 func isLanguage(name, file, language string) bool {
 	name = strings.ToLower(name)
 	switch name {

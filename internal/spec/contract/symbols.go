@@ -10,7 +10,7 @@ import (
 // Naming requires or forbids a pattern in names.
 type Naming struct {
 	SymbolType string  `yaml:"symbol_type,omitempty" enum:"file,class,interface,function,method,field,property,constant,variable,enum,type" doc:"The default is class."`
-	Pattern    Pattern `yaml:"pattern" doc:"Searched for in the name; a file's name includes its ending."`
+	Pattern    Pattern `yaml:"pattern" doc:"Searched for in the name; a file's name includes its extension."`
 	Mode       Mode    `yaml:"mode,omitempty" enum:"forbid,require" doc:"The default is require."`
 }
 
@@ -107,7 +107,7 @@ func (r *Shape) String() string {
 
 // Calls forbids calls, by the name that the code calls.
 type Calls struct {
-	Forbid []string `yaml:"forbid" doc:"Names as they are called, such as console.log; * stands for any text."`
+	Forbid []string `yaml:"forbid" doc:"Names as they are called, such as console.log; * matches any text."`
 
 	// InConstructorsOf, if set, limits the rule to the constructors of classes
 	// with these names. With NeedParameters, those must also take a parameter.
@@ -131,7 +131,7 @@ func (r *Calls) String() string {
 
 // Query forbids what a tree-sitter query matches.
 type Query struct {
-	Query   string `yaml:"query" doc:"A tree-sitter query. Each match is a violation, at its first capture."`
+	Query   string `yaml:"query" doc:"A tree-sitter query. Each match is a contract violation, at its first capture."`
 	Message string `yaml:"message,omitempty"`
 }
 
@@ -146,7 +146,7 @@ func (r *Query) String() string {
 	return cmp.Or(r.Message, "Nothing may match the query `"+strings.Join(strings.Fields(r.Query), " ")+"`.")
 }
 
-// Symbols forbids or requires declarations of some description.
+// Symbols forbids or requires declarations that match a filter.
 type Symbols struct {
 	Query  string `yaml:"query" doc:"Only symbols can run; the others need a language server."`
 	Filter struct {
@@ -175,7 +175,7 @@ func (r *Symbols) prepare() error {
 // Wanted reports whether each file must have such a symbol, rather than none.
 func (r *Symbols) Wanted() bool { return r.Assertion == "all_exist" || r.Assertion == "count_nonzero" }
 
-// Subject describes the symbols that the filter takes in.
+// Subject describes the symbols that the filter matches.
 func (r *Symbols) Subject() string {
 	f := r.Filter
 	words := []string{strings.Join(f.Visibility, " or "), strings.Join(f.HasModifier, " "), cmp.Or(strings.Join(f.Kind, " or "), "symbol")}

@@ -75,8 +75,8 @@ func editIntent(data []byte, id, what string, change func(source, entry, *Intent
 	})
 }
 
-// edit lets change alter the text and the parsed intents alike, and accepts the
-// new text only if it reads as just those intents. YAML has more layouts than
+// edit has change make the same edit to the text and to the parsed intents, and
+// accepts the new text only if it parses to exactly those. YAML has more layouts than
 // an editor can foresee, and a wrong edit here could widen a scope.
 func edit(data []byte, what string, change func(source, *Set) (source, error)) ([]byte, error) {
 	text, encode := decodeText(data)
@@ -117,7 +117,7 @@ func (s source) replaceValue(old *yaml.Node, text string) source {
 func (s source) insertMember(mapping *yaml.Node, key, value string) source {
 	first := mapping.Content[0]
 	if mapping.Style&yaml.FlowStyle != 0 {
-		if first.Style == yaml.DoubleQuotedStyle && value[0] != '[' { // a JSON file stays one
+		if first.Style == yaml.DoubleQuotedStyle && value[0] != '[' { // a JSON file must stay valid JSON
 			value = quote(value)
 		}
 		return s.splice(s.start(first), s.start(first), quotedLike(first, key)+": "+value+", ")
@@ -132,6 +132,7 @@ func (s source) insertMember(mapping *yaml.Node, key, value string) source {
 // insertIntent returns the new text, and the intent's place among the others.
 func (s source) insertIntent(set *Set, in *Intent) (source, int) {
 	key, list := set.list.Key, set.list.Value
+	inFlowFile := key != nil && set.top.Style&yaml.FlowStyle != 0
 	switch {
 	case list == nil:
 		indent := 0
@@ -139,7 +140,7 @@ func (s source) insertIntent(set *Set, in *Intent) (source, int) {
 			indent = set.top.Column - 1
 		}
 		return s.insertLines(len(s)+1, strings.Repeat(" ", indent)+"active_intents:\n"+render(in, indent+2, false)), 0
-	case len(list.Content) > 0 && list.Style&yaml.FlowStyle != 0 || key != nil && set.top.Style&yaml.FlowStyle != 0:
+	case len(list.Content) > 0 && list.Style&yaml.FlowStyle != 0 || inFlowFile:
 		object, _ := json.Marshal(in) // an Intent holds only text
 		if len(list.Content) > 0 {
 			object = append(object, ',')
@@ -175,7 +176,7 @@ func (s source) insertIntent(set *Set, in *Intent) (source, int) {
 		line = s.blockEnd(set.entries[peers[at-1]].line, indent)
 	}
 	for at == 0 && line > 1 && key != nil && strings.HasPrefix(strings.TrimSpace(s.line(line-1)), "#") {
-		line-- // a comment stays with the intent that it stands above
+		line-- // a comment stays with the intent below it
 	}
 	return s.insertLines(line, render(in, indent, byID)), at
 }

@@ -12,7 +12,7 @@ import (
 	"remit/internal/spec/yamlfile"
 )
 
-// The spellings of each field, folded, the preferred one first.
+// The accepted keys for each field, as [fold] gives them, with the preferred one first.
 var (
 	idKeys          = []string{"id", "intentid"}
 	nameKeys        = []string{"name", "title", "task"}
@@ -52,7 +52,8 @@ func (r *reader) read() error {
 	if in.Description == in.Name {
 		in.Description = ""
 	}
-	if in.Status = ParseStatus(status); status != string(in.Status) {
+	in.Status = ParseStatus(status)
+	if status != string(in.Status) {
 		in.Declared = status
 	}
 	if in.Status == Unknown {
@@ -150,7 +151,7 @@ func (r *reader) readScope() {
 	}
 }
 
-// isProse tells a scope that is described in sentences from one that is listed.
+// isProse reports whether a value is a sentence, and not a list of globs.
 func isProse(node *yaml.Node) bool {
 	if node == nil || node.Kind != yaml.ScalarNode {
 		return false
@@ -197,9 +198,10 @@ func (r *reader) readCriteria(node *yaml.Node) {
 	}
 }
 
-// flatten gives any value as the words that its writer typed.
+// flatten returns any value as plain text, close to how it was written.
 func flatten(node *yaml.Node) string {
-	if node = yamlfile.Follow(node); yamlfile.IsNull(node) {
+	node = yamlfile.Follow(node)
+	if yamlfile.IsNull(node) {
 		return ""
 	}
 	var parts []string
@@ -220,9 +222,11 @@ func flatten(node *yaml.Node) string {
 
 func (r *reader) warnAbout(pairs []yamlfile.Pair, prefix string) {
 	for _, pair := range pairs {
-		key, name := fold(pair.Key.Value), prefix+pair.Key.Value
+		key := fold(pair.Key.Value)
+		name := prefix + pair.Key.Value
 		meant := yamlfile.Nearest(pair.Key.Value, []string{"owned_scope", "status", "forbidden", "constraints", "acceptance_criteria", "workflow", "depends_on"})
-		switch distance := levenshtein.ComputeDistance(key[:min(len(key), 40)], fold(meant)); {
+		distance := levenshtein.ComputeDistance(key[:min(len(key), 40)], fold(meant))
+		switch {
 		case prefix == "" && (distance == 1 || distance == 2):
 			r.set.warn(pair.Key.Line, "%s: %q is not enforced; did you mean %q?", r.intent.ID, name, meant)
 		case looksLikeRule(key) && !isProse(pair.Value) || key == "status":

@@ -35,8 +35,9 @@ func ParseIgnore(data []byte) (*Ignore, error) {
 	text, _ := decodeText(data)
 	ignore := &Ignore{}
 	for i, line := range strings.Split(text, "\n") {
+		badEncoding := !utf8.ValidString(line) && !strings.HasPrefix(line, "#")
 		switch {
-		case !utf8.ValidString(line) && !strings.HasPrefix(line, "#") || strings.Contains(line, "\x00"):
+		case badEncoding || strings.Contains(line, "\x00"):
 			return nil, fault.InFile(IgnoreFile, i+1, "is not UTF-8 text; save the file as UTF-8")
 		case strings.HasPrefix(line, "<<<<<<< "):
 			return nil, fault.InFile(IgnoreFile, i+1, "holds the markers of an unfinished merge")
@@ -59,14 +60,16 @@ func (g *Ignore) add(line string, number int) {
 	if i := strings.LastIndexByte(line, ' '); i > 0 {
 		switch action := line[i+1:]; {
 		case action == "exclude" || action == "require_approval":
-			line, rule.ask = strings.TrimSpace(line[:i]), action == "require_approval"
+			line = strings.TrimSpace(line[:i])
+			rule.ask = action == "require_approval"
 		case strings.HasPrefix(action, "allow"):
 			g.Warnings = append(g.Warnings, fmt.Sprintf("%s:%d: %s grants nothing, since this file only restricts", IgnoreFile, number, action))
 			return
 		}
 	}
 	if id, pattern, ok := strings.Cut(line, ":"); ok && !strings.ContainsAny(id, "/*[") {
-		rule.intent, line = id, strings.TrimSpace(pattern)
+		rule.intent = id
+		line = strings.TrimSpace(pattern)
 	}
 	if foldsCase {
 		line = strings.ToLower(line)

@@ -12,10 +12,10 @@ import (
 // File is the intents file's path from the workspace root.
 const File = ".orchestration/active_intents.yaml"
 
-// Status is an intent's place in its life.
+// Status is the stage that an intent has reached.
 type Status string
 
-// The statuses. Unknown stands for a word that remit cannot map to the others.
+// The statuses. Unknown is for a word that remit cannot map to the others.
 const (
 	Draft      Status = "DRAFT"
 	Pending    Status = "PENDING"
@@ -111,7 +111,7 @@ func IDFor(name string, taken func(id string) bool) string {
 	return id
 }
 
-// fold makes owned_scope, ownedScope and "Owned scope" one word.
+// fold drops case and separators, so that owned_scope, ownedScope and "Owned scope" compare equal.
 func fold(word string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' || unicode.IsSpace(r) {

@@ -19,11 +19,11 @@ type Set struct {
 	Warnings []string
 
 	top     *yaml.Node
-	list    yamlfile.Pair // the first list of intents; without a key if it is the top
+	list    yamlfile.Pair // the first list of intents; it has no key if the whole file is the list
 	entries map[*Intent]entry
 }
 
-// entry is where an intent stands in the file.
+// entry is where an intent is written in the file.
 type entry struct {
 	node  *yaml.Node    // its mapping
 	line  int           // where it starts

@@ -20,7 +20,7 @@ type Scope []string
 // Owns reports whether the scope covers a clean, slash-separated path.
 func (s Scope) Owns(file string) bool { return len(s.Matching(file)) > 0 }
 
-// Matching returns the globs, in their clean form, that give the scope a path.
+// Matching returns the globs, in their clean form, that put a path in the scope.
 // There are none if the path is excluded.
 func (s Scope) Matching(file string) []string {
 	if s.Excludes(file) {
@@ -58,7 +58,7 @@ func (s Scope) Overlaps(other Scope) bool {
 	return false
 }
 
-// includes returns the including globs, with a folder's contents spelled out.
+// includes returns the including globs, and adds folder/** for each that may name a folder.
 func (s Scope) includes() []string {
 	var patterns []string
 	for _, written := range s {
@@ -93,7 +93,8 @@ type glob struct {
 
 func parseGlob(written string) glob {
 	text, excludes := strings.CutPrefix(strings.TrimSpace(written), "!")
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return glob{}
 	}
 	text = strings.ReplaceAll(text, `\`, "/")

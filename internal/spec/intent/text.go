@@ -90,7 +90,8 @@ func (s source) end(node *yaml.Node) int {
 // blockEnd returns the line after the last one that belongs to what starts on
 // the given line: the lines that are indented further than the column.
 func (s source) blockEnd(line, column int) int {
-	end, n := line+1, line
+	end := line + 1
+	n := line
 	for text := range strings.Lines(string(s[s.lineStart(line+1):])) {
 		n++
 		body := strings.TrimLeft(text, " ")

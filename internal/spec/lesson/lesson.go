@@ -46,7 +46,8 @@ func New(text string, paths []string) (Lesson, error) {
 		}
 	}
 	l := Lesson{Text: strings.NewReplacer("<!--", "<! --", pathsMark, " (paths `").Replace(strings.Join(words, " "))}
-	if n := utf8.RuneCountInString(l.Text); l.key() == "" || n > MaxLength || len(paths) > maxPaths {
+	n := utf8.RuneCountInString(l.Text)
+	if l.key() == "" || n > MaxLength || len(paths) > maxPaths {
 		return Lesson{}, fault.New(fault.Validation, "A lesson takes some words, at most %d characters and at most %d paths; this has %d and %d.", MaxLength, maxPaths, n, len(paths)).
 			Then("Say in a sentence or two what the next agent should know.")
 	}
@@ -62,14 +63,14 @@ func New(text string, paths []string) (Lesson, error) {
 	return l, nil
 }
 
-// key is the same for lessons that differ only in case, spacing or the closing stop.
+// key is the same for lessons that differ only in case, spacing or final punctuation.
 func (l Lesson) key() string {
 	return strings.Trim(strings.ToLower(strings.Join(strings.Fields(strings.ReplaceAll(l.Text, "`", "")), " ")), ".!-* ")
 }
 
 const pathsMark = " (paths: `"
 
-// String returns the lesson as it stands in the file, without the bullet.
+// String returns the lesson as it is written in the file, without the bullet.
 func (l Lesson) String() string {
 	if len(l.Paths) == 0 {
 		return l.Text
@@ -117,7 +118,7 @@ func Parse(data []byte) []Lesson {
 	return Distinct(all)
 }
 
-// Distinct joins the lessons that say the same.
+// Distinct merges lessons that have the same text, and combines their paths.
 func Distinct(all []Lesson) []Lesson {
 	var lessons []Lesson
 	index := map[string]int{}
@@ -161,7 +162,7 @@ func Template() []byte {
 }
 
 // Add returns a file's content with the lesson in it, and whether the lesson
-// is new. A known one only gains paths.
+// is new. If the file has it already, only its paths are extended.
 func Add(data []byte, l Lesson, branch string) ([]byte, bool) {
 	if len(data) == 0 {
 		data = Template()

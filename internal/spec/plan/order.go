@@ -39,13 +39,15 @@ func (p *Plan) order() error {
 				return err
 			}
 		}
-		path, placed[it.ID], sorted = path[:len(path)-1], true, append(sorted, *it)
+		path = path[:len(path)-1]
+		placed[it.ID] = true
+		sorted = append(sorted, *it)
 		return nil
 	}
-	urgent := slices.Clone(p.Items)
-	slices.SortStableFunc(urgent, func(a, b Item) int { return cmp.Compare(b.Priority, a.Priority) })
-	for i := range urgent {
-		if err := place(&urgent[i]); err != nil {
+	byPriority := slices.Clone(p.Items)
+	slices.SortStableFunc(byPriority, func(a, b Item) int { return cmp.Compare(b.Priority, a.Priority) })
+	for i := range byPriority {
+		if err := place(&byPriority[i]); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-// Package plan reads .orchestration/plan.yaml: the work that `remit run` sees to.
+// Package plan reads .orchestration/plan.yaml: the work that `remit run` carries out.
 package plan
 
 import (
@@ -68,7 +68,7 @@ func Load(path string) (*Plan, error) {
 // Parse reads the file's content. It returns nil if that is empty.
 func Parse(data []byte) (*Plan, error) {
 	top, err := yamlfile.Parse(File, data)
-	if top == nil {
+	if err != nil || top == nil {
 		return nil, err
 	}
 	p := &Plan{Version: version, Retries: 2, RetryAfter: 30 * time.Second, Stall: 10 * time.Minute}
@@ -86,8 +86,6 @@ func Parse(data []byte) (*Plan, error) {
 	nodes := entries(member(top, "items"))
 	if len(p.Items) > len(nodes) {
 		return nil, fault.InFile(File, top.Line, "items must be a list")
-	} else if len(p.Items) < len(nodes) { // the decoder leaves out what is empty
-		nodes = slices.DeleteFunc(nodes, yamlfile.IsNull)
 	}
 	for i := range p.Items {
 		p.Items[i].node = nodes[i]
@@ -124,13 +122,14 @@ func (it *Item) check() error {
 			return it.Fault("scope", glob, "the scope %q %s", glob, wrong)
 		}
 	}
-	if it.Every = interval(it.Cadence); it.Cadence != "" && it.Every < time.Second {
+	it.Every = interval(it.Cadence)
+	if it.Cadence != "" && it.Every < time.Second {
 		return it.Fault("cadence", "", "the cadence %q is not hourly, daily, weekly, or a duration such as 90m or 3d", it.Cadence)
 	}
 	return nil
 }
 
-// interval returns 0 for what is no cadence.
+// interval returns a cadence as a duration, or 0 if it is not valid.
 func interval(cadence string) time.Duration {
 	const day = 24 * time.Hour
 	cadence = strings.ToLower(strings.TrimSpace(cadence))
@@ -169,7 +168,7 @@ func member(mapping *yaml.Node, key string) *yaml.Node {
 	return &yaml.Node{}
 }
 
-// entries returns a list's values. A single mapping stands for a list of one.
+// entries returns a list's values. A single mapping is read as a list of one.
 func entries(list *yaml.Node) []*yaml.Node {
 	if list.Kind == yaml.MappingNode {
 		return []*yaml.Node{list}

@@ -28,7 +28,7 @@ func MissingSections(text string, headings []string) []string {
 	return slices.DeleteFunc(slices.Clone(headings), func(h string) bool { return filled[strings.ToLower(h)] })
 }
 
-// OpenQuestion is a line of a document that is still to be settled.
+// OpenQuestion is a line of a document that still needs an answer.
 type OpenQuestion struct {
 	Line int
 	Text string
@@ -36,7 +36,7 @@ type OpenQuestion struct {
 
 // OpenQuestions returns the unticked questions of a Markdown text, and the
 // lines marked TBD or NEEDS CLARIFICATION. An unticked box under any heading
-// but Questions is taken for work to do.
+// but Questions is a to-do item, and does not count.
 func OpenQuestions(text string) []OpenQuestion {
 	var open []OpenQuestion
 	underQuestions := false

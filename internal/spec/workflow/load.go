@@ -43,7 +43,8 @@ func Load(root, name string) (*Workflow, error) {
 				continue
 			}
 			base, file := strings.TrimSuffix(entry.Name(), ext), path.Join(place.dir, entry.Name())
-			if known = append(known, base); !strings.EqualFold(base, name) {
+			known = append(known, base)
+			if !strings.EqualFold(base, name) {
 				continue
 			}
 			data, err := fs.ReadFile(place.files, file)
@@ -76,7 +77,8 @@ func parse(name, file string, data []byte) (*Workflow, error) {
 		return nil, fault.InFile(file, 0, "a workflow needs at least one phase under phases")
 	}
 	if w.Document != "" {
-		if w.Document = path.Clean(w.Document); !filepath.IsLocal(w.Document) {
+		w.Document = path.Clean(w.Document)
+		if !filepath.IsLocal(w.Document) {
 			return nil, fault.InFile(file, member(top, "document").Line, "document must be a path inside the repository")
 		}
 	}
@@ -124,7 +126,8 @@ func member(node *yaml.Node, key string) *yaml.Node {
 
 // problem returns what is wrong with a phase, and the key at fault.
 func (w *Workflow) problem(i int) (key, problem string) {
-	p, earlier := w.Phases[i], w.Names()[:i]
+	p := w.Phases[i]
+	earlier := w.Names()[:i]
 	known := []string{string(Build), string(Test), string(TestFails), string(NewTestFails), string(Lint), string(Contracts), string(Criteria), string(Settled), string(Approval)}
 	for _, check := range p.Checks {
 		if !slices.Contains(known, string(check)) {
@@ -141,6 +144,7 @@ func (w *Workflow) problem(i int) (key, problem string) {
 			return "write", fmt.Sprintf("%q is not a valid glob", glob)
 		}
 	}
+	needsDocument := len(p.Sections) > 0 || slices.Contains(p.Checks, Settled) || slices.Contains(p.Write, document)
 	switch {
 	case p.Name == "" || p.Name == Done:
 		return "name", fmt.Sprintf("a phase needs a name other than %q", Done)
@@ -152,7 +156,7 @@ func (w *Workflow) problem(i int) (key, problem string) {
 		return "run", "run holds an empty command"
 	case p.OnFail != "" && !slices.Contains(earlier, p.OnFail):
 		return "on_fail", fmt.Sprintf("on_fail must name an earlier phase, and %q is none", p.OnFail)
-	case w.Document == "" && (len(p.Sections) > 0 || slices.Contains(p.Checks, Settled) || slices.Contains(p.Write, document)):
+	case w.Document == "" && needsDocument:
 		return "name", fmt.Sprintf("phase %s needs the workflow to name a document", p.Name)
 	}
 	return "", ""

@@ -1,7 +1,7 @@
 // Package workflow describes the phases through which an intent is worked:
 // what each may write and call, and the checks that end it. The built-in
-// workflows are YAML files like a user's own. Running the checks and keeping
-// the present phase are the business of package governance.
+// workflows are YAML files like a user's own. Package governance runs the
+// checks and tracks the current phase.
 package workflow
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Done stands in the place of a phase once the last one has passed.
+// Done is the name given as the current phase once the last one has passed.
 const Done = "done"
 
 // Workflow is a sequence of phases.
@@ -43,7 +43,7 @@ const (
 	Build        Check = "build"
 	Test         Check = "test"
 	TestFails    Check = "test_fails"     // the tests compile, and one fails
-	NewTestFails Check = "new_test_fails" // and it did not fail when the intent started
+	NewTestFails Check = "new_test_fails" // the same, for a test that did not fail when the intent started
 	Lint         Check = "lint"
 	Contracts    Check = "contracts"
 	Criteria     Check = "criteria" // the acceptance criteria that have a command
@@ -64,11 +64,11 @@ const (
 const manifests = "**/{go.mod,go.sum,package.json,package-lock.json,pnpm-lock.yaml,yarn.lock,bun.lock,pyproject.toml,uv.lock,poetry.lock," +
 	"requirements*.txt,*.csproj,*.sln,*.slnx,Cargo.toml,Cargo.lock,pom.xml,build.gradle,build.gradle.kts,Gemfile,Gemfile.lock}"
 
-// restrictable are the tools that a phase can withhold. Reading, asking and
+// restrictable are the tools that a phase can disallow. Reading, asking and
 // verifying are always allowed, so that no workflow can trap an agent.
 var restrictable = []string{"write_to_file", "edit_file", "move_file", "delete_file", "execute_command", "task_create"}
 
-// Restrictable reports whether a phase can withhold a tool.
+// Restrictable reports whether a phase can disallow a tool.
 func Restrictable(tool string) bool { return slices.Contains(restrictable, tool) }
 
 // Phase returns the named phase, or nil.
@@ -112,7 +112,7 @@ type File struct {
 	Path       string
 	IsTest     bool
 	IsDocument bool
-	OnlyStubs  func() bool // asked last, since it parses the file
+	OnlyStubs  func() bool // called last, since it parses the file
 }
 
 // MayWrite reports whether the phase allows a change. It only ever narrows

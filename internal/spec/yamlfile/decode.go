@@ -20,7 +20,7 @@ import (
 //
 // It is strict: an unknown key is an error that suggests the nearest, and a
 // field tagged enum:"a,b" takes only those values, in any letter case. A single
-// value stands for a list of one.
+// value is read as a list of one.
 func Decode(name string, node *yaml.Node, into any) error {
 	return decoder{name}.value(node, reflect.ValueOf(into).Elem(), "the file", "")
 }
@@ -28,7 +28,8 @@ func Decode(name string, node *yaml.Node, into any) error {
 type decoder struct{ file string }
 
 func (d decoder) value(node *yaml.Node, into reflect.Value, key, enum string) error {
-	if node = Follow(node); IsNull(node) {
+	node = Follow(node)
+	if IsNull(node) {
 		return nil
 	}
 	_, custom := into.Addr().Interface().(yaml.Unmarshaler)
@@ -62,8 +63,10 @@ func (d decoder) value(node *yaml.Node, into reflect.Value, key, enum string) er
 }
 
 func (d decoder) leaf(node *yaml.Node, into reflect.Value, key string) error {
-	if _, err := strconv.ParseFloat(node.Value, 64); err == nil && (into.CanInt() || into.CanFloat()) {
-		node = &yaml.Node{Kind: yaml.ScalarNode, Value: node.Value, Line: node.Line} // a number in quotes is still one
+	_, parseErr := strconv.ParseFloat(node.Value, 64)
+	wantsNumber := into.CanInt() || into.CanFloat()
+	if wantsNumber && parseErr == nil {
+		node = &yaml.Node{Kind: yaml.ScalarNode, Value: node.Value, Line: node.Line} // accept a number in quotes
 	}
 	err := node.Decode(into.Addr().Interface())
 	if err == nil {
@@ -72,7 +75,7 @@ func (d decoder) leaf(node *yaml.Node, into reflect.Value, key string) error {
 	_, mistyped := errors.AsType[*yaml.TypeError](err)
 	want := ""
 	switch {
-	case !mistyped: // the type's own check, which says why
+	case !mistyped: // The type's own UnmarshalYAML failed, and its error says why.
 		return fault.InFile(d.file, node.Line, "%s: %v", key, err)
 	case into.Type() == reflect.TypeFor[time.Duration]():
 		want = "a duration such as 90s or 24h"
@@ -134,7 +137,7 @@ func (d decoder) items(node *yaml.Node, into reflect.Value, key, enum string) er
 	return nil
 }
 
-// Nearest returns the choice that is the fewest keystrokes from a word.
+// Nearest returns the choice with the smallest edit distance from a word.
 func Nearest(word string, choices []string) string {
 	if len(choices) == 0 {
 		return ""

@@ -11,7 +11,7 @@ import (
 // Pair is one member of a mapping.
 type Pair struct{ Key, Value *yaml.Node }
 
-// Follow returns the node that an alias stands for, or the node itself.
+// Follow returns the node that an alias refers to, or the node itself.
 func Follow(node *yaml.Node) *yaml.Node {
 	if node != nil && node.Kind == yaml.AliasNode {
 		return node.Alias
@@ -61,7 +61,10 @@ func Pairs(node *yaml.Node) []Pair {
 // the newest that this remit reads.
 func CheckVersion(name string, top *yaml.Node, newest int) error {
 	for _, pair := range Pairs(top) {
-		if version, err := strconv.Atoi(pair.Value.Value); pair.Key.Value == "version" && err == nil && version > newest {
+		if pair.Key.Value != "version" {
+			continue
+		}
+		if version, err := strconv.Atoi(pair.Value.Value); err == nil && version > newest {
 			return fault.InFile(name, pair.Key.Line, "has format version %d, and this remit reads up to %d", version, newest).
 				Then("Upgrade remit.")
 		}

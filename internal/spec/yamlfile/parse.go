@@ -1,4 +1,4 @@
-// Package yamlfile reads the YAML that people write. Every fault is a
+// Package yamlfile reads the YAML that people write. Every mistake in it is a
 // CONFIG_ERROR with the file, the line and the cause.
 package yamlfile
 
@@ -52,7 +52,7 @@ func Parse(name string, data []byte) (*yaml.Node, error) {
 	if len(data) > MaxBytes {
 		return nil, tooLarge(name, fmt.Sprintf("is larger than %d MiB", MaxBytes>>20))
 	}
-	if utf8.Valid(data) { // YAML forbids the page breaks that some editors leave, and that nobody sees
+	if utf8.Valid(data) { // YAML forbids the page breaks (form feeds) that some editors insert invisibly
 		data = bytes.ReplaceAll(data, []byte("\f"), nil)
 	}
 	lines := bytes.SplitAfter(data, []byte("\n"))
@@ -100,18 +100,19 @@ func restoreNegations(node *yaml.Node, lines [][]rune) {
 	}
 }
 
-// strayText names what merging or pasting left on a line. YAML would give some
-// of it no error at all, and read it as part of a value.
+// strayText describes any text that a merge or a paste left on a line. YAML
+// would read some such text as part of a value, with no error.
 func strayText(line string) string {
 	const noBreakSpace = "\u00A0"
 	body := strings.TrimLeft(line, " -")
 	key, rest, _ := strings.Cut(body, ":")
+	afterColon := strings.HasPrefix(rest, noBreakSpace) && !strings.ContainsAny(key, " #\"'")
 	switch {
 	case strings.HasPrefix(line, "<<<<<<< ") || strings.HasPrefix(line, ">>>>>>> "):
 		return "holds the markers of an unfinished merge"
 	case strings.HasPrefix(line, "```"):
 		return "is a Markdown code fence; remove it"
-	case strings.HasPrefix(body, noBreakSpace) || strings.HasPrefix(rest, noBreakSpace) && !strings.ContainsAny(key, " #\"'"):
+	case strings.HasPrefix(body, noBreakSpace) || afterColon:
 		return "has a no-break space where YAML needs an ordinary one"
 	}
 	return ""
@@ -133,9 +134,9 @@ func documents(data []byte) ([]*yaml.Node, error) {
 	}
 }
 
-// syntaxError finds the line at fault. The parser names the start of the block
-// that it was in, often far above; the shortest beginning of the file that
-// fails in the same way ends on the line that a person must look at.
+// syntaxError finds the line at fault. The parser names the start of the
+// enclosing block, which is often far above it. So this searches for the
+// shortest prefix of the file that fails in the same way, and names its last line.
 func syntaxError(name string, lines [][]byte, err error) error {
 	from, cause := splitLine(err.Error())
 	if strings.Contains(cause, "exceeded max depth") {
@@ -178,7 +179,8 @@ func inspect(name string, node *yaml.Node, depth int, budget *int) error {
 	if depth > maxDepth {
 		return tooLarge(name, fmt.Sprintf("is nested more than %d deep", maxDepth))
 	}
-	if *budget--; *budget < 0 {
+	*budget--
+	if *budget < 0 {
 		return tooLarge(name, fmt.Sprintf("holds more than %d values", maxValues))
 	}
 	node = Follow(node)

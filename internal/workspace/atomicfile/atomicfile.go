@@ -23,7 +23,7 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 }
 
 // WriteVia is [Write] through the given temporary file. A caller that holds a
-// lock can use one name every time, so that crashes leave no litter to pile up.
+// lock can use one name every time, so that crashes leave at most one such file.
 func WriteVia(temp, path string, data []byte, perm fs.FileMode) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -38,7 +38,8 @@ func WriteVia(temp, path string, data []byte, perm fs.FileMode) error {
 		KeepOwner(f, old)
 		err = errors.Join(err, f.Chmod(old.Mode().Perm()))
 	}
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+	err = errors.Join(err, f.Sync(), f.Close())
+	if err == nil {
 		err = os.Rename(temp, path)
 	}
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 	"remit/internal/workspace/atomicfile"
 )
 
-// nearestFolder returns the deepest real folder on the way to a file. Missing
+// nearestFolder returns the deepest existing folder above a file. Missing
 // ones are made only at commit, so that a change that fails leaves none behind.
 func (tx *Tx) nearestFolder(file string) string {
 	dir := path.Dir(file)

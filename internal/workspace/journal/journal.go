@@ -3,7 +3,7 @@
 // A change is first written whole to the journal, with each file's content
 // before and after. Then its temporary files are written, and renamed into
 // place. Whenever a process dies, the journal's last entry tells the next one
-// what to finish or to clear away. The same entries let a change be undone.
+// what to finish or to roll back. The same entries let a change be undone.
 //
 // The caller holds the checkout's lock.
 package journal
@@ -33,9 +33,9 @@ const (
 	maxFiles  = 16
 )
 
-// An entry is a line of JSON, the contents that it announces, and a footer: the
+// An entry is a line of JSON, the file contents whose sizes it lists, and a footer: the
 // entry's length in 16 hex digits, its outcome, and a line end. The footer lets
-// the last entry be found, and settled, without reading any other.
+// the last entry be found, and its outcome be set, without reading any other.
 const footerBytes = 18
 
 const (
@@ -64,7 +64,7 @@ type Journal struct {
 	ws  *workspace.Workspace
 	dir string
 
-	newestNumber int // the number of the newest file, when it was last looked for
+	newestNumber int // the number of the newest file, as of the last listing
 }
 
 // Open returns a workspace's journal. It touches no file.
@@ -196,7 +196,7 @@ func (j *Journal) names() ([]string, error) {
 func (j *Journal) name(number int) string { return filepath.Join(j.dir, fmt.Sprintf("%08d", number)) }
 
 // newest opens the last file, if there is one, and returns its size. The folder
-// is listed only when the file that was last has gone, or is full.
+// is listed only when the file that was newest last time is gone or full.
 func (j *Journal) newest() (*os.File, int64, error) {
 	if log, size, err := openSized(j.name(j.newestNumber)); err == nil && size < fileBytes {
 		return log, size, nil
@@ -275,7 +275,8 @@ func entriesOf(name string, yield func(Entry, error) bool) (more bool, err error
 		} else if err != nil {
 			return false, err
 		}
-		if at = s.end; s.outcome == done && !yield(s.Entry, nil) {
+		at = s.end
+		if s.outcome == done && !yield(s.Entry, nil) {
 			return false, nil
 		}
 	}

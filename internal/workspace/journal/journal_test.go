@@ -60,9 +60,9 @@ func TestRecover(t *testing.T) {
 			must(err)
 			files = append(files, string(content.Data))
 		}
-		litter, _ := filepath.Glob(ws.Path(".remit-*"))
-		if again, err := Open(ws).Recover(); strings.Join(files, " ") != each.files || litter != nil || again != nil || err != nil {
-			t.Errorf("%s: the files hold %q, beside %q; a second recovery gave %v, %v", name, files, litter, again, err)
+		temps, _ := filepath.Glob(ws.Path(".remit-*"))
+		if again, err := Open(ws).Recover(); strings.Join(files, " ") != each.files || temps != nil || again != nil || err != nil {
+			t.Errorf("%s: the files hold %q, beside %q; a second recovery gave %v, %v", name, files, temps, again, err)
 		}
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"os"
 )
 
-// Recover deals with a change that a crash interrupted. One that had replaced
-// no file is cleared away. One that had is completed and returned, for the
-// caller to record and finish; a file that someone has edited since is left alone.
+// Recover deals with a change that a crash interrupted. If it had replaced no
+// file yet, it is aborted. Otherwise it is completed and returned, for the caller
+// to record and finish. A file that someone has edited since is left alone.
 func (j *Journal) Recover() (*Tx, error) {
 	log, size, err := j.newest()
 	if log == nil {
@@ -49,8 +49,8 @@ func (tx *Tx) Leave() {
 	tx.close()
 }
 
-// lastEntry returns the last entry if it is pending. It cuts off one that is
-// torn: no file is touched before its entry is whole.
+// lastEntry returns the last entry if it is pending. It truncates an incomplete
+// entry, which is safe because no file is touched before its entry is complete.
 func lastEntry(log *os.File, size int64) (stored, error) {
 	length, outcome := footer(log, size)
 	if size == 0 || length > 0 && (outcome == done || outcome == aborted) {

@@ -29,10 +29,10 @@ type Tx struct {
 	end         int64    // of the entry in the log
 	root        *os.Root // every path goes through it, so no link can lead outside
 	temps       []string // for each file, where its new content waits; "" if it has none
-	alreadyMade bool     // by someone else, so there is nothing to put in place
+	alreadyMade bool     // someone else made the change, so there is nothing to put in place
 	syncs       errgroup.Group
-	replaced    *os.File
-	failed      error    // of a step that ran without the group
+	replaced    *os.File // the old file, kept open so that freeing it does not delay the rename
+	failed      error    // the error of a step that ran outside syncs
 	dirs        []string // the folders whose names changed
 }
 
@@ -109,7 +109,7 @@ func (j *Journal) open(log *os.File, s stored) (*Tx, error) {
 }
 
 // Commit puts the new contents in place. An editor takes no lock, so each file
-// is compared once more, as late as can be, with what the change expects.
+// is compared once more, as late as possible, with what the change expects.
 func (tx *Tx) Commit() error {
 	if err := tx.wait(); err != nil || tx.alreadyMade {
 		return err
@@ -141,7 +141,7 @@ func Stale(file string) error {
 		Then("Nothing was changed. Read the file again, and redo the change on what it holds now.")
 }
 
-// order lists the files with deletions first, since they may clear the way.
+// order lists the files with deletions first, since a new file may need a deleted one's name.
 func (tx *Tx) order() []int {
 	var deleted, written []int
 	for i, f := range tx.Files {
@@ -168,20 +168,20 @@ func (tx *Tx) syncFolders() {
 	}
 }
 
-// Finish marks the change as made and recorded. It returns once the folders are
-// durable, and whatever sync stands for.
+// Finish marks the change as made and recorded. It calls sync, which should
+// make the record durable, and returns once the changed folders are durable too.
 func (tx *Tx) Finish(sync func() error) error {
 	defer tx.close()
 	return errors.Join(sync(), tx.wait(), tx.setOutcome(done))
 }
 
-// Abort puts back whatever was already replaced, and clears the rest away. If
+// Abort puts back whatever was already replaced, and deletes temporary files. If
 // it fails, the entry stays pending, and the next process completes the change.
 func (tx *Tx) Abort() error {
 	defer tx.close()
 	_ = tx.wait()
-	tx.replaced.Close()        // on a full disk, putting the old content back needs its room
-	_ = tx.setOutcome(pending) // from here on, a missing temporary file is no sign of a rename
+	tx.replaced.Close()        // on a full disk, putting the old content back needs the space
+	_ = tx.setOutcome(pending) // from here on, a missing temporary file does not mean that it was renamed
 	tx.removeTemps()
 	if len(tx.dirs) > 0 {
 		for _, i := range slices.Backward(tx.order()) {

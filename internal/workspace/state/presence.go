@@ -9,8 +9,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Presence shows other processes that something of this one is alive. It is a
-// lock, so the kernel ends it however the process dies.
+// Presence shows other processes that a job or a connection of this process is
+// alive. It is a file lock, so the kernel releases it however the process dies.
 type Presence struct{ lock *flock.Flock }
 
 // Announce starts a presence under an id from [NewID].
@@ -29,7 +29,7 @@ func (p *Presence) End() {
 	os.Remove(p.lock.Path())
 }
 
-// Alive reports whether a presence still lasts, and clears away one that does not.
+// Alive reports whether a presence is still held, and deletes its file if it is not.
 func Alive(stateDir, id string) bool {
 	lock := flock.New(presencePath(stateDir, id), flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()

@@ -1,7 +1,7 @@
 // Package state keeps what remit knows locally and cannot rebuild: approvals,
 // jobs, phases and the like. Each value is a small JSON file, replaced
 // atomically, so a hook reads one with a single system call, and damage to one
-// costs no other.
+// does not affect the others.
 package state
 
 import (

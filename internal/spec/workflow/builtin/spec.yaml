@@ -9,7 +9,7 @@ phases:
     sections: [Problem, Goals]
   - name: clarify
     guide: >-
-      List what is unclear as "- [ ] question". Put each to the user with
+      List what is unclear as "- [ ] question". Ask the user each one with
       ask_user, write down the answer and tick it. If nothing is unclear, say so.
     write: [document]
     tools: [write_to_file, edit_file]
@@ -25,7 +25,7 @@ phases:
     tools: [write_to_file, edit_file]
     sections: [Requirements, Acceptance criteria]
   - name: validate
-    guide: Fix gaps and contradictions. A person then approves the text as it stands.
+    guide: Fix gaps and contradictions. A person then approves the final text.
     write: [document]
     tools: [write_to_file, edit_file]
     sections: [Problem, Goals, Questions, Analysis, Requirements, Acceptance criteria]
