@@ -1,14 +1,12 @@
 package governance
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"path"
-	"path/filepath"
 
+	"remit/governance/internal/gate"
 	"remit/internal/fault"
-	"remit/internal/workspace"
-	"remit/internal/workspace/journal"
 	"remit/trace"
 )
 
@@ -20,139 +18,100 @@ type Outcome struct {
 	Warnings   []string    `json:"warnings,omitempty"` // what observe mode let pass, and checks that could not run
 }
 
-// Apply takes a change through the gate, makes it, and records it. Each file
-// must still hold its Before. When Apply returns nil, files and record are on disk.
-func (r *Repo) Apply(ctx context.Context, c Change) (*Outcome, error) {
-	return r.transact(ctx, &c, func() error { return nil }, func() {})
+// Steps are what a door does inside [Repo.ApplyChange], while no other change can
+// be made. Either may be nil.
+type Steps struct {
+	// Fill sets the contents of the change's files, once their paths have passed.
+	Fill func(*Policy) error
+	// Made runs once the change is made, so that the next one sees what it notes.
+	Made func()
 }
 
-// Record records a change that is already on disk, and that the gate allowed.
-func (r *Repo) Record(ctx context.Context, c Change) (*Outcome, error) {
-	p, err := r.Policy()
-	if err != nil {
-		return nil, err
-	}
-	v, err := r.verdict(p, &c)
-	if err != nil {
-		return nil, err
-	}
-	var out *Outcome
-	err = r.locked(ctx, func(w *trace.Writer) (err error) {
-		out, err = r.commit(w, p, &c, v.Waived, r.journal.Keep)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	r.monitor.edited(&c)
-	return r.review(ctx, &c, out), nil
-}
-
-// errAsk leaves the lock to ask a person, since asking is itself recorded.
-var errAsk = errors.New("a person must approve")
-
-// transact is Apply for a change that depends on what the files hold: once the
-// gate has passed its paths, fill completes it under the lock. made runs under
-// the lock too, so that the next change already sees what it notes.
-func (r *Repo) transact(ctx context.Context, c *Change, fill func() error, made func()) (*Outcome, error) {
-	if !r.Governed() { // taking the lock would make a ledger
-		p, err := r.Policy()
-		if err != nil {
-			return nil, err
-		}
-		return nil, p.intentRequired("remit is not set up in this repository.")
-	}
+// ApplyChange takes a change through the gate, makes it, and records it. Each file
+// must still hold its Before. When it returns nil, files and record are on disk.
+func (r *Repo) ApplyChange(ctx context.Context, c gate.Change, call *Call, steps Steps) (*Outcome, error) {
 	var p *Policy
 	var out *Outcome
-	var ask []string
 	attempt := func(w *trace.Writer) (err error) {
 		// Read only now: whoever had the lock before may have closed the intent.
 		if p, err = r.Policy(); err != nil {
 			return err
 		}
-		v, err := r.pass(p, c)
+		g, err := r.LoadGate(p, c.Intent)
 		if err != nil {
 			return err
 		}
-		if ask == nil { // after an approval the change must stay just what was shown
-			if v, err = r.prepare(ctx, w, p, c, fill); err != nil {
+		if steps.Fill != nil {
+			if err := fill(g, c, steps.Fill); err != nil {
 				return err
-			} else if ask = v.Ask; len(ask) > 0 {
-				return errAsk
+			}
+			steps.Fill = nil // after an approval the change must stay just what was shown
+		}
+		g.Scratch = r.ScratchFiles(c.Intent, gate.Deleted(c.Files))
+		permit, err := g.Admit(c, call.Consent)
+		if _, asks := errors.AsType[*gate.Question](err); err != nil && !asks {
+			return err
+		}
+		// Nobody is asked about a change that could not be made.
+		if err := cmp.Or(r.CheckFiles(c.Files), err); err != nil {
+			return err
+		}
+		if in, closed := p.Open(c.Intent); closed == nil {
+			if err := r.BeginLocked(ctx, w, c.Cause, in); err != nil {
+				return err
 			}
 		}
-		if out, err = r.commit(w, p, c, v.Waived, r.journal.Begin); err == nil {
-			made()
+		if out, err = r.commitPermit(w, permit); err == nil && steps.Made != nil {
+			steps.Made()
 		}
 		return err
 	}
-	err := r.locked(ctx, attempt)
-	if errors.Is(err, errAsk) {
-		if err = r.requireFor(ctx, p, c, ask); err == nil {
-			err = r.locked(ctx, attempt)
+	err := r.carryOut(ctx, c.Cause, call, func() (*Policy, []FileChange) { return p, shownOf(p, c) }, func() error {
+		if r.Governed() {
+			return r.Locked(ctx, attempt)
 		}
-	}
+		return r.notGoverned() // taking the lock would make a ledger
+	})
 	if err != nil {
-		return nil, r.Refuse(ctx, c.Cause, err)
+		return nil, err
 	}
-	r.monitor.edited(c)
 	return r.review(ctx, c, out), nil
 }
 
-// prepare completes a change and judges it again, since a phase may allow only
-// some contents.
-func (r *Repo) prepare(ctx context.Context, w *trace.Writer, p *Policy, c *Change, fill func() error) (Verdict, error) {
-	err := fill()
+// fill completes a change unless its paths alone are refused, so that the files
+// of a change that may not be made are never read.
+func fill(g gate.Gate, c gate.Change, setContents func(*Policy) error) error {
+	plan := gate.Plan{Cause: c.Cause}
+	for _, f := range c.Files {
+		plan.Targets = append(plan.Targets, gate.Target{Path: f.Path})
+	}
+	_, err := g.Preview(plan, gate.Consent{})
+	if _, asks := errors.AsType[*gate.Question](err); err != nil && !asks { // Admit asks, with the diff to show
+		return err
+	}
+	return setContents(g.Policy)
+}
+
+func (r *Repo) notGoverned() error {
+	p, err := r.Policy()
 	if err == nil {
-		err = r.checkFiles(c)
+		_, err = r.LoadGate(p, "")
 	}
+	return cmp.Or(err, errors.New("remit was set up in this repository just now; repeat the call"))
+}
+
+func (r *Repo) commitPermit(w *trace.Writer, permit *gate.Permit) (*Outcome, error) {
+	record, err := r.Commit(w, permit)
 	if err != nil {
-		return Verdict{}, err
+		return nil, err
 	}
-	v, err := r.pass(p, c)
-	if in, closed := p.Open(c.Intent); err == nil && closed == nil {
-		err = r.begin(ctx, w, c.Cause, in)
-	}
-	return v, err
+	return &Outcome{TraceID: record.ID, Class: record.MutationClass, Warnings: Waived(permit.Waived())}, nil
 }
 
-// checkFiles makes sure that a change's files are within the limits, and that
-// its paths are what they seem.
-func (r *Repo) checkFiles(c *Change) error {
-	deleted := map[string]bool{}
-	for _, f := range c.Files {
-		deleted[f.Path] = f.After == nil
+// Waived words the refusals that observe mode let pass.
+func Waived(refusals []*fault.Error) (warnings []string) {
+	for _, refusal := range refusals {
+		warnings = append(warnings, "Observe mode let this pass: "+refusal.Message)
 	}
-	for _, f := range c.Files {
-		if size := len(f.After.Bytes()); size > workspace.MaxFileBytes {
-			return workspace.TooLarge(f.Path, int64(size))
-		}
-		if err := r.checkWay(f.Path, deleted); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// checkWay makes sure that only real folders lead to a file, so that the path
-// that the gate judged is the one that changes.
-func (r *Repo) checkWay(file string, deleted map[string]bool) error {
-	if !filepath.IsLocal(file) || path.Clean(file) != file {
-		return fault.New(fault.OutsideWorkspace, "%s is not a path inside the workspace", file).Then("Use a path from the repository root.")
-	}
-	for i, char := range file {
-		if char != '/' {
-			continue
-		}
-		dir := file[:i]
-		switch kind, exists := r.Kind(dir); {
-		case !exists || deleted[dir]:
-			return nil
-		case kind.IsRegular():
-			return fault.New(fault.Validation, "%s is a file, so %s cannot be made inside it", dir, file).Then("Choose another path.")
-		case !kind.IsDir():
-			return journal.Stale(dir)
-		}
-	}
-	return nil
+	return warnings
 }

@@ -15,7 +15,7 @@ func TestAWriteThatWaitsForTheLockSeesItsIntentClosed(t *testing.T) {
 	r, sh := examined(t)
 	cause := Cause{Intent: "INT-a"}
 	written := make(chan error, 1)
-	err := r.locked(t.Context(), func(w *trace.Writer) error {
+	err := r.Locked(t.Context(), func(w *trace.Writer) error {
 		go func() {
 			_, err := r.Work(cause).Write(t.Context(), Rewrite{Path: "src/late"}, nil)
 			written <- err

@@ -13,17 +13,9 @@ import (
 	"remit/trace"
 )
 
-// Grant is an approval that a call has used.
-type Grant struct {
-	ID    string `json:"id"`
-	Title string `json:"title"`
-	By    string `json:"by,omitempty"`
-	Via   string `json:"via,omitempty"`
-}
-
-// note is the shared record of a grant that a change rests on. The approval's
+// UseOf returns the shared record of a grant that a change rests on. The approval's
 // own records stay local, so that approving a command leaves a clean tree clean.
-func (g Grant) note(cause Cause) Note {
+func UseOf(g Grant, cause Cause) Note {
 	return Note{Cause: cause, Event: trace.Approval, Action: "used", Shared: true,
 		Payload: Payload{"approval_id": g.ID, "title": g.Title, "by": g.By, "via": g.Via}}
 }
@@ -45,7 +37,7 @@ func (r *Repo) Require(ctx context.Context, want Request) (Grant, error) {
 		switch {
 		case q.Question || q.Intent != want.Intent:
 		case q.Status == Approved && q.Always && q.Class == want.Class:
-			return Grant{q.ID, q.Title, q.By, q.Via}, nil
+			return q.Grant(), nil
 		case exact && q.Status == Waiting:
 			waiting = &q
 		case exact && (q.Status == Approved || q.Status == Rejected && time.Now().Before(q.Expires)):
@@ -79,7 +71,7 @@ func (r *Repo) use(q Request) (Grant, error) {
 		err = fault.New(fault.Rejected, "A person rejected this: %s. Reason: %s", q.Title, cmp.Or(q.Text, "none given")).
 			With("approval_id", q.ID).With("reason", q.Text).Then("Do not repeat the call. Follow their reason, or ask what they want instead.")
 	}
-	return Grant{q.ID, q.Title, q.By, q.Via}, err
+	return q.Grant(), err
 }
 
 // Settle records a person's decision on an approval. Only the doors that a
@@ -139,3 +131,6 @@ func (r *Repo) Person(ctx context.Context) string {
 	}
 	return cmp.Or(strings.TrimSpace(string(name)), os.Getenv("USER"), os.Getenv("USERNAME"), "a person")
 }
+
+// Grant returns an approved request as a call uses it.
+func (q Request) Grant() Grant { return Grant{ID: q.ID, Title: q.Title, By: q.By, Via: q.Via} }

@@ -34,7 +34,7 @@ func (r *Repo) StageRecords(ctx context.Context) error {
 	if PersonOnly("") != nil { // a governed command's commit: the state folder may be out of its reach
 		return stage(nil)
 	}
-	return r.locked(ctx, stage)
+	return r.Locked(ctx, stage)
 }
 
 // NeedGit refuses a workspace that is a plain folder.

@@ -33,7 +33,7 @@ type Command struct {
 }
 
 // Title words the command in one short line, without its secrets.
-func (c Command) Title() string { return "run " + headline(c.recordable()) }
+func (c Command) Title() string { return "run " + Headline(c.recordable()) }
 
 // recordable is as much of the command as the ledger may hold. A here-document
 // is a file's content, so it ends there.
@@ -128,123 +128,15 @@ func (r *Repo) analyze(p *Policy, cmd *Command) (*Judgement, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Judgement{Analysis: analysis, Decision: analysis.Decide(string(p.Config.Autonomy), p.Config.Commands.Rules())}
-	if j.Action == shell.Ask && p.Config.Mode != config.Observe {
-		j.Ask = []string{strings.TrimSuffix(j.Reason, ".")}
-	}
-	return j, nil
+	return &Judgement{Analysis: analysis, Decision: p.Decide(analysis), Ask: p.ReasonsToAsk(analysis)}, nil
 }
 
-// JudgeCommand is the gate for a command that an agent's own shell will run. It
-// records a refusal, and leaves asking to the caller.
-func (w *Work) JudgeCommand(ctx context.Context, cmd Command) (*Judgement, error) {
-	p, j, err := w.judgeCommand(&cmd)
-	switch {
-	case err != nil:
-	case j.Risk != shell.ReadOnly && w.Repo.Site(p).Mode == transact.Required && p.Config.Mode != config.Observe:
-		err = fault.New(fault.Forbidden, "sandbox.mode is required, and this shell is not in the sandbox").Then("Run the command with execute_command.")
-	default:
-		err = w.foresee(ctx, p, j, slices.DeleteFunc(j.Writes(), w.Repo.elsewhere))
+// Headline shortens a command to one line.
+func Headline(line string) string {
+	const most = 200
+	line = strings.Join(strings.Fields(line), " ")
+	if runes := []rune(line); len(runes) > most {
+		return string(runes[:most]) + "…"
 	}
-	if err != nil {
-		return nil, w.Repo.Refuse(ctx, w.Cause, err)
-	}
-	return j, nil
-}
-
-// elsewhere reports whether a write plainly names a path outside the repository.
-// In an agent's own shell that is for its client to allow. A link that leads out
-// is another matter, since the client would take it for a path inside.
-func (r *Repo) elsewhere(write shell.Write) bool {
-	for dir := write.Path; ; dir = filepath.Dir(dir) {
-		if _, err := r.Resolve(dir); !fault.Is(err, fault.OutsideWorkspace) || r.Git != nil && dir == r.Git.CommonDir {
-			return false
-		} else if dir == filepath.Dir(dir) {
-			return true
-		}
-	}
-}
-
-func (w *Work) judgeCommand(cmd *Command) (*Policy, *Judgement, error) {
-	r := w.Repo
-	p, err := r.Policy()
-	if err != nil {
-		return nil, nil, err
-	}
-	j, err := r.analyze(p, cmd)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case j.Action == shell.Forbid && (j.PersonOnly != "" || p.Config.Mode != config.Observe):
-		return nil, nil, fault.New(fault.Forbidden, "%s", j.Reason).Then("Do not work around it. If it is needed, ask a person to run it.")
-	case j.Action == shell.Forbid:
-		j.Warnings = append(j.Warnings, "Observe mode let this pass: "+j.Reason)
-	}
-	if j.Risk == shell.ReadOnly {
-		return p, j, nil
-	}
-	if !r.Governed() {
-		return nil, nil, p.intentRequired("remit is not set up in this repository.")
-	}
-	_, err = r.admit(p, &Change{Cause: w.Cause})
-	return p, j, err
-}
-
-// admit returns the gate's refusal of a change, or else its reasons to ask.
-// Supervised autonomy's is not among them: a command's risk stands for it.
-func (r *Repo) admit(p *Policy, c *Change) ([]string, error) {
-	granted := *c
-	granted.Grants = []Grant{{}}
-	v, err := r.verdict(p, &granted)
-	if err == nil && v.Refusal != nil {
-		err = v.Refusal
-	}
-	return v.Ask, err
-}
-
-// foresee judges the writes that a command's text shows, where nothing will be
-// able to hold them back.
-func (w *Work) foresee(ctx context.Context, p *Policy, j *Judgement, writes []shell.Write) error {
-	r := w.Repo
-	if len(writes) == 0 {
-		return nil
-	}
-	seen, err := r.Site(p).Foresee(ctx, writes)
-	if fault.Is(err, fault.OutsideWorkspace) && p.Config.Mode == config.Observe {
-		j.Warnings, err = append(j.Warnings, "Observe mode let this pass: "+err.Error()), nil
-	}
-	if err != nil {
-		return err
-	}
-	// Which files in a folder go is not known, but some of them do.
-	for _, files := range seen.Emptied {
-		if !slices.ContainsFunc(files, func(file string) bool {
-			return decide(p, &Change{Cause: w.Cause, Files: []FileChange{{Path: file}}}).Refusal == nil
-		}) {
-			seen.Files = append(seen.Files, files...)
-		}
-	}
-	standing, err := r.Breaches()
-	if err != nil {
-		return err
-	}
-	c := &Change{Cause: w.Cause, Risks: j.preciousRisk(seen.IgnoredUserFiles)}
-	for _, file := range seen.Files {
-		// The agent may put back what it should not have changed.
-		if !slices.ContainsFunc(standing, func(b Breach) bool { return b.Path == file }) {
-			c.Files = append(c.Files, FileChange{Path: file})
-		}
-	}
-	ask, err := r.admit(p, c)
-	j.Ask = append(j.Ask, ask...)
-	return err
-}
-
-// preciousRisk is the reason to ask about ignored files, unless the command was
-// taken for destructive in the first place.
-func (j *Judgement) preciousRisk(paths []string) []string {
-	if len(paths) == 0 || j.Risk >= shell.Destructive {
-		return nil
-	}
-	return []string{"it changes ignored files that no build makes: " + listPaths(paths)}
+	return line
 }

@@ -135,5 +135,5 @@ func (f *commandFixture) standing() string {
 	if err != nil {
 		f.Fatal(err)
 	}
-	return strings.Join(breachPaths(breaches), " ")
+	return strings.Join(BreachPaths(breaches), " ")
 }

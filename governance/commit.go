@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"remit/governance/internal/gate"
 	"remit/internal/fault"
 	"remit/internal/workspace/journal"
 	"remit/trace"
@@ -26,9 +27,13 @@ type plan struct {
 	Payload    json.RawMessage `json:"payload,omitempty"`
 }
 
-// commit is the one place where a change reaches the files and the ledger.
-func (r *Repo) commit(w *trace.Writer, p *Policy, c *Change, waived []*fault.Error, start func(journal.Entry) (*journal.Tx, error)) (*Outcome, error) {
-	pl, err := r.plan(w, p, c, waived)
+// Commit is the one place where a change reaches the files and the ledger. The
+// caller holds the lock.
+func (r *Repo) Commit(w *trace.Writer, permit *gate.Permit) (*trace.Record, error) {
+	if !permit.Valid() {
+		return nil, errors.New("a change was about to be committed without passing the gate")
+	}
+	pl, err := r.plan(w, permit)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +41,7 @@ func (r *Repo) commit(w *trace.Writer, p *Policy, c *Change, waived []*fault.Err
 	if err != nil {
 		return nil, err
 	}
-	entry := journal.Entry{ID: trace.NewID(), Note: note, Files: c.Files}
+	entry := journal.Entry{ID: trace.NewID(), Note: note, Files: permit.Change().Files}
 	var record *trace.Record
 	var describing errgroup.Group
 	describing.Go(func() (err error) { // while the disk syncs
@@ -44,19 +49,25 @@ func (r *Repo) commit(w *trace.Writer, p *Policy, c *Change, waived []*fault.Err
 		record = r.describe(entry, pl)
 		return nil
 	})
-	tx, err := start(entry)
-	if described := describing.Wait(); err != nil {
+	begin := r.journal.Begin
+	if permit.OnDisk() {
+		begin = r.journal.Keep
+	}
+	tx, err := begin(entry)
+	describeErr := describing.Wait()
+	if err != nil {
 		return nil, err
-	} else if described != nil {
-		return nil, errors.Join(described, tx.Abort())
+	} else if describeErr != nil {
+		return nil, errors.Join(describeErr, tx.Abort())
 	}
 	if err = tx.Commit(); err == nil {
 		err = r.appendChange(w, pl, record)
 	}
-	if err != nil && tx.Abort() != nil {
-		return nil, fault.New(fault.Internal, "the change could be neither finished nor taken back: %w", err).
-			Then("Fix the cause, such as a lack of disk space. remit then completes and records the change; read the files again.")
-	} else if err != nil {
+	if err != nil {
+		if tx.Abort() != nil {
+			return nil, fault.New(fault.Internal, "the change could be neither finished nor taken back: %w", err).
+				Then("Fix the cause, such as a lack of disk space. remit then completes and records the change; read the files again.")
+		}
 		return nil, err
 	}
 	if err := tx.Finish(w.Sync); err != nil {
@@ -64,15 +75,12 @@ func (r *Repo) commit(w *trace.Writer, p *Policy, c *Change, waived []*fault.Err
 			Then("Check the disk, then read the file again.")
 	}
 	r.touchMap()
-	out := &Outcome{TraceID: record.ID, Class: record.MutationClass}
-	for _, refusal := range waived {
-		out.Warnings = append(out.Warnings, "Observe mode let this pass: "+refusal.Message)
-	}
-	return out, nil
+	return record, nil
 }
 
-func (r *Repo) plan(w *trace.Writer, p *Policy, c *Change, waived []*fault.Error) (pl plan, err error) {
-	pl = plan{Cause: c.Cause, Time: time.Now(), LedgerSize: w.Size(), Class: c.Class, Grants: c.Grants, Waived: waived, Secret: map[string]bool{}}
+func (r *Repo) plan(w *trace.Writer, permit *gate.Permit) (pl plan, err error) {
+	p, c := permit.Policy(), permit.Change()
+	pl = plan{Cause: c.Cause, Time: time.Now(), LedgerSize: w.Size(), Class: c.Class, Grants: permit.Grants(), Waived: permit.Waived(), Secret: map[string]bool{}}
 	if in := p.Intents.Find(c.Intent); in != nil {
 		pl.Scope = in.Scope()
 	}
@@ -86,7 +94,7 @@ func (r *Repo) plan(w *trace.Writer, p *Policy, c *Change, waived []*fault.Error
 }
 
 func (r *Repo) describe(e journal.Entry, pl plan) *trace.Record {
-	record := pl.record(trace.WriteEnd)
+	record := newRecord(pl.Cause, trace.WriteEnd)
 	record.ID, record.Timestamp, record.Payload = e.ID, pl.Time, pl.Payload
 	record.MutationClass = r.classify(e.Files, pl.Class)
 	record.Metadata.Scope, record.Metadata.DeclaredClass = pl.Scope, pl.Class
@@ -96,7 +104,7 @@ func (r *Repo) describe(e journal.Entry, pl plan) *trace.Record {
 	for _, refusal := range pl.Waived {
 		record.Metadata.Observed = append(record.Metadata.Observed, string(refusal.Code))
 	}
-	moved := origins(e.Files)
+	moved := gate.Origins(e.Files)
 	for _, f := range e.Files {
 		edit := trace.Edit{Path: f.Path, From: f.From, Before: f.Before, After: f.After, Secret: pl.Secret[f.Path]}
 		if f.From != "" {
@@ -111,12 +119,12 @@ func (r *Repo) describe(e journal.Entry, pl plan) *trace.Record {
 // refusals that observe mode waived.
 func (r *Repo) appendChange(w *trace.Writer, pl plan, record *trace.Record) error {
 	for _, grant := range pl.Grants {
-		if err := r.append(w, grant.note(pl.Cause)); err != nil {
+		if err := r.append(w, UseOf(grant, pl.Cause)); err != nil {
 			return err
 		}
 	}
 	for _, refusal := range pl.Waived {
-		if err := r.append(w, denial(pl.Cause, "observed", refusal)); err != nil {
+		if err := r.append(w, Denial(pl.Cause, "observed", refusal)); err != nil {
 			return err
 		}
 	}

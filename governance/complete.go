@@ -53,8 +53,8 @@ func (w *Work) Complete(ctx context.Context, summary string) (*Completion, error
 	if err != nil {
 		return nil, err
 	}
-	if ph != nil && ph.Name != workflow.Done && (ph.flow.After(ph.Name) != workflow.Done || slices.Contains(ph.rules.Checks, workflow.Approval)) {
-		return nil, r.Refuse(ctx, w.Cause, ph.refusal(in.ID+" cannot be completed"))
+	if ph != nil && ph.Name != workflow.Done && (ph.Flow.After(ph.Name) != workflow.Done || slices.Contains(ph.Rules.Checks, workflow.Approval)) {
+		return nil, r.Refuse(ctx, w.Cause, ph.Refusal(in.ID+" cannot be completed"))
 	}
 	x, err := r.examiner(ctx, p, in)
 	if err != nil {
@@ -136,7 +136,7 @@ func (x *examiner) key(plan *workflow.Phase) (string, error) {
 // Unmet returns the checks that keep an intent from being completed. It
 // completes nothing and asks nobody, and is quick while nothing has changed.
 func (w *Work) Unmet(ctx context.Context) ([]Check, error) {
-	p, in, err := w.Repo.open(w.Intent)
+	p, in, err := w.Repo.OpenIntent(w.Intent)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +144,7 @@ func (w *Work) Unmet(ctx context.Context) ([]Check, error) {
 	if err != nil {
 		return nil, err
 	}
-	if ph != nil && ph.flow.After(ph.Name) != workflow.Done {
+	if ph != nil && ph.Flow.After(ph.Name) != workflow.Done {
 		return []Check{{Name: "workflow", Summary: fmt.Sprintf("%s is in phase %s. %s Then call tdflow_verify.", ph.Workflow, ph.Name, ph.Guide)}}, nil
 	}
 	x, err := w.Repo.examiner(ctx, p, in)
@@ -165,8 +165,8 @@ func (w *Work) issue(ctx context.Context, x *examiner, rec *receipt.Receipt) err
 	if err != nil {
 		return err
 	}
-	err = r.locked(ctx, func(writer *trace.Writer) error {
-		_, in, err := r.open(w.Intent)
+	err = r.Locked(ctx, func(writer *trace.Writer) error {
+		_, in, err := r.OpenIntent(w.Intent)
 		if err != nil {
 			return err
 		}

@@ -42,10 +42,10 @@ func (w *Work) signOff(ctx context.Context, x *examiner, ph *Phase, rec *receipt
 	}
 	switch {
 	case len(unseen) > 0:
-		reasons = append(reasons, listPaths(unseen)+" changed after a person approved the work")
+		reasons = append(reasons, words.List(unseen)+" changed after a person approved the work")
 	case approved != nil:
 		rec.SignOff = &receipt.SignOff{By: approved.By, Approval: approved.Approval}
-	case ph != nil && ph.Document != "" && slices.Contains(ph.rules.Checks, workflow.Approval):
+	case ph != nil && ph.Document != "" && slices.Contains(ph.Rules.Checks, workflow.Approval):
 		reasons = append(reasons, ph.Document+" has not been approved as it stands")
 	case !x.Tested && len(reasons) == 0:
 		reasons = append(reasons, "the intent has nothing that a machine can check")
@@ -84,14 +84,14 @@ func (w *Work) signOff(ctx context.Context, x *examiner, ph *Phase, rec *receipt
 	for _, f := range x.Weakened {
 		rec.Weakened = append(rec.Weakened, weakening.Finding{Kind: f.Kind, File: f.File, Line: f.Line, What: f.What})
 	}
-	_, err = w.Repo.Note(ctx, grant.note(w.Cause))
+	_, err = w.Repo.Note(ctx, UseOf(grant, w.Cause))
 	return err
 }
 
 // changedSinceApproval returns the files in scope that have changed since a
 // person ended the last phase by approving the work itself.
 func (x *examiner) changedSinceApproval(ctx context.Context, ph *Phase) ([]string, error) {
-	if ph == nil || ph.Document != "" || !slices.Contains(ph.rules.Checks, workflow.Approval) {
+	if ph == nil || ph.Document != "" || !slices.Contains(ph.Rules.Checks, workflow.Approval) {
 		return nil, nil
 	}
 	pr, err := x.repo.progress(x.in.ID)
@@ -133,7 +133,7 @@ func (x *examiner) evidence(ctx context.Context, summary string, prose []string)
 		return &Content{Data: data}
 	}
 	scope := x.in.Scope()
-	section("Changed outside its scope, and not covered by this approval", listPaths(slices.DeleteFunc(slices.Clone(paths), scope.Owns)))
+	section("Changed outside its scope, and not covered by this approval", words.List(slices.DeleteFunc(slices.Clone(paths), scope.Owns)))
 	paths = x.owned(paths)
 	const shown = 200
 	var files []FileChange

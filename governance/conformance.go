@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"remit/governance/internal/gate"
 	"remit/internal/fault"
 	"remit/internal/oracle"
 	"remit/internal/oracle/discover"
@@ -41,7 +42,7 @@ func (r *Repo) Oracle() *oracle.Oracle {
 // classify returns a change's mutation class. It runs while the disk syncs.
 // What the agent declared counts only where remit cannot parse a file.
 func (r *Repo) classify(files []FileChange, declared string) string {
-	class, moved := trace.Refactor, origins(files)
+	class, moved := trace.Refactor, gate.Origins(files)
 	for _, f := range files {
 		before := f.Before
 		if f.From != "" {
@@ -63,7 +64,8 @@ func (r *Repo) classify(files []FileChange, declared string) string {
 }
 
 // review adds to the outcome of a change, which is on disk, the violations that it brought.
-func (r *Repo) review(ctx context.Context, c *Change, out *Outcome) *Outcome {
+func (r *Repo) review(ctx context.Context, c gate.Change, out *Outcome) *Outcome {
+	r.monitor.edited(c)
 	out.Violations = []Violation{}
 	res, err := r.brought(ctx, c.Files)
 	if err != nil {

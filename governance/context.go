@@ -39,7 +39,7 @@ type Briefing struct {
 
 // Brief returns the <intent_context> block of an open intent, for an agent's prompt.
 func (r *Repo) Brief(ctx context.Context, id string) (string, error) {
-	p, in, err := r.open(id)
+	p, in, err := r.OpenIntent(id)
 	if err != nil {
 		return "", err
 	}
@@ -115,7 +115,7 @@ func (r *Repo) brief(ctx context.Context, p *Policy, in *intent.Intent) (b Brief
 			}},
 			{Tag: "contracts", Item: "rule", Items: rules, More: "remit://contracts"},
 		}},
-		{Tag: "phase", Budget: phaseBudget, Groups: b.Phase.groups(in)},
+		{Tag: "phase", Budget: phaseBudget, Groups: phaseGroups(b.Phase, in)},
 		{Tag: "last_failure", Budget: failureBudget, Groups: []briefing.Group{{Tag: "checks", Item: "check", Items: failures(pr), More: "tdflow_verify runs them again"}}},
 		{Tag: "project", Budget: projectBudget, Groups: []briefing.Group{
 			{Tag: "verify", Item: "command", Items: verifyCommands(p)},
@@ -183,20 +183,20 @@ func left(ph *Phase, pr progress) (steps []string) {
 	return append(steps, "Finish the work, then call complete_intent.")
 }
 
-func (ph *Phase) groups(in *intent.Intent) []briefing.Group {
+func phaseGroups(ph *Phase, in *intent.Intent) []briefing.Group {
 	if ph == nil {
 		return nil
 	}
-	ends := slices.Clone(ph.rules.Run)
-	for _, check := range ph.rules.Checks {
+	ends := slices.Clone(ph.Rules.Run)
+	for _, check := range ph.Rules.Checks {
 		ends = append(ends, string(check))
 	}
-	for _, heading := range ph.rules.Sections {
+	for _, heading := range ph.Rules.Sections {
 		ends = append(ends, fmt.Sprintf("a section %q in the document", heading))
 	}
 	facts := []string{fmt.Sprintf("%s, of %s (%s)", ph.Name, ph.Workflow, strings.Join(ph.Phases, ", ")), "You may write: " + ph.Writes}
-	if ph.rules.Tools != nil {
-		facts = append(facts, "Of the tools that change things, you may call: "+cmp.Or(strings.Join(ph.rules.Tools, ", "), "none"))
+	if ph.Rules.Tools != nil {
+		facts = append(facts, "Of the tools that change things, you may call: "+cmp.Or(strings.Join(ph.Rules.Tools, ", "), "none"))
 	}
 	if ph.Document != "" {
 		facts = append(facts, "The document is "+ph.Document)

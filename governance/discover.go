@@ -13,6 +13,7 @@ import (
 	"remit/internal/spec/config"
 	"remit/internal/spec/yamlfile"
 	"remit/internal/text/textdiff"
+	"remit/internal/text/words"
 	"remit/internal/workspace"
 	"remit/internal/workspace/atomicfile"
 	"remit/schemas"
@@ -60,14 +61,14 @@ func (w *Work) Adopt(ctx context.Context, d *Discovery) error {
 	cause := w.Cause
 	cause.Intent = ""
 	grant, err := w.Repo.Require(ctx, Request{
-		Cause: cause, Title: "write " + listPaths(names), Detail: detail.String(),
+		Cause: cause, Title: "write " + words.List(names), Detail: detail.String(),
 		Reasons: []string{"only a person sets the contracts"}, Key: detail.String(),
 	})
 	if err == nil {
 		err = w.Repo.SaveDiscovery(d)
 	}
 	if err == nil {
-		_, err = w.Repo.Note(ctx, grant.note(cause))
+		_, err = w.Repo.Note(ctx, UseOf(grant, cause))
 	}
 	return err
 }

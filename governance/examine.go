@@ -14,6 +14,7 @@ import (
 	"remit/internal/proof/weakening"
 	"remit/internal/spec/intent"
 	"remit/internal/spec/workflow"
+	"remit/internal/text/words"
 )
 
 // Check is the result of one check.
@@ -95,7 +96,7 @@ func (r *Repo) examiner(ctx context.Context, p *Policy, in *intent.Intent) (x *e
 // of its phase if it has one, and else those of completion. Nothing is recorded,
 // and nobody is asked.
 func (r *Repo) Examine(ctx context.Context, id, root, revision, commit string) (*Examination, error) {
-	p, in, err := r.open(id)
+	p, in, err := r.OpenIntent(id)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +122,7 @@ func (r *Repo) Examine(ctx context.Context, id, root, revision, commit string) (
 	}
 	plan := completionPlan(nil)
 	if ph != nil {
-		plan = ph.rules
+		plan = ph.Rules
 	}
 	if err := x.run(ctx, plan, ph); err != nil {
 		return nil, err
@@ -134,7 +135,7 @@ func (r *Repo) Examine(ctx context.Context, id, root, revision, commit string) (
 func completionPlan(ph *Phase) *workflow.Phase {
 	plan := &workflow.Phase{Checks: []workflow.Check{workflow.Build, workflow.Test, workflow.Lint, workflow.Contracts, workflow.Criteria}}
 	if ph != nil {
-		last := ph.flow.Phases[len(ph.flow.Phases)-1]
+		last := ph.Flow.Phases[len(ph.Flow.Phases)-1]
 		plan.Run, plan.Sections = last.Run, last.Sections
 		if slices.Contains(last.Checks, workflow.Settled) {
 			plan.Checks = append(plan.Checks, workflow.Settled)
@@ -285,7 +286,7 @@ func (x *examiner) steady(ctx context.Context) (whole bool, err error) {
 	}
 	changed, err := x.store.Changed(ctx, x.now, after)
 	if changed = x.owned(changed); len(changed) > 0 {
-		x.note(Check{Name: "content", Summary: listPaths(changed) + " changed while the checks ran; run them again"})
+		x.note(Check{Name: "content", Summary: words.List(changed) + " changed while the checks ran; run them again"})
 	}
 	return false, err
 }

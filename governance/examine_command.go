@@ -17,6 +17,7 @@ import (
 	"remit/internal/spec/config"
 	"remit/internal/spec/workflow"
 	"remit/internal/text/mask"
+	"remit/internal/text/words"
 )
 
 const (
@@ -94,9 +95,9 @@ func (run probed) check(name string, passed bool, summary string, found []testru
 		c.Summary += "; a program that it needs is not installed, or not on PATH, and only a person can change the command"
 	case len(wrote) > 0 && run.Enforcement == transact.Unsandboxed:
 		c.Passed = false
-		c.Summary += fmt.Sprintf("; it changed %s, and there is no sandbox to hold that back: restore them, or have git ignore them", listPaths(wrote))
+		c.Summary += fmt.Sprintf("; it changed %s, and there is no sandbox to hold that back: restore them, or have git ignore them", words.List(wrote))
 	case len(wrote) > 0:
-		c.Summary += fmt.Sprintf("; its changes to %s were not kept", listPaths(wrote))
+		c.Summary += fmt.Sprintf("; its changes to %s were not kept", words.List(wrote))
 	}
 	if !c.Passed && len(c.Failures) == 0 && run.report.Outcome != testrun.Passed {
 		tail := strings.ToValidUTF8(run.output[max(0, len(run.output)-maxOutputBytes):], "")
@@ -195,7 +196,7 @@ func (x *examiner) inherited(ctx context.Context, run probed) (string, error) {
 	if len(names) == 0 {
 		return "", nil
 	}
-	return fmt.Sprintf("; %s failed before the intent started, outside its scope: if that is not this intent's work, tell the person", clip(listPaths(names), 200)), nil
+	return fmt.Sprintf("; %s failed before the intent started, outside its scope: if that is not this intent's work, tell the person", clip(words.List(names), 200)), nil
 }
 
 func namesOf(tests []testrun.Test, statuses ...testrun.Status) []string {

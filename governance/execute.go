@@ -1,6 +1,7 @@
 package governance
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/governance/internal/gate"
 	"remit/internal/command/sandbox"
 	"remit/internal/command/shell"
 	"remit/internal/command/transact"
@@ -44,23 +46,75 @@ func (e *Execution) Failure() string {
 type run struct {
 	*Work
 	Command
-	policy    *Policy
-	judgement *Judgement
-	held      clearance
-	started   bool       // its start is in the ledger
-	result    *Execution // set once the command has run
+	policy   *Policy
+	analysis *shell.Analysis
+	call     Call
+	warnings []string
+	excused  bool       // it removes only scratch files, so it does not count as destructive
+	started  bool       // its start is in the ledger
+	result   *Execution // set once the command has run
 }
+
+// newRun reads a command, and records the refusal of one that cannot be read.
+func (w *Work) newRun(ctx context.Context, cmd Command) (*run, error) {
+	r := w.Repo
+	p, err := r.Policy()
+	if err != nil {
+		return nil, r.Refuse(ctx, w.Cause, err)
+	}
+	j, err := r.analyze(p, &cmd)
+	if err != nil {
+		return nil, r.Refuse(ctx, w.Cause, err)
+	}
+	x := &run{Work: w, Command: cmd, policy: p, analysis: j.Analysis, call: r.CallOf(cmd)}
+	x.excused = x.analysis.AllowRemoving(x.isScratch) && x.analysis.Risk < shell.Destructive
+	return x, nil
+}
+
+// CallOf says how a person is asked about a command.
+func (r *Repo) CallOf(cmd Command) Call {
+	dir, _ := r.Resolve(cmp.Or(cmd.Dir, "."))
+	call := Call{Key: dir + "\x00" + cmd.Line, Title: cmd.Title(), Intro: cmd.Line}
+	call.Class = "command: " + call.Key + "\x00"
+	if dir != "." {
+		call.Intro = fmt.Sprintf("# in %s\n%s", dir, cmd.Line)
+	}
+	return call
+}
+
+// isScratch reports whether all of some files, given by absolute path, are the
+// intent's own scratch files.
+func (x *run) isScratch(paths []string) bool {
+	files := map[string]*Content{}
+	for _, path := range paths {
+		rel, err := x.Repo.ResolveEntry(path)
+		if err != nil {
+			return false
+		}
+		if files[rel], _ = x.Repo.Read(rel); files[rel] == nil {
+			return false
+		}
+	}
+	g := gate.Gate{Policy: x.policy, Scratch: x.Repo.ScratchFiles(x.Intent, files)}
+	for path := range files {
+		if !g.MayDelete(path) {
+			return false
+		}
+	}
+	return true
+}
+
+func (x *run) readOnly() bool { return x.analysis.Risk == shell.ReadOnly }
 
 // Execute judges a command, asks a person where that is called for, runs it, and
 // takes what it changed through the gate. A command that fails is no error.
 func (w *Work) Execute(ctx context.Context, cmd Command) (*Execution, error) {
-	p, j, err := w.judgeCommand(&cmd)
+	x, err := w.newRun(ctx, cmd)
 	if err != nil {
-		return nil, w.Repo.Refuse(ctx, w.Cause, err)
+		return nil, err
 	}
-	x := &run{Work: w, Command: cmd, policy: p, judgement: j}
 	if err = x.inSandbox(ctx); errors.Is(err, transact.ErrNoSandbox) {
-		err = x.audited(ctx)
+		err = x.withoutSandbox(ctx)
 	}
 	x.noteEnd(ctx, err)
 	switch {
@@ -76,32 +130,33 @@ func (w *Work) Execute(ctx context.Context, cmd Command) (*Execution, error) {
 	return nil, refusal
 }
 
-// clear gets what a command needs before it starts.
-func (x *run) clear(ctx context.Context) error {
-	if err := x.approve(ctx, x.Command, &x.held, x.judgement.Ask, ""); err != nil || x.judgement.Risk == shell.ReadOnly {
+// prepare takes what is known of the command to the gate, and does what must
+// be done before it starts.
+func (x *run) prepare(ctx context.Context, plan gate.Plan) (err error) {
+	if x.warnings, err = x.Repo.Preview(ctx, x.policy, plan, &x.call); err != nil || x.readOnly() {
 		return err
 	}
 	// Starting the intent now keeps its file from changing under the command.
-	if _, closed := x.policy.Open(x.Intent); closed == nil {
-		if _, _, err := x.Open(ctx); err != nil {
-			return err
-		}
-	}
-	// What a command does on other machines must be on record even if remit dies.
-	if x.judgement.Risk < shell.Destructive || x.started {
+	return x.Repo.StartIfOpen(ctx, x.policy, x.Cause)
+}
+
+// noteStart records the start of a risky command, since what it does on other
+// machines must be on record even if remit dies.
+func (x *run) noteStart(ctx context.Context) error {
+	if x.analysis.Risk < shell.Destructive || x.started {
 		return nil
 	}
-	x.started = true // audit mode may follow an attempt in the sandbox
+	x.started = true // a run without the sandbox may follow an attempt in it
 	_, err := x.Repo.Note(ctx, Note{Cause: x.Cause, Event: trace.ExecutionStart, Payload: x.payload()})
 	return err
 }
 
 func (x *run) payload() Payload {
-	payload := Payload{"command": x.recordable(), "risk": x.judgement.Risk}
+	payload := Payload{"command": x.recordable(), "risk": x.analysis.Risk}
 	if dir, _ := x.Repo.Resolve(x.Dir); dir != "." {
 		payload["cwd"] = dir
 	}
-	for _, grant := range x.held.grants {
+	for _, grant := range x.call.Grants {
 		payload["approval_id"] = grant.ID
 	}
 	return payload
@@ -127,7 +182,7 @@ func (x *run) noteEnd(ctx context.Context, failure error) {
 func (x *run) ran(result sandbox.Result, how transact.Enforcement) {
 	x.result = &Execution{
 		ExitCode: result.ExitCode, Output: fitOutput(result.Output), Changed: []string{}, Enforcement: how,
-		Warnings: slices.Concat(x.judgement.Warnings, result.Hints),
+		Warnings: slices.Concat(x.warnings, result.Hints),
 	}
 }
 
@@ -153,86 +208,52 @@ func (x *run) timedOut(consequence string) error {
 		Then("Give it a longer timeout, or less to do. A server or a watcher cannot be left running.")
 }
 
-func (x *run) inSandbox(ctx context.Context) error {
-	r, site := x.Repo, x.Repo.Site(x.policy)
-	refuse := func(err error) error {
-		if errors.Is(err, transact.ErrNoSandbox) {
-			return err
-		}
-		return r.Refuse(ctx, x.Cause, err)
+// change describes what the command did, for the gate.
+func (x *run) change(o transact.Outcome) gate.Change {
+	return gate.Change{
+		Cause: x.Cause, Files: fileChanges(o.Files), Payload: x.payload(), Command: x.analysis,
+		Effects: gate.Effects{
+			GitFiles: fileChanges(o.Git), Unseen: fileChanges(x.Repo.unseen(o.Unseen)),
+			FromCommits: fileChanges(o.FromCommits), IgnoredUserFiles: o.IgnoredUserFiles,
+		},
 	}
-	// Nobody is asked about a command that cannot run, or that audit mode refuses.
-	if len(x.judgement.Ask) > 0 || site.Mode == transact.Off {
-		if err := site.Probe(ctx); err != nil {
-			return refuse(err)
-		}
-	}
-	if err := x.clear(ctx); err != nil {
-		return err
-	}
-	site.ExpectChanges = x.judgement.Risk != shell.ReadOnly
-	tx, err := site.Begin(ctx, x.program())
-	if err != nil {
-		return refuse(err)
-	}
-	defer r.running.Go(tx.Close) // the answer need not wait for it
-	x.ran(tx.Result, transact.Sandboxed)
-	switch {
-	case tx.TimedOut:
-		return x.timedOut("Nothing that it changed was kept.")
-	case x.judgement.Risk == shell.ReadOnly && tx.Empty():
-		return nil
-	}
-	// The rules that count are those at the time of landing.
-	if x.policy, err = r.Policy(); err != nil {
-		return refuse(err)
-	}
-	ask, err := x.weigh(tx.Outcome)
-	if err != nil {
-		refusal := fault.From(err)
-		return refuse(refusal.Then("None of the command's changes were kept. %s", refusal.Next))
-	}
-	if len(ask) > 0 {
-		if err := x.approve(ctx, x.Command, &x.held, ask, Diff(x.policy, x.shown(tx.Outcome))); err != nil {
-			return err
-		}
-	}
-	c := x.change(tx.Files)
-	applying := false
-	err = tx.Commit(ctx, func() error {
-		if applying = true; len(c.Files) == 0 {
-			return nil
-		}
-		out, err := r.Apply(ctx, c)
-		if err == nil {
-			x.recorded(c, out)
-		}
-		return err
-	})
-	if err != nil && !applying { // Apply records its own refusals
-		return refuse(err)
-	}
-	x.result.FromGit = len(tx.FromCommits)
-	return err
 }
 
-func (x *run) change(files []transact.File) Change {
-	return Change{Cause: x.Cause, Files: fileChanges(files), Payload: x.payload(), Grants: x.held.grants, Answered: x.held.reasons, Call: x.Line}
+// fileChanges sorts some files by path, and gives each path once.
+func fileChanges(files []transact.File) []FileChange {
+	changes := make([]FileChange, len(files))
+	for i, f := range files {
+		changes[i] = FileChange{Path: f.Path, Before: f.Before, After: f.After}
+	}
+	slices.SortStableFunc(changes, func(a, b FileChange) int { return cmp.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(changes, func(a, b FileChange) bool { return a.Path == b.Path })
+}
+
+// unseen leaves out an earlier state of the ledger, which has grown since it
+// was staged.
+func (r *Repo) unseen(files []transact.File) []transact.File {
+	return slices.DeleteFunc(slices.Clone(files), func(f transact.File) bool {
+		if !transact.IsLedger(f.Path) || f.After == nil {
+			return false
+		}
+		present, _ := r.Read(f.Path)
+		return strings.HasPrefix(string(present.Bytes()), string(f.After.Data)) && strings.HasPrefix(string(f.After.Data), string(f.Before.Bytes()))
+	})
 }
 
 // recorded puts a change, which has been made and recorded, into the result.
-func (x *run) recorded(c Change, out *Outcome) {
+func (x *run) recorded(files []FileChange, out *Outcome) {
 	e := x.result
 	e.TraceID, e.Violations, e.Warnings = out.TraceID, out.Violations, append(e.Warnings, out.Warnings...)
 	size := 0
-	for _, f := range c.Files {
+	for _, f := range files {
 		if size += len(f.Path) + len(`"",`); size <= maxChangedBytes {
 			e.Changed = append(e.Changed, f.Path)
 		} else {
 			e.MoreChanged++
 		}
 		// The agent's own command does not make stale what the agent has read.
-		if hash, seen := x.believes(f.Path); seen && hash == f.Before.Hash() {
+		if hash, seen := x.lastSeenHash(f.Path); seen && hash == f.Before.Hash() {
 			x.wrote(f.Path, f.After.Hash())
 		}
 	}

@@ -63,7 +63,7 @@ func (r *Repo) flushMap() {
 	defer cancel()
 	content, err := r.IntentMap(ctx)
 	if err == nil {
-		err = r.locked(ctx, func(w *trace.Writer) error { return w.SaveMap(content) })
+		err = r.Locked(ctx, func(w *trace.Writer) error { return w.SaveMap(content) })
 	}
 	switch {
 	case ctx.Err() != nil && r.life.Err() == nil:

@@ -23,7 +23,7 @@ func (r *Repo) AddIntent(ctx context.Context, cause Cause, in intent.Intent) (*i
 	if _, err := r.Init(); err != nil {
 		return nil, err
 	}
-	err := r.locked(ctx, func(w *trace.Writer) error {
+	err := r.Locked(ctx, func(w *trace.Writer) error {
 		p, err := r.Policy()
 		if err != nil {
 			return err
@@ -89,7 +89,7 @@ func checkGlobs(globs []string) error {
 
 // SetStatus changes the status of the cause's intent, and records that.
 func (r *Repo) SetStatus(ctx context.Context, cause Cause, status intent.Status) error {
-	return r.locked(ctx, func(w *trace.Writer) error { return r.setStatus(w, cause, status) })
+	return r.Locked(ctx, func(w *trace.Writer) error { return r.setStatus(w, cause, status) })
 }
 
 func (r *Repo) setStatus(w *trace.Writer, cause Cause, status intent.Status) error {
@@ -98,14 +98,14 @@ func (r *Repo) setStatus(w *trace.Writer, cause Cause, status intent.Status) err
 }
 
 func (r *Repo) widen(ctx context.Context, cause Cause, globs []string) error {
-	return r.locked(ctx, func(w *trace.Writer) error {
+	return r.Locked(ctx, func(w *trace.Writer) error {
 		return r.editIntents(w, cause, "widened", Payload{"paths": globs},
 			func(data []byte) ([]byte, error) { return intent.Widen(data, cause.Intent, globs) })
 	})
 }
 
-// begin does what the first use of an intent calls for, and little at later ones.
-func (r *Repo) begin(ctx context.Context, w *trace.Writer, cause Cause, in *intent.Intent) error {
+// BeginLocked does what the first use of an intent calls for, and little at later ones.
+func (r *Repo) BeginLocked(ctx context.Context, w *trace.Writer, cause Cause, in *intent.Intent) error {
 	if err := r.keepStart(ctx, in.ID); err != nil || in.Status != intent.Pending {
 		return err
 	}

@@ -200,20 +200,15 @@ func Await[T any](ctx context.Context, wait time.Duration, look func() (T, bool,
 	}
 }
 
-// RecoverPanic is deferred to turn a panic into an error, so that one bad call does not
-// end a server that others are using.
+// RecoverPanic is deferred to turn a panic into an error, so that one bad call
+// does not end a server that others are using.
 func RecoverPanic(err *error) {
 	if cause := recover(); cause != nil {
-		slog.Error("a call panicked", "cause", cause, "stack", string(debug.Stack()))
-		*err = fault.New(fault.Internal, "remit failed: %v", cause).Then("This is a bug in remit; its log has the details.")
+		*err = panicked(cause)
 	}
 }
 
-// Rescue is the name that [RecoverPanic] had in the first release.
-//
-// Deprecated: Use [RecoverPanic].
-func Rescue(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fault.New(fault.Internal, "remit failed: %v", cause)
-	}
+func panicked(cause any) error {
+	slog.Error("a call panicked", "cause", cause, "stack", string(debug.Stack()))
+	return fault.New(fault.Internal, "remit failed: %v", cause).Then("This is a bug in remit; its log has the details.")
 }

@@ -81,7 +81,7 @@ func (w *Work) Learn(ctx context.Context, text string, paths []string, everywher
 
 func (w *Work) addLesson(ctx context.Context, l lesson.Lesson) (added bool, err error) {
 	r := w.Repo
-	err = r.locked(ctx, func(writer *trace.Writer) error {
+	err = r.Locked(ctx, func(writer *trace.Writer) error {
 		old, err := r.readLessons()
 		if err != nil {
 			return err

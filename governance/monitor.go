@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"remit/governance/internal/gate"
 	ladder "remit/governance/internal/guidance/monitor"
 	"remit/internal/fault"
 	"remit/internal/source"
@@ -30,7 +31,7 @@ func (m *monitor) of(id string) *ladder.Monitor {
 }
 
 // edited takes note of a change that has been made.
-func (m *monitor) edited(c *Change) {
+func (m *monitor) edited(c gate.Change) {
 	for _, f := range c.Files {
 		m.of(c.Intent).Edited(f.Path, f.Before.Bytes(), f.After.Bytes())
 	}
@@ -44,7 +45,7 @@ func (w *Work) Guide(ctx context.Context, advice string) error {
 		return err
 	}
 	r := w.Repo
-	if _, _, err := r.open(w.Intent); err != nil {
+	if _, _, err := r.OpenIntent(w.Intent); err != nil {
 		return err
 	}
 	if advice = strings.TrimSpace(advice); advice == "" || len(advice) > 4000 {
@@ -86,7 +87,7 @@ func (w *Work) Advise(ctx context.Context, arguments []byte, failure error) stri
 	if sign == nil {
 		return ""
 	}
-	_, in, err := w.Repo.open(w.Intent)
+	_, in, err := w.Repo.OpenIntent(w.Intent)
 	if err != nil {
 		return ""
 	}

@@ -13,10 +13,6 @@ import (
 	"remit/trace"
 )
 
-// Payload is the free-form part of a record. It never holds file contents. Its
-// text loses secrets and this machine's paths on the way to the ledger.
-type Payload map[string]any
-
 // Note is a record of something other than a change.
 type Note struct {
 	Cause
@@ -37,7 +33,7 @@ func (r *Repo) Note(ctx context.Context, n Note) (id string, err error) {
 		return "", err
 	}
 	// What has happened is recorded even if the caller has stopped waiting.
-	err = r.locked(context.WithoutCancel(ctx), func(w *trace.Writer) error {
+	err = r.Locked(context.WithoutCancel(ctx), func(w *trace.Writer) error {
 		if err := w.Append(record); err != nil {
 			return err
 		}
@@ -56,14 +52,16 @@ var recordedRefusals = []fault.Code{
 // Refuse records a refusal, and returns it.
 func (r *Repo) Refuse(ctx context.Context, cause Cause, err error) error {
 	if refusal := fault.From(err); slices.Contains(recordedRefusals, refusal.Code) {
-		if _, err := r.Note(ctx, denial(cause, "refused", refusal)); err != nil {
+		if _, err := r.Note(ctx, Denial(cause, "refused", refusal)); err != nil {
 			slog.Warn("a refusal could not be recorded", "error", err)
 		}
 	}
 	return err
 }
 
-func denial(cause Cause, action string, refusal *fault.Error) Note {
+// Denial returns the record of a refusal. Its action says what became of the
+// change: "refused", "observed" in observe mode, or "violation" if it was too late.
+func Denial(cause Cause, action string, refusal *fault.Error) Note {
 	payload := Payload{"code": refusal.Code, "message": refusal.Message}
 	if paths, ok := refusal.Details["paths"]; ok {
 		payload["paths"] = paths
@@ -88,13 +86,13 @@ func (r *Repo) recordOf(n Note) (record *trace.Record, err error) {
 	if n.Action != "" {
 		payload["action"] = n.Action
 	}
-	record = n.record(n.Event)
+	record = newRecord(n.Cause, n.Event)
 	record.Metadata.Shared, record.Metadata.Model = n.Shared, n.Actor.Model
 	record.Payload, err = r.scrub(payload)
 	return record, err
 }
 
-func (c Cause) record(event trace.Event) *trace.Record {
+func newRecord(c Cause, event trace.Event) *trace.Record {
 	return &trace.Record{
 		Event: event, IntentID: c.Intent, ToolName: c.Tool, TaskID: c.Actor.Task, ToolCallID: c.Actor.Call,
 		Metadata: trace.Metadata{Client: c.Actor.Client, Agent: c.Actor.Agent},

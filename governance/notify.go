@@ -23,7 +23,7 @@ const (
 	approvalWaits  NoticeKind = "approval"
 	TaskAsks       NoticeKind = "question"
 	TaskEnded      NoticeKind = "task"
-	violationFound NoticeKind = "violation"
+	ViolationFound NoticeKind = "violation"
 )
 
 // Notice is something that a person should hear of, wherever they are.
@@ -41,12 +41,7 @@ func (r *Repo) announce(p *Policy, q Request) {
 	if q.Question {
 		n.Kind = TaskAsks
 	}
-	r.post(p, n)
-}
-
-// announceBreaches lets people know of violations that a command has just left.
-func (r *Repo) announceBreaches(p *Policy, found []Breach) {
-	r.post(p, Notice{Kind: violationFound, ID: found[0].Path, Intent: found[0].Intent, Title: listPaths(breachPaths(found)) + " changed while this ran: " + found[0].Command})
+	r.Post(p, n)
 }
 
 // Notify sends a notice to the services that are set up. It returns at once,
@@ -57,10 +52,11 @@ func (r *Repo) Notify(n Notice) {
 		slog.Warn("a notification was not sent", "error", err)
 		return
 	}
-	r.post(p, n)
+	r.Post(p, n)
 }
 
-func (r *Repo) post(p *Policy, n Notice) {
+// Post is [Repo.Notify] under a given policy.
+func (r *Repo) Post(p *Policy, n Notice) {
 	settings := p.Config.Notify
 	targets := notify.Targets(settings)
 	if len(targets) == 0 || settings.On != nil && !slices.Contains(settings.On, string(n.Kind)) {
@@ -82,7 +78,7 @@ func (r *Repo) Message(p *Policy, n Notice) notify.Message {
 		m.Type = notify.ApprovalRequested
 	case TaskAsks:
 		m.Type = notify.QuestionAsked
-	case violationFound:
+	case ViolationFound:
 		m.Type = notify.ViolationFound
 	case TaskEnded:
 		m.Type, view = "task."+n.Status, "tasks"

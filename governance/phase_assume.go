@@ -3,7 +3,7 @@ package governance
 // AssumePhase puts an intent in the phase that it has reached in another
 // checkout, of whose files this one is a copy.
 func (r *Repo) AssumePhase(id, phase string) error {
-	_, in, err := r.open(id)
+	_, in, err := r.OpenIntent(id)
 	if err != nil {
 		return err
 	}

@@ -2,124 +2,110 @@ package governance
 
 import (
 	"bytes"
-	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"remit/internal/fault"
+	"remit/governance/internal/gate"
 	"remit/internal/spec/config"
 	"remit/internal/spec/intent"
 	"remit/internal/spec/yamlfile"
+	"remit/internal/workspace"
 )
 
-// policyFiles are the files that a Policy is made from, in the order of its sources.
-var policyFiles = [...]string{config.File, intent.File, intent.IgnoreFile}
-
-// Policy is everything that people have declared, at one moment. It never changes.
-type Policy struct {
-	Config  *config.Config
-	Intents *intent.Set
-	Ignore  *intent.Ignore
-
-	sources [len(policyFiles)][]byte
-	secrets secrets
-	linked  []string // where protected files really are, if links lead elsewhere in the tree
+// Policy reads the policy as it stands.
+func (r *Repo) Policy() (*Policy, error) {
+	p, err := r.ParsedPolicy()
+	if err != nil {
+		return nil, err
+	}
+	return p.WithLinks(r.linkTargets()), nil
 }
 
-// Policy reads the policy as it stands. It compares contents, not times, so that
-// no edit can go unnoticed, and parses only when they differ.
-func (r *Repo) Policy() (*Policy, error) {
-	var sources [len(policyFiles)][]byte
-	for i, name := range policyFiles {
+// ParsedPolicy is a quicker [Repo.Policy] for a caller that will not ask which
+// paths are protected. It compares the files' contents and not their times, so
+// that no edit can go unnoticed, and parses them only when they differ.
+func (r *Repo) ParsedPolicy() (*Policy, error) {
+	var sources gate.Sources
+	for i, name := range gate.PolicyFiles {
 		var err error
 		if sources[i], err = yamlfile.Read(r.Path(name), name); err != nil {
 			return nil, err
 		}
 	}
-	if last := r.lastPolicy.Load(); last != nil && slices.EqualFunc(last.sources[:], sources[:], bytes.Equal) {
-		return last, nil
+	if last := r.lastPolicy.Load(); last != nil {
+		if known := last.Sources(); slices.EqualFunc(known[:], sources[:], bytes.Equal) {
+			return last, nil
+		}
 	}
-	p, err := parsePolicy(sources)
+	p, err := gate.ParsePolicy(sources)
+	if err == nil {
+		r.lastPolicy.Store(p)
+	}
+	return p, err
+}
+
+// PolicyFrom returns the policy that was in force when its files held the sources.
+func (r *Repo) PolicyFrom(sources gate.Sources) (*Policy, error) {
+	p, err := gate.ParsePolicy(sources)
 	if err != nil {
 		return nil, err
 	}
-	p.linked = r.linkedProtected()
-	r.lastPolicy.Store(p)
-	return p, nil
+	return p.WithLinks(r.linkTargets()), nil
 }
 
-func parsePolicy(sources [len(policyFiles)][]byte) (p *Policy, err error) {
-	p = &Policy{sources: sources}
-	if p.Config, err = config.Parse(sources[0]); err != nil {
-		return nil, err
+// linkTargets returns the places in the tree to which protected paths lead. A
+// link can appear at any time, so this is never cached.
+func (r *Repo) linkTargets() []string {
+	paths := gate.Linkable()
+	if r.Git != nil {
+		gitDir := r.Git.CommonDir
+		if gitDir == r.Path(".git") {
+			gitDir = ".git"
+		}
+		paths = append(paths, gitDir, filepath.Join(gitDir, "hooks"))
 	}
-	if p.Intents, err = intent.Parse(sources[1]); err != nil {
-		return nil, err
-	}
-	if p.Ignore, err = intent.ParseIgnore(sources[2]); err != nil {
-		return nil, err
-	}
-	p.secrets = newSecrets(p.Config.Secrets)
-	return p, nil
-}
-
-// Warnings lists what people wrote that remit does not act on.
-func (p *Policy) Warnings() []string {
-	return append(append([]string{}, p.Intents.Warnings...), p.Ignore.Warnings...)
-}
-
-// Closed says why no work may be done under an intent, or "" if it is open.
-func (p *Policy) Closed(in *intent.Intent) string {
-	if why := in.Closed(); why != "" {
-		return why
-	}
-	if p.Ignore.Bars(in.ID) {
-		return "is listed in " + intent.IgnoreFile
-	}
-	for _, id := range in.DependsOn {
-		switch other := p.Intents.Find(id); {
-		case other == nil:
-			return fmt.Sprintf("depends on %s, which is not declared", id)
-		case other.Status != intent.Completed:
-			return fmt.Sprintf("depends on %s, which is not completed", id)
+	var targets []string
+	absent := "" // most of the paths are in folders that do not exist, and are listed by folder
+	for _, path := range paths {
+		if folder, _, nested := strings.Cut(path, "/"); nested && folder != "" && folder != workspace.Orchestration && folder != ".git" {
+			if folder == absent {
+				continue
+			} else if _, exists := r.Kind(folder); !exists {
+				absent = folder
+				continue
+			}
+		}
+		if real, err := r.Resolve(path); err == nil && real != filepath.ToSlash(path) && real != "." {
+			targets = append(targets, strings.ToLower(real))
 		}
 	}
-	return ""
+	return targets
 }
 
-// OpenIDs lists the intents under which an agent may work.
-func (p *Policy) OpenIDs() []string {
-	ids := []string{}
-	for _, in := range p.Intents.Intents {
-		if p.Closed(in) == "" {
-			ids = append(ids, in.ID)
+// OpenIntent returns the policy and an intent, or INTENT_REQUIRED if that is not open.
+func (r *Repo) OpenIntent(id string) (*Policy, *intent.Intent, error) {
+	p, err := r.Policy()
+	if err != nil {
+		return nil, nil, err
+	}
+	in, err := p.Open(id)
+	return p, in, err
+}
+
+// ReadPolicy returns what may be read under an intent. Reading must go on while
+// the policy is broken, so it then hides as many secrets files as are known.
+func (r *Repo) ReadPolicy(id string) gate.ReadPolicy {
+	if p, err := r.ParsedPolicy(); err == nil {
+		return p.ReadPolicy(id)
+	}
+	if data, err := yamlfile.Read(r.Path(config.File), config.File); err == nil {
+		if c, err := config.Parse(data); err == nil {
+			return gate.ReadPolicyOf(c.Secrets)
 		}
 	}
-	return ids
-}
-
-// Open returns the intent with the id if it is open, and INTENT_REQUIRED if not.
-func (p *Policy) Open(id string) (*intent.Intent, error) {
-	in := p.Intents.Find(id)
-	switch {
-	case id == "":
-		return nil, p.intentRequired("None is selected.")
-	case in == nil:
-		return nil, p.intentRequired(fmt.Sprintf("%.100s is not declared.", id))
-	case p.Closed(in) != "":
-		return nil, p.intentRequired(fmt.Sprintf("%s %s.", id, p.Closed(in)))
+	if last := r.lastPolicy.Load(); last != nil {
+		return last.ReadPolicy("")
 	}
-	return in, nil
-}
-
-func (p *Policy) intentRequired(why string) *fault.Error {
-	const listed = 50
-	open := p.OpenIDs()
-	refusal := fault.New(fault.IntentRequired, "You must cite a valid active Intent ID. %s", why).
-		With("open_intents", open[:min(len(open), listed)])
-	if len(open) == 0 {
-		return refusal.Then("No intent is open. Call propose_intent, or ask a person to run `remit intent add`.")
-	}
-	return refusal.Then("Call select_active_intent with the open intent that fits the work (%s), or propose_intent if none does.",
-		strings.Join(open[:min(len(open), 5)], ", "))
+	return gate.ReadPolicyOf(nil)
 }

@@ -9,6 +9,7 @@ import (
 
 	"remit/internal/fault"
 	"remit/internal/spec/intent"
+	"remit/internal/text/words"
 )
 
 // Propose asks a person for a new intent, and returns it once they have agreed.
@@ -67,21 +68,19 @@ func (w *Work) Expand(ctx context.Context, paths []string, reason string) (inten
 	if len(wanted) == 0 {
 		return scope, nil
 	}
-	probe := &Change{Cause: w.Cause}
+	var reached []string
 	for _, glob := range wanted {
 		if strings.HasPrefix(glob, "!") || scope.Excludes(glob) {
 			return nil, fault.New(fault.Validation, "%s is an exclusion, or lies within one, and an exclusion always wins", glob).
 				Then("Ask a person to edit the scope in %s.", intent.File)
 		}
-		probe.Files = append(probe.Files, FileChange{Path: strings.TrimPrefix(glob, "./")})
+		reached = append(reached, strings.TrimPrefix(glob, "./"))
 	}
-	for _, refusal := range []*fault.Error{checkProtected(p, probe), checkIgnore(p, probe)} {
-		if refusal != nil {
-			return nil, w.Repo.Refuse(ctx, w.Cause, refusal)
-		}
+	if err := p.CheckReachable(in.ID, reached); err != nil {
+		return nil, w.Repo.Refuse(ctx, w.Cause, err)
 	}
 	_, err = w.Repo.Require(ctx, Request{
-		Cause: w.Cause, Title: fmt.Sprintf("let %s change %s", in.ID, listPaths(wanted)),
+		Cause: w.Cause, Title: fmt.Sprintf("let %s change %s", in.ID, words.List(wanted)),
 		Detail:  fmt.Sprintf("The agent's reason: %s\n\n  %s\n+ %s\n", reason, strings.Join(scope, "\n  "), strings.Join(wanted, "\n+ ")),
 		Reasons: []string{"only a person widens a scope"}, Key: strings.Join(wanted, "\n"), Widen: wanted,
 	})

@@ -22,7 +22,7 @@ func (w *Work) Read(ctx context.Context, given string) (string, *Content, error)
 	r := w.Repo
 	path, err := r.Resolve(given)
 	if err == nil {
-		err = r.sight(w.Intent).check(path)
+		err = r.ReadPolicy(w.Intent).Check(path)
 	}
 	if err != nil {
 		return "", nil, r.Refuse(ctx, w.Cause, err)
@@ -78,7 +78,7 @@ type Match struct {
 // Search gives each line that matches a pattern to found, until that returns
 // false. It returns the files that it could not, or may not, look into.
 func (w *Work) Search(ctx context.Context, pattern *regexp.Regexp, files []string, found func(Match) bool) (skipped []string, err error) {
-	sight := w.Repo.sight(w.Intent)
+	readable := w.Repo.ReadPolicy(w.Intent)
 	root, err := os.OpenRoot(w.Repo.Root)
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func (w *Work) Search(ctx context.Context, pattern *regexp.Regexp, files []strin
 		content, err := workspace.ReadIn(root, file)
 		switch {
 		case errors.Is(err, workspace.ErrFolder):
-		case err != nil || sight.check(file) != nil:
+		case err != nil || readable.Check(file) != nil:
 			skipped = append(skipped, file)
 		case content != nil && !content.IsLink() && !textdiff.Binary(content.Data):
 			if !searchText(pattern, file, bytes.ReplaceAll(content.Data, []byte("\r\n"), []byte("\n")), found) {

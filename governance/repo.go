@@ -64,11 +64,11 @@ func (r *Repo) Recover(ctx context.Context) error {
 	if _, err := os.Stat(r.StateDir); err != nil || !r.Governed() {
 		return nil
 	}
-	return r.locked(ctx, func(*trace.Writer) error { return nil })
+	return r.Locked(ctx, func(*trace.Writer) error { return nil })
 }
 
-// locked runs do while no other goroutine or process can change or record anything.
-func (r *Repo) locked(ctx context.Context, do func(*trace.Writer) error) error {
+// Locked runs do while no other goroutine or process can change or record anything.
+func (r *Repo) Locked(ctx context.Context, do func(*trace.Writer) error) error {
 	r.excluded.Do(r.excludeLocalFiles)
 	w, err := r.Ledger.Lock(ctx)
 	if err != nil {

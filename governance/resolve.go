@@ -21,7 +21,7 @@ func (r *Repo) ResolveBreaches(ctx context.Context, paths []string, reason strin
 		return nil, err
 	}
 	for _, path := range paths {
-		if slices.ContainsFunc(breachPaths(standing), intent.Scope{path}.Owns) {
+		if slices.ContainsFunc(BreachPaths(standing), intent.Scope{path}.Owns) {
 			continue
 		}
 		past, err := r.pastBreaches(intent.Scope{path})
@@ -80,7 +80,7 @@ func (r *Repo) pastBreaches(paths intent.Scope) ([]Breach, error) {
 			record := entry.Record()
 			for _, path := range record.Paths() {
 				if record.Action() == "violation" && paths.Owns(path) {
-					past[path] = Breach{Path: path, Code: fault.Code(record.Detail("code")), Intent: record.IntentID, Command: headline(record.Detail("command")), Time: record.Timestamp}
+					past[path] = Breach{Path: path, Code: fault.Code(record.Detail("code")), Intent: record.IntentID, Command: Headline(record.Detail("command")), Time: record.Timestamp}
 				}
 			}
 		}

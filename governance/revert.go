@@ -1,12 +1,15 @@
 package governance
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
+	"remit/governance/internal/gate"
 	"remit/internal/fault"
 	"remit/internal/text/textdiff"
+	"remit/internal/text/words"
 	"remit/internal/workspace/journal"
 	"remit/trace"
 )
@@ -20,8 +23,8 @@ func (r *Repo) Revert(ctx context.Context, cause Cause, dryRun bool) ([]FileChan
 		return nil, err
 	}
 	cause.Tool = trace.RevertTool
-	c := &Change{Cause: cause}
-	err = r.locked(ctx, func(w *trace.Writer) error {
+	c := gate.Change{Cause: cause, Revert: true}
+	err = r.Locked(ctx, func(w *trace.Writer) error {
 		entries, err := r.keptChanges(cause.Intent)
 		if err != nil {
 			return err
@@ -29,13 +32,11 @@ func (r *Repo) Revert(ctx context.Context, cause Cause, dryRun bool) ([]FileChan
 		if c.Files, err = r.undo(entries); err != nil || dryRun || len(c.Files) == 0 {
 			return err
 		}
-		if refusal := checkProtected(p, c); refusal != nil {
-			return refusal
-		}
-		if err := r.checkFiles(c); err != nil {
+		permit, err := gate.Gate{Policy: p}.Admit(c, gate.Consent{})
+		if err := cmp.Or(err, r.CheckFiles(c.Files)); err != nil {
 			return err
 		}
-		_, err = r.commit(w, p, c, nil, r.journal.Begin)
+		_, err = r.Commit(w, permit)
 		return err
 	})
 	return c.Files, err
@@ -91,7 +92,7 @@ func (r *Repo) undo(entries []journal.Entry) ([]FileChange, error) {
 		}
 	}
 	if paths := slices.Sorted(maps.Keys(tangled)); len(paths) > 0 {
-		return nil, about(paths, fault.New(fault.StaleFile, "Stale File: someone has since rewritten what the intent changed in %s.", listPaths(paths))).
+		return nil, gate.WithPaths(paths, fault.New(fault.StaleFile, "Stale File: someone has since rewritten what the intent changed in %s.", words.List(paths))).
 			Then("Nothing was changed. Revert the later intent first, or undo those lines by hand and run this again.")
 	}
 	var changes []FileChange

@@ -137,7 +137,7 @@ func soleIntent(r *Repo, selected []string) (string, error) {
 	case 1:
 		return open[0], nil
 	}
-	return "", p.intentRequired(fmt.Sprintf("This connection has selected %s, so each change must name its own.", strings.Join(open, " and "))).
+	return "", p.IntentRequired(fmt.Sprintf("This connection has selected %s, so each change must name its own.", strings.Join(open, " and "))).
 		Then("Repeat the call with intent_id set to the intent that you selected, and pass it to read_file too.")
 }
 

@@ -71,7 +71,7 @@ func (w *Work) approvePhase(ctx context.Context, x *examiner, ph *Phase) error {
 		return err
 	}
 	x.note(Check{Name: "approval", Passed: true, Summary: "approved by " + grant.By})
-	if _, err := r.Note(ctx, grant.note(w.Cause)); err != nil || ph.Document == "" {
+	if _, err := r.Note(ctx, UseOf(grant, w.Cause)); err != nil || ph.Document == "" {
 		return err
 	}
 	return r.documents().Put(w.Intent, approvedText{w.Intent, ph.Document, want.Detail, grant.By, grant.ID, time.Now().UTC()})

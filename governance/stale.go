@@ -15,7 +15,7 @@ type viewKey struct {
 	path string
 }
 
-// view is what a connection believes that a file holds, as hashes. Agents that
+// view is what a connection lastSeenHash that a file holds, as hashes. Agents that
 // share a connection are told apart by their intents: what one of them wrote, or
 // read under its intent's name, the others have not seen.
 type view struct {
@@ -54,8 +54,8 @@ func (w *Work) updateView(path string, update func(*view)) {
 	}
 }
 
-// believes returns the hash that the call's agent last knew a file by, if any.
-func (w *Work) believes(path string) (hash string, seen bool) {
+// lastSeenHash returns the hash that the call's agent last knew a file by, if any.
+func (w *Work) lastSeenHash(path string) (hash string, seen bool) {
 	if w.session == nil {
 		return "", false
 	}
@@ -75,7 +75,7 @@ func (w *Work) believes(path string) (hash string, seen bool) {
 // replaces is set if the change keeps nothing of that content.
 func (w *Work) checkFresh(ctx context.Context, path string, present *Content, expected string, replaces bool) error {
 	hash := present.Hash()
-	believed, seen := w.believes(path)
+	believed, seen := w.lastSeenHash(path)
 	why := ""
 	switch {
 	case expected != "":

@@ -10,6 +10,7 @@ import (
 	"remit/internal/git/snapshot"
 	"remit/internal/proof/receipt"
 	"remit/internal/spec/intent"
+	"remit/internal/text/words"
 	"remit/trace"
 )
 
@@ -25,7 +26,7 @@ func (p *Proof) Verdict() string {
 	if p.Holds {
 		return "holds: the files in scope are exactly those that were checked"
 	}
-	return fmt.Sprintf("no longer holds: %s changed since", cmp.Or(listPaths(p.Changed), "files in scope"))
+	return fmt.Sprintf("no longer holds: %s changed since", cmp.Or(words.List(p.Changed), "files in scope"))
 }
 
 // Receipt returns an intent's newest receipt, or nil. It reads only the ledger.
@@ -102,7 +103,7 @@ func (w *Work) Reopen(ctx context.Context, afresh bool) error {
 	case in.Closed() == "" && !afresh:
 		return fault.New(fault.Validation, "%s is already %s", in.ID, in.Status).Then("With --afresh it starts again from the present state.")
 	}
-	return r.locked(ctx, func(writer *trace.Writer) error {
+	return r.Locked(ctx, func(writer *trace.Writer) error {
 		if afresh || in.Status == intent.Completed {
 			if err := cmp.Or(r.forget(in.ID), r.keepStart(ctx, in.ID)); err != nil {
 				return err

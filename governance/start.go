@@ -58,7 +58,7 @@ func (r *Repo) keepStart(ctx context.Context, id string) error {
 // start. Starting it now would pass off whatever was done unseen as its start.
 func (r *Repo) startAtHead(id string) error {
 	revision := r.Head().Revision
-	if _, _, err := r.open(id); err != nil || revision == "" || r.starts().Has(id) {
+	if _, _, err := r.OpenIntent(id); err != nil || revision == "" || r.starts().Has(id) {
 		return nil // opening it again reports the refusal
 	}
 	return r.starts().Put(id, Start{Time: time.Now().UTC(), Point: snapshot.Point{Revision: revision}})

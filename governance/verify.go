@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/governance/internal/gate"
 	"remit/internal/fault"
 	"remit/internal/git/snapshot"
 	"remit/internal/proof/receipt"
@@ -60,7 +61,7 @@ func (w *Work) Verify(ctx context.Context, name string) (*Verification, error) {
 		return &Verification{Passed: x.Tested && len(x.Failed()) == 0, Checks: x.Checks, Next: next}, err
 	}
 	current := now != nil && now.Name == ph.Name
-	if err := x.run(ctx, ph.rules, ph); err != nil {
+	if err := x.run(ctx, ph.Rules, ph); err != nil {
 		return nil, err
 	}
 	if current {
@@ -68,7 +69,7 @@ func (w *Work) Verify(ctx context.Context, name string) (*Verification, error) {
 			return nil, err
 		}
 	}
-	asks := slices.Contains(ph.rules.Checks, workflow.Approval)
+	asks := slices.Contains(ph.Rules.Checks, workflow.Approval)
 	if len(x.Checks) == 0 && !asks {
 		x.note(Check{Name: "phase", Summary: "none of this phase's checks is set up; a person must add them under verify in the config"})
 	}
@@ -90,7 +91,7 @@ func (w *Work) Verify(ctx context.Context, name string) (*Verification, error) {
 			v.NextPhase = now.Name
 		}
 	case v.Passed:
-		next := phaseOf(ph.flow, in.ID, ph.flow.After(ph.Name))
+		next := gate.NewPhase(ph.Flow, in.ID, ph.Flow.After(ph.Name))
 		v.NextPhase, v.Next = next.Name, next.Guide
 		if next.Name != workflow.Done {
 			v.Next = fmt.Sprintf("Phase %s may write %s. %s Then call tdflow_verify.", next.Name, next.Writes, next.Guide)
@@ -98,7 +99,7 @@ func (w *Work) Verify(ctx context.Context, name string) (*Verification, error) {
 		err = w.enter(x, ph, next.Name)
 	default:
 		v.Next, err = w.fallBack(x, ph)
-		v.NextPhase, v.Next = cmp.Or(ph.rules.OnFail, ph.Name), v.Next+"Fix what failed, then call tdflow_verify again."
+		v.NextPhase, v.Next = cmp.Or(ph.Rules.OnFail, ph.Name), v.Next+"Fix what failed, then call tdflow_verify again."
 	}
 	return v, err
 }
@@ -114,7 +115,7 @@ func (r *Repo) phaseNamed(in *intent.Intent, now *Phase, name string) (*Phase, e
 	}
 	for _, known := range append(flow.Names(), workflow.Done) {
 		if strings.EqualFold(known, name) {
-			return phaseOf(flow, in.ID, known), nil
+			return gate.NewPhase(flow, in.ID, known), nil
 		}
 	}
 	return nil, fault.New(fault.Validation, "%s has no phase %.40q", flow.Name, name).Then("Its phases are %s.", strings.Join(flow.Names(), ", "))
@@ -138,7 +139,7 @@ func (x *examiner) writes(ctx context.Context, ph *Phase) error {
 	}
 	c := Check{Name: "writes", Summary: fmt.Sprintf("phase %s may write %s. Undo these, or have a person accept them with `remit intent transition %s %s`", ph.Name, ph.Writes, x.in.ID, ph.Name)}
 	for _, path := range x.owned(paths) {
-		if !ph.mayWrite(ctx, path, func() []byte { return before.File(path) }, func() []byte { return after.File(path) }) {
+		if !ph.MayWrite(path, func() []byte { return before.File(path) }, func() []byte { return after.File(path) }) {
 			c.Failures = append(c.Failures, receipt.Failure{File: path, Message: "changed during the phase"})
 		}
 	}
@@ -152,7 +153,7 @@ func (x *examiner) writes(ctx context.Context, ph *Phase) error {
 func (w *Work) enter(x *examiner, from *Phase, to string) error {
 	point := snapshot.Point{Tree: x.now, Revision: w.Repo.Head().Revision}
 	return w.Repo.advance(w.Intent, func(pr *progress) {
-		if pr.Workflow == from.Workflow && pr.Phase != from.Name && from.flow.Phase(pr.Phase) != nil {
+		if pr.Workflow == from.Workflow && pr.Phase != from.Name && from.Flow.Phase(pr.Phase) != nil {
 			return // a person, or another call, has moved it meanwhile
 		}
 		// Falling back must not launder what the failed phase should not have written.
@@ -160,7 +161,7 @@ func (w *Work) enter(x *examiner, from *Phase, to string) error {
 			pr.Entered = point
 		}
 		pr.Workflow, pr.Phase = from.Workflow, to
-		if len(x.Failed()) == 0 && (slices.Contains(from.rules.Checks, workflow.TestFails) || slices.Contains(from.rules.Checks, workflow.NewTestFails)) {
+		if len(x.Failed()) == 0 && (slices.Contains(from.Rules.Checks, workflow.TestFails) || slices.Contains(from.Rules.Checks, workflow.NewTestFails)) {
 			pr.Red = point
 		}
 	})
@@ -168,10 +169,10 @@ func (w *Work) enter(x *examiner, from *Phase, to string) error {
 
 // fallBack returns to the phase in which a failure can be fixed, and says so.
 func (w *Work) fallBack(x *examiner, ph *Phase) (string, error) {
-	if ph == nil || ph.rules.OnFail == "" {
+	if ph == nil || ph.Rules.OnFail == "" {
 		return "", nil
 	}
-	return fmt.Sprintf("The intent is back in phase %s. ", ph.rules.OnFail), w.enter(x, ph, ph.rules.OnFail)
+	return fmt.Sprintf("The intent is back in phase %s. ", ph.Rules.OnFail), w.enter(x, ph, ph.Rules.OnFail)
 }
 
 // Transition puts an intent in a phase on a person's word, with no checks.
@@ -191,7 +192,7 @@ func (w *Work) Transition(ctx context.Context, name string) (*Phase, error) {
 	} else if from == nil {
 		return nil, fault.New(fault.Validation, "%s has no workflow", in.ID).Then("Give it one, such as `workflow: tdflow`, in %s.", intent.File)
 	}
-	to, err := r.phaseNamed(in, from, cmp.Or(name, from.flow.After(from.Name)))
+	to, err := r.phaseNamed(in, from, cmp.Or(name, from.Flow.After(from.Name)))
 	if err != nil {
 		return nil, err
 	}

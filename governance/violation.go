@@ -2,35 +2,35 @@ package governance
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"log/slog"
 	"maps"
 	"runtime"
 	"slices"
 	"time"
 
+	"remit/governance/internal/gate"
 	"remit/internal/command/transact"
 	"remit/internal/fault"
-	"remit/internal/spec/config"
 	"remit/internal/workspace/state"
 )
 
-// Breach is a standing violation: a change that the gate would have refused, and
-// that audit mode found once it had been made. It stands until the file is as it
-// was, or a person resolves it.
+// Breach is a standing violation: a change that the gate would have refused or
+// asked about, and that was found only once it had been made. It stands until
+// the file is as it was, or a person resolves it.
 type Breach struct {
 	Path    string     `json:"path"`
 	Code    fault.Code `json:"code"`
 	Intent  string     `json:"intent_id,omitempty"`
 	Command string     `json:"command"`
 	Time    time.Time  `json:"time"`
+	// Reason is what a person should have been asked, if Code is APPROVAL_REQUIRED.
+	Reason string `json:"reason,omitempty"`
 	// Halts is set for a protected file: the rules themselves may have changed.
 	Halts bool `json:"halts,omitempty"`
 	// Committed is set for content that is only in a commit, so has no file to restore.
 	Committed bool `json:"committed,omitempty"`
 
-	Before string `json:"before"` // see fingerprint
+	Before string `json:"before"` // see Fingerprint
 	After  string `json:"after"`
 }
 
@@ -41,9 +41,9 @@ func (r *Repo) breaches() state.Table[map[string]Breach] {
 	return state.Of[map[string]Breach](r.StateDir, "violations")
 }
 
-// fingerprint is equal for a file that has been restored. Of its mode, only what
+// Fingerprint is equal for a file that has been restored. Of its mode, only what
 // git would restore counts, unless the mode was all that changed.
-func fingerprint(c *Content, wholeMode bool) string {
+func Fingerprint(c *Content, wholeMode bool) string {
 	if c == nil {
 		return "none"
 	}
@@ -55,14 +55,7 @@ func fingerprint(c *Content, wholeMode bool) string {
 }
 
 func hasFingerprint(c *Content, want string) bool {
-	return want == fingerprint(c, true) || want == fingerprint(c, false)
-}
-
-func (x *run) breach(f transact.File, code fault.Code) Breach {
-	return Breach{
-		Path: f.Path, Code: code, Intent: x.Intent, Command: headline(x.recordable()), Time: time.Now().UTC(), Halts: x.policy.Protected(f.Path),
-		Before: fingerprint(f.Before, f.Before.Same(f.After)), After: fingerprint(f.After, true),
-	}
+	return want == Fingerprint(c, true) || want == Fingerprint(c, false)
 }
 
 func (r *Repo) restored(b Breach) bool {
@@ -88,7 +81,8 @@ func sortedBreaches(all map[string]Breach) []Breach {
 	return slices.SortedFunc(maps.Values(all), func(a, b Breach) int { return cmp.Compare(a.Path, b.Path) })
 }
 
-func breachPaths(breaches []Breach) []string {
+// BreachPaths lists the paths of some standing violations.
+func BreachPaths(breaches []Breach) []string {
 	paths := make([]string, len(breaches))
 	for i, b := range breaches {
 		paths[i] = b.Path
@@ -105,72 +99,60 @@ func (r *Repo) updateBreaches(change func(all map[string]Breach) error) error {
 	})
 }
 
-// violationRule stops all change while a violation stands in a protected file.
-// Observe mode waives rules, and may be just what the violation has set, so there
-// the halt is an error.
-func (r *Repo) violationRule(p *Policy) (rule, error) {
+// Halts returns the protected files in which a violation stands.
+func (r *Repo) Halts() ([]string, error) {
 	standing, err := r.Breaches()
-	paths := breachPaths(slices.DeleteFunc(standing, func(b Breach) bool { return !b.Halts }))
-	if err != nil || len(paths) == 0 {
-		return nil, err
-	}
-	halt := about(paths, fault.New(fault.ProtectedPath, "Protected Path: %s changed while a command ran, so nothing may be changed until a person has looked.", listPaths(paths))).
-		Then("Tell the person. They can restore it, or accept it with `remit resolve`.")
-	if p.Config.Mode == config.Observe {
-		return nil, halt
-	}
-	return func(*Change) *fault.Error { return halt }, nil
+	return BreachPaths(slices.DeleteFunc(standing, func(b Breach) bool { return !b.Halts })), err
 }
 
-// report makes violations stand, and returns the refusal that tells the agent.
-// What the command changed within its own scope is no violation by another that
-// ran at the same time.
-func (x *run) report(ctx context.Context, found []Breach, allowed []transact.File) (*fault.Error, error) {
-	r := x.Repo
-	if len(found) == 0 && !r.breaches().Has(breachesKey) {
+// WithoutRestored leaves out the changes that only put back what a standing
+// violation had changed. They are nobody's work, and need no approval.
+func (r *Repo) WithoutRestored(files []FileChange) ([]FileChange, error) {
+	stored, _, err := r.breaches().Get(breachesKey)
+	if err != nil || len(stored) == 0 {
+		return files, err
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(f FileChange) bool {
+		b, stands := stored[f.Path]
+		return stands && !b.Committed && hasFingerprint(f.After, b.Before)
+	}), nil
+}
+
+// AddBreaches makes the gate's offences stand, and returns them as violations.
+//
+// Two commands that run at once each see the other's changes. So a violation is
+// dropped again if the same change is among the files that this one was allowed.
+func (r *Repo) AddBreaches(p *Policy, id, madeBy string, offences []gate.Offence, allowed []FileChange) (added []Breach, err error) {
+	if len(offences) == 0 && !r.breaches().Has(breachesKey) {
 		return nil, nil
 	}
-	var fresh []Breach
-	err := r.updateBreaches(func(all map[string]Breach) error {
+	err = r.updateBreaches(func(all map[string]Breach) error {
 		for _, f := range allowed {
-			if b, ok := all[f.Path]; ok && !b.Committed && hasFingerprint(f.Before, b.Before) && hasFingerprint(f.After, b.After) {
+			b, stands := all[f.Path]
+			if stands && !b.Committed && hasFingerprint(f.Before, b.Before) && hasFingerprint(f.After, b.After) {
 				delete(all, f.Path)
 			}
 		}
-		for _, b := range found {
-			if earlier, ok := all[b.Path]; ok {
-				b.Before, b.Committed = earlier.Before, b.Committed || earlier.Committed
+		for _, o := range offences {
+			b := Breach{
+				Path: o.Path, Code: o.Code, Reason: o.Reason, Intent: id, Command: Headline(madeBy), Time: time.Now().UTC(),
+				Halts: p.Protected(o.Path), Committed: o.Committed,
+				Before: Fingerprint(o.Before, o.Before.Same(o.After)), After: Fingerprint(o.After, true),
+			}
+			if earlier, stands := all[b.Path]; stands {
+				b.Before = earlier.Before
+				b.Committed = b.Committed || earlier.Committed
 				if r.restored(b) {
-					delete(all, b.Path)
 					continue
 				}
 			}
-			all[b.Path], fresh = b, append(fresh, b)
+			all[b.Path] = b
+			added = append(added, b)
 		}
 		return nil
 	})
-	if err != nil || len(fresh) == 0 {
-		return nil, err
+	if err == nil {
+		_, err = r.Breaches() // forgets those whose files are restored
 	}
-	refusal := x.violation(fresh)
-	slog.Warn("a command changed files that its intent does not allow; see `remit resolve --list`", "paths", listPaths(breachPaths(fresh)))
-	r.announceBreaches(x.policy, fresh)
-	note := denial(x.Cause, "violation", refusal)
-	note.Shared, note.Payload["command"] = true, x.recordable()
-	_, err = r.Note(ctx, note)
-	return refusal, err
-}
-
-func (x *run) violation(found []Breach) *fault.Error {
-	const kept = "The change has been made, and remit reverts nothing, since a person may have made it."
-	paths := slices.Compact(slices.Sorted(slices.Values(breachPaths(found))))
-	if halting := breachPaths(slices.DeleteFunc(slices.Clone(found), func(b Breach) bool { return !b.Halts })); len(halting) > 0 {
-		return about(paths, fault.New(fault.ProtectedPath, "Protected Path: %s changed while the command ran.", listPaths(halting))).
-			Then("%s Nothing more may be changed until a person restores it or runs `remit resolve`. Tell them.", kept)
-	}
-	refusal := fault.New(found[0].Code, "%s changed while the command ran, which the intent does not allow.", listPaths(paths))
-	if found[0].Code == fault.ScopeViolation {
-		refusal = fault.New(fault.ScopeViolation, "Scope Violation: %s is not authorized to edit %s. Request scope expansion.", x.Intent, listPaths(paths))
-	}
-	return about(paths, refusal).Then("%s If it was yours, restore the file; otherwise tell the person, who can run `remit resolve`. Until then the intent cannot be completed.", kept)
+	return added, err
 }

@@ -3,6 +3,7 @@ package governance
 import (
 	"context"
 
+	"remit/governance/internal/gate"
 	"remit/internal/spec/intent"
 	"remit/trace"
 )
@@ -12,8 +13,9 @@ type Work struct {
 	Repo *Repo
 	Cause
 
-	session *Session // nil at a door that has no connection
-	named   bool     // the call named its intent itself
+	session  *Session      // nil at a door that has no connection
+	approved *gate.Consent // set by [Work.ApproveCommand]
+	named    bool          // the call named its intent itself
 }
 
 // Work starts a call at a door that has no connection: the CLI, a hook, a task.
@@ -23,10 +25,10 @@ func (r *Repo) Work(cause Cause) *Work { return &Work{Repo: r, Cause: cause, nam
 // use of an intent starts it. A refusal is recorded.
 func (w *Work) Open(ctx context.Context) (*Policy, *intent.Intent, error) {
 	r := w.Repo
-	p, in, err := r.open(w.Intent)
+	p, in, err := r.OpenIntent(w.Intent)
 	if err == nil && (in.Status == intent.Pending || !r.starts().Has(in.ID)) {
-		if err = r.locked(ctx, func(writer *trace.Writer) error { return r.begin(ctx, writer, w.Cause, in) }); err == nil {
-			p, in, err = r.open(w.Intent)
+		if err = r.Locked(ctx, func(writer *trace.Writer) error { return r.BeginLocked(ctx, writer, w.Cause, in) }); err == nil {
+			p, in, err = r.OpenIntent(w.Intent)
 		}
 	}
 	if err != nil {
@@ -35,11 +37,12 @@ func (w *Work) Open(ctx context.Context) (*Policy, *intent.Intent, error) {
 	return p, in, nil
 }
 
-func (r *Repo) open(id string) (*Policy, *intent.Intent, error) {
-	p, err := r.Policy()
-	if err != nil {
-		return nil, nil, err
+// StartIfOpen starts an intent that is about to be worked under. In observe mode
+// a change can pass with no open intent, and then there is none to start.
+func (r *Repo) StartIfOpen(ctx context.Context, p *Policy, cause Cause) error {
+	if _, closed := p.Open(cause.Intent); closed != nil {
+		return nil
 	}
-	in, err := p.Open(id)
-	return p, in, err
+	_, _, err := r.Work(cause).Open(ctx)
+	return err
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/governance/internal/gate"
 	"remit/internal/fault"
 	"remit/internal/text/textdiff"
 	"remit/internal/workspace"
@@ -46,7 +47,7 @@ func (w *Work) Write(ctx context.Context, target Rewrite, content []byte) (*Writ
 func (w *Work) Edit(ctx context.Context, target Rewrite, edits []textdiff.Edit) (*Written, error) {
 	return w.rewrite(ctx, target, false, func(path string, present *Content) ([]byte, error) {
 		// Whether some text matches says what the file holds.
-		if err := w.Repo.sight(w.Intent).check(path); err != nil {
+		if err := w.Repo.ReadPolicy(w.Intent).Check(path); err != nil {
 			return nil, err
 		} else if present == nil {
 			return nil, missing(path)
@@ -61,10 +62,12 @@ func (w *Work) rewrite(ctx context.Context, target Rewrite, replaces bool, produ
 	if err != nil {
 		return nil, r.Refuse(ctx, w.Cause, err)
 	}
-	c := &Change{Cause: w.Cause, Class: target.Class, Files: []FileChange{{Path: path}}}
+	c := gate.Change{Cause: w.Cause, Class: target.Class, Files: []FileChange{{Path: path}}}
 	f := &c.Files[0]
 	diff := make(chan string, 1)
-	out, err := r.transact(ctx, c, func() (err error) {
+	secret := false
+	fill := func(p *Policy) (err error) {
+		secret = p.Secret(path)
 		if f.Before, err = r.Read(path); err != nil {
 			return err
 		}
@@ -79,17 +82,19 @@ func (w *Work) rewrite(ctx context.Context, target Rewrite, replaces bool, produ
 			go func() { diff <- textdiff.Unified(f.Before.Bytes(), f.After.Data, diffBytes) }() // while the disk syncs
 		}
 		return err
-	}, func() {
+	}
+	made := func() {
 		// An edit of a file that was never read does not make the rest of it known.
-		if _, seen := w.believes(path); seen || replaces {
+		if _, seen := w.lastSeenHash(path); seen || replaces {
 			w.wrote(path, f.After.Hash())
 		}
-	})
+	}
+	out, err := r.ApplyChange(ctx, c, &Call{Class: ChangeClass}, Steps{Fill: fill, Made: made})
 	if err != nil {
 		return nil, err
 	}
 	written := &Written{Path: path, Hash: f.After.Hash(), Outcome: out}
-	if !r.lastPolicy.Load().Secret(path) {
+	if !secret {
 		written.Diff = <-diff
 	}
 	return written, nil
@@ -101,11 +106,14 @@ func (w *Work) Delete(ctx context.Context, given string) (*Outcome, error) {
 	if err != nil {
 		return nil, w.Repo.Refuse(ctx, w.Cause, err)
 	}
-	c := &Change{Cause: w.Cause, Files: []FileChange{{Path: path}}, Risks: []string{"it deletes a file"}}
-	return w.Repo.transact(ctx, c, func() (err error) {
-		c.Files[0].Before, err = w.takeExisting(ctx, path)
-		return err
-	}, func() { w.wrote(path, "") })
+	c := gate.Change{Cause: w.Cause, Files: []FileChange{{Path: path}}}
+	return w.Repo.ApplyChange(ctx, c, &Call{Class: ChangeClass}, Steps{
+		Fill: func(*Policy) (err error) {
+			c.Files[0].Before, err = w.takeExisting(ctx, path)
+			return err
+		},
+		Made: func() { w.wrote(path, "") },
+	})
 }
 
 // Move renames a file, or a folder with all that it holds. It replaces nothing.
@@ -123,17 +131,17 @@ func (w *Work) Move(ctx context.Context, fromGiven, toGiven string) (*Outcome, e
 	if err != nil {
 		return nil, err
 	}
-	c := &Change{Cause: w.Cause}
+	c := gate.Change{Cause: w.Cause}
 	for _, file := range files {
 		c.Files = append(c.Files, FileChange{Path: file}, FileChange{Path: to + file[len(from):], From: file})
 	}
-	return r.transact(ctx, c, func() (err error) {
+	fill := func(p *Policy) (err error) {
 		if _, exists := r.Kind(to); exists {
 			return fault.New(fault.AlreadyExists, "%s already exists", to).With("path", to).Then("Choose another name, or delete it first.")
 		}
-		sight := r.sight(w.Intent)
+		readable := p.ReadPolicy(w.Intent)
 		for pair := range slices.Chunk(c.Files, 2) {
-			if err := sight.check(pair[0].Path); err != nil { // under another name it could be read
+			if err := readable.Check(pair[0].Path); err != nil { // under another name it could be read
 				return err
 			}
 			if pair[0].Before, err = w.takeExisting(ctx, pair[0].Path); err != nil {
@@ -142,10 +150,11 @@ func (w *Work) Move(ctx context.Context, fromGiven, toGiven string) (*Outcome, e
 			pair[1].After = pair[0].Before
 		}
 		return nil
-	}, func() {
+	}
+	made := func() {
 		for pair := range slices.Chunk(c.Files, 2) {
-			_, seen := w.believes(pair[0].Path)
-			if _, known := w.believes(pair[1].Path); seen || known {
+			_, seen := w.lastSeenHash(pair[0].Path)
+			if _, known := w.lastSeenHash(pair[1].Path); seen || known {
 				w.wrote(pair[1].Path, pair[1].After.Hash())
 			}
 			w.wrote(pair[0].Path, "")
@@ -153,7 +162,8 @@ func (w *Work) Move(ctx context.Context, fromGiven, toGiven string) (*Outcome, e
 		for _, folder := range slices.Backward(folders) {
 			os.Remove(r.Path(folder)) // only if it is empty
 		}
-	})
+	}
+	return r.ApplyChange(ctx, c, &Call{Class: ChangeClass}, Steps{Fill: fill, Made: made})
 }
 
 // takeExisting reads a file that is about to lose its name.

@@ -11,7 +11,6 @@ import (
 	"remit/internal/fault"
 	"remit/internal/spec/config"
 	"remit/internal/workspace"
-	"remit/trace"
 )
 
 // key pairs the hooks before and after a command. Gemini and Copilot give a
@@ -19,14 +18,25 @@ import (
 func (c *call) key(a action) string { return c.id() + "\x00" + cmp.Or(c.CallID, a.command) }
 
 func (c *call) beforeCommand(ctx context.Context, a action) (reply, error) {
-	repo := c.home
-	analysis, err := shell.Analyze(a.command, a.dir)
-	if c.task(repo) != nil {
-		if err == nil && analysis.PersonOnly != "" {
+	if c.task(c.home) != nil {
+		if analysis, err := shell.Analyze(a.command, a.dir); err == nil && analysis.PersonOnly != "" {
 			return reply{}, fault.New(fault.Forbidden, "%s", analysis.Decide("", shell.Rules{}).Reason).Then("Go on without it, and say so in your summary.")
 		}
 		return reply{}, nil
 	}
+	r, err := c.judgeCommand(ctx, a)
+	if err != nil || r.command != "" || r.person != "" {
+		markSeen(c.home, c.key(a))
+	}
+	if r.command != "" { // a client may report the command as it was rewritten
+		markSeen(c.home, c.key(action{command: r.command}))
+	}
+	return r, err
+}
+
+func (c *call) judgeCommand(ctx context.Context, a action) (reply, error) {
+	repo := c.home
+	analysis, err := shell.Analyze(a.command, a.dir)
 	p, broken := repo.Policy()
 	observing := broken == nil && p.Config.Mode == config.Observe
 	switch {
@@ -57,13 +67,14 @@ func (c *call) beforeCommand(ctx context.Context, a action) (reply, error) {
 	cmd := governance.Command{Line: a.command, Dir: a.dir}
 	_, outside := repo.Resolve(a.dir)
 	if outside != nil {
-		cmd = governance.Command{Line: "cd " + quote(a.dir) + "\n" + a.command, Dir: repo.Root}
+		cmd = governance.Command{Line: "cd " + shell.Quote(a.dir) + "\n" + a.command, Dir: repo.Root}
 	}
 	if p.Config.Hooks.Sandbox && rewriteMember(c.client) != "" && analysis.Risk != shell.ReadOnly && analysis.PersonOnly == "" &&
 		outside == nil && cause.Intent != "" && !strings.EqualFold(c.Tool, "powershell") {
 		return c.reroute(cause, a)
 	}
-	return c.judgeCommand(ctx, repo.Work(cause), cmd, c.key(a))
+	cleared, err := repo.Work(cause).BeforeCommand(ctx, governance.Hook{Key: c.key(a), ClientAsks: c.clientAsks()}, cmd)
+	return reply{ask: question(cleared.Ask), person: report(nil, cleared.Warnings).person}, err
 }
 
 // reroute hands the command to remit exec, which judges, confines and records it.
@@ -75,61 +86,27 @@ func (c *call) reroute(cause governance.Cause, a action) (reply, error) {
 	}
 	words = append(words, "--", a.command)
 	for i, word := range words {
-		words[i] = quote(word)
+		words[i] = shell.Quote(word)
 	}
 	return reply{command: strings.Join(words, " ")}, err
 }
 
-func quote(word string) string {
-	if word != "" && strings.Trim(strings.ToLower(word), "abcdefghijklmnopqrstuvwxyz0123456789-_./") == "" {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
-func (c *call) judgeCommand(ctx context.Context, w *governance.Work, cmd governance.Command, key string) (r reply, err error) {
-	j, err := w.JudgeCommand(ctx, cmd)
-	switch {
-	case err != nil:
-		return r, err
-	case len(j.Ask) > 0 && c.clientAsks():
-		r.ask = question(j.Ask)
-		err = c.leave(w.Repo, key, pending{Asked: strings.Join(j.Ask, "; ")})
-	case len(j.Ask) > 0:
-		err = w.ApproveCommand(ctx, cmd, j.Ask)
-	}
-	// Around a command that only reads, every change would be someone else's.
-	if err == nil && j.Risk != shell.ReadOnly {
-		err = w.BeginAudit(ctx, key, cmd)
-	}
-	r.person = report(nil, j.Warnings).person
-	return r, err
-}
-
 // afterCommand records what really changed, whether or not the command failed.
-func (c *call) afterCommand(ctx context.Context, a action) (r reply, err error) {
-	done, err := c.home.EndAudit(ctx, c.key(a))
+func (c *call) afterCommand(ctx context.Context, a action) (reply, error) {
+	seen := takeSeen(c.home, c.key(a))
+	done, err := c.home.AfterCommand(ctx, c.key(a))
 	if done != nil {
-		r = report(done.Violations, done.Warnings)
+		return report(done.Violations, done.Warnings), err
+	} else if err != nil || seen {
+		return reply{}, err
 	}
-	if noted := c.noteApproval(ctx, c.key(a)); err == nil {
-		err = noted
-	}
-	return r, err
-}
-
-// noteApproval records that a person agreed, in the client, to a command that has run.
-func (c *call) noteApproval(ctx context.Context, key string) error {
-	note, found, err := c.left(c.home, key)
-	if !found {
-		return err
+	// Nothing is kept from before a command that only reads, and nothing is missed.
+	if analysis, err := shell.Analyze(a.command, a.dir); err == nil && analysis.Risk == shell.ReadOnly {
+		return reply{}, nil
 	}
 	cause, err := c.cause(c.home)
 	if err != nil {
-		return err
+		return reply{}, err
 	}
-	grant := grantedInClient(ctx, c.home, note.Asked)
-	_, err = c.home.Note(ctx, governance.Note{Cause: cause, Event: trace.Approval, Action: string(governance.Approved),
-		Payload: governance.Payload{"approval_id": grant.ID, "title": grant.Title, "by": grant.By, "via": grant.Via}})
-	return cmp.Or(err, os.Remove(c.pendingPath(c.home, key)))
+	return reply{}, c.home.Work(cause).NotCompared(ctx, governance.Command{Line: a.command})
 }

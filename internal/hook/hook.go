@@ -125,8 +125,8 @@ func (c *call) answer(ctx context.Context, err error) (r reply) {
 			r = refusal(err)
 		default:
 			r.person = "remit: " + err.Error()
-			if fault.Is(err, fault.ScopeViolation) || fault.Is(err, fault.ProtectedPath) {
-				r.person += " The agent's command has already made this change: restore it, or accept it with `remit resolve`."
+			if fault.From(err).Details["standing"] == true {
+				r.person += " The agent has already made this change: restore it, or accept it with `remit resolve`."
 			}
 			if c.event.Moment != clients.Stop {
 				r.agent = strings.TrimSpace(r.agent + "\n" + refusal(err).refuse)
@@ -198,11 +198,8 @@ func (c *call) judgeForTask(marker *task.Marker, files []governance.FileChange) 
 	if target == nil {
 		return fault.New(fault.NoWorkspace, "the workspace of task %s has gone", marker.Task).Then("Stop, and say so.")
 	}
-	v, err := target.Decide(governance.Change{Cause: governance.Cause{Intent: marker.Intent, Tool: c.Tool}, Files: files, Within: marker.Scope})
-	if err == nil && v.Refusal != nil {
-		return v.Refusal
-	}
-	return err
+	work := target.Work(governance.Cause{Intent: marker.Intent, Tool: c.Tool})
+	return work.Landing(governance.TaskWork{Scope: marker.Scope}).Refusal(files)
 }
 
 // cause says who is calling, and under which intent.

@@ -1,15 +1,11 @@
 package hook
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"remit/governance"
@@ -62,82 +58,17 @@ func (c *call) bind(id string) error {
 	return nil
 }
 
-// pending is what the hook before a tool leaves for the hook after it. It is of
-// no use once the client has gone, so it is written without waiting for the disk.
-type pending struct {
-	Version int                `json:"version"`
-	Intent  string             `json:"intent"`
-	Grants  []governance.Grant `json:"grants,omitempty"`
-	Asked   string             `json:"asked,omitempty"` // what the client was told to ask
-	Exists  bool               `json:"exists,omitempty"`
-	Mode    fs.FileMode        `json:"mode,omitempty"`
-
-	before *governance.Content // stored after the line of JSON
-}
-
 const (
-	pendingVersion = 1
-	pendingDir     = "hooks-pending"
-	firedDir       = "hooks-fired"
+	seenDir  = "hooks-seen"
+	firedDir = "hooks-fired"
 )
 
-func (c *call) pendingPath(r *governance.Repo, subject string) string {
-	return filepath.Join(r.StateDir, pendingDir, digest(c.id()+"\x00"+subject))
-}
-
-func (c *call) leave(r *governance.Repo, subject string, p pending) error {
-	p.Version, p.Exists = pendingVersion, p.before != nil
-	if p.Exists {
-		p.Mode = p.before.Mode
-	}
-	head, err := json.Marshal(p)
-	if err != nil {
-		return err
-	}
-	return writeState(c.pendingPath(r, subject), bytes.Join([][]byte{head, p.before.Bytes()}, []byte("\n")))
-}
-
-func (c *call) left(r *governance.Repo, subject string) (p pending, found bool, err error) {
-	data, err := os.ReadFile(c.pendingPath(r, subject))
-	head, content, _ := bytes.Cut(data, []byte("\n"))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return p, false, nil
-	case err != nil:
-		return p, false, err
-	case json.Unmarshal(head, &p) != nil:
-		return p, false, nil
-	case p.Version > pendingVersion:
-		return p, false, state.Newer("a hook's note", p.Version)
-	case p.Exists:
-		p.before = &governance.Content{Data: content, Mode: p.Mode}
-	}
-	return p, true, nil
-}
-
-func writeState(path string, data []byte) error {
-	// Removed first: ext4 waits for the disk when a file is truncated and rewritten.
-	_ = os.Remove(path)
-	err := os.WriteFile(path, data, 0o600)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
-			err = os.WriteFile(path, data, 0o600)
-		}
-	}
-	return err
-}
-
-// sweep forgets what no hook will come back for. What it cannot remove now it
-// tries again at the next start.
+// sweep forgets what no hook will come back for.
 func sweep(r *governance.Repo) {
-	for dir, age := range map[string]time.Duration{pendingDir: 24 * time.Hour, conversationsTable: 90 * 24 * time.Hour} {
-		entries, _ := os.ReadDir(filepath.Join(r.StateDir, dir))
-		for _, entry := range entries {
-			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > age && !strings.Contains(entry.Name(), "lock") {
-				_ = os.Remove(filepath.Join(r.StateDir, dir, entry.Name()))
-			}
-		}
-	}
+	const day = 24 * time.Hour
+	r.SweepWrites()
+	state.Sweep(filepath.Join(r.StateDir, seenDir), day)
+	state.Sweep(filepath.Join(r.StateDir, conversationsTable), 90*day)
 }
 
 func firedPath(r *governance.Repo, client, event string) string {
@@ -148,7 +79,7 @@ func firedPath(r *governance.Repo, client, event string) string {
 func noteFired(r *governance.Repo, client, event string) {
 	path, now := firedPath(r, client, event), time.Now()
 	if os.Chtimes(path, now, now) != nil {
-		_ = writeState(path, nil)
+		_ = state.WriteUnsynced(path, nil)
 	}
 }
 
@@ -161,3 +92,16 @@ func LastFired(r *governance.Repo, client, event string) time.Time {
 	}
 	return info.ModTime()
 }
+
+func seenPath(r *governance.Repo, key string) string {
+	return filepath.Join(r.StateDir, seenDir, digest(key))
+}
+
+// markSeen notes that the hook before a command ran, where that leaves nothing to
+// compare: the command was refused, or handed to remit exec.
+func markSeen(r *governance.Repo, key string) {
+	_ = state.WriteUnsynced(seenPath(r, key), nil) // without it, the hook afterwards gives a needless warning
+}
+
+// takeSeen reports whether [markSeen] was called with a key, and forgets it.
+func takeSeen(r *governance.Repo, key string) bool { return os.Remove(seenPath(r, key)) == nil }

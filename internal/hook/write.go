@@ -1,14 +1,13 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"remit/governance"
-	"remit/internal/fault"
-	"remit/internal/workspace/state"
 )
 
 // batch is the part of a tool call that falls in one workspace.
@@ -38,27 +37,28 @@ func (c *call) batches(writes []write) ([]batch, error) {
 	return batches, nil
 }
 
-// predict returns the change that the tool is about to make, a file once.
-func (b batch) predict() (change governance.Change, err error) {
+// predict returns the change that the tool is about to make, with each file once.
+func (b batch) predict() ([]governance.FileChange, error) {
+	var files []governance.FileChange
+	index := func(path string) int {
+		return slices.IndexFunc(files, func(f governance.FileChange) bool { return f.Path == path })
+	}
 	for _, w := range b.writes {
-		i := slices.Index(change.Paths(), w.path)
-		if i < 0 {
+		if index(w.path) < 0 {
 			before, err := b.repo.Read(w.path)
 			if err != nil {
-				return change, err
+				return nil, err
 			}
-			i, change.Files = len(change.Files), append(change.Files, governance.FileChange{Path: w.path, From: w.from, Before: before, After: before})
+			files = append(files, governance.FileChange{Path: w.path, From: w.from, Before: before, After: before})
 		}
-		base := change.Files[i].After
-		if source := slices.Index(change.Paths(), w.from); source >= 0 {
-			base = change.Files[source].Before
+		f := &files[index(w.path)]
+		base := f.After
+		if origin := index(w.from); origin >= 0 {
+			base = files[origin].Before
 		}
-		change.Files[i].After = w.predict(base)
+		f.After = w.predict(base)
 	}
-	if slices.ContainsFunc(b.writes, func(w write) bool { return b.counterpart(w) == "delete_file" }) {
-		change.Risks = []string{"it deletes a file"}
-	}
-	return change, nil
+	return files, nil
 }
 
 // counterpart names the tool of remit's that does what a write does.
@@ -74,65 +74,47 @@ func (b batch) counterpart(w write) string {
 	return "edit_file"
 }
 
-func (c *call) beforeWrite(ctx context.Context, writes []write) (r reply, err error) {
+func (c *call) beforeWrite(ctx context.Context, writes []write) (reply, error) {
 	batches, err := c.batches(writes)
 	if err != nil {
-		return r, c.refuse(ctx, err)
+		return reply{}, c.refuse(ctx, err)
 	}
+	var reasons []string
 	for _, b := range batches {
-		change, err := b.predict()
+		cleared, err := c.judgeWrite(ctx, b)
 		if err != nil {
-			return r, err
+			return reply{}, err
 		}
-		if marker := c.task(b.repo); marker != nil {
-			err = c.judgeForTask(marker, change.Files)
-		} else {
-			err = c.judgeWrite(ctx, b, change, &r)
-		}
-		if err != nil {
-			return r, err
-		}
+		reasons = append(reasons, cleared.Ask...)
 	}
-	return r, nil
+	return reply{ask: question(reasons)}, nil
 }
 
-func (c *call) judgeWrite(ctx context.Context, b batch, change governance.Change, r *reply) (err error) {
-	repo := b.repo
-	if change.Cause, err = c.cause(repo); err != nil {
-		return err
+func (c *call) judgeWrite(ctx context.Context, b batch) (governance.Cleared, error) {
+	files, err := b.predict()
+	if err != nil {
+		return governance.Cleared{}, err
+	}
+	if marker := c.task(b.repo); marker != nil {
+		return governance.Cleared{}, c.judgeForTask(marker, files)
+	}
+	cause, err := c.cause(b.repo)
+	if err != nil {
+		return governance.Cleared{}, err
 	}
 	for _, w := range b.writes {
-		if err := mayCall(ctx, repo, change.Cause, b.counterpart(w)); err != nil {
-			return err
+		if err := mayCall(ctx, b.repo, cause, b.counterpart(w)); err != nil {
+			return governance.Cleared{}, err
 		}
 	}
-	v, err := repo.Decide(change)
-	asked := ""
-	switch {
-	case err == nil && v.Refusal == nil && len(v.Ask) == 0:
-	case err == nil && v.Refusal == nil && c.clientAsks():
-		asked, r.ask = c.Tool+" "+strings.Join(change.Paths(), ", "), question(v.Ask)
-	default:
-		if _, err := repo.Judge(ctx, &change); err != nil {
-			return err
-		}
-	}
-	// The first change under a pinned intent starts it. Observe mode may have let
-	// the change through with no open intent, and then there is none to start.
-	if !slices.ContainsFunc(v.Waived, func(e *fault.Error) bool { return e.Code == fault.IntentRequired }) {
-		if _, _, err := repo.Work(change.Cause).Open(ctx); err != nil {
-			return err
-		}
-	}
-	for _, f := range change.Files {
-		if err := c.leave(repo, f.Path, pending{Intent: change.Intent, Grants: change.Grants, Asked: asked, before: f.Before}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return b.repo.Work(cause).BeforeWrite(ctx, governance.Hook{Key: c.id(), ClientAsks: c.clientAsks()}, files)
 }
 
+// question words what the client is to ask a person, or returns "" for no reasons.
 func question(reasons []string) string {
+	if len(reasons) == 0 {
+		return ""
+	}
 	return "remit asks first: " + strings.Join(reasons, "; ") + "."
 }
 
@@ -150,11 +132,11 @@ func (c *call) afterWrite(ctx context.Context, writes []write) (reply, error) {
 		if c.task(b.repo) != nil {
 			continue
 		}
-		out, err := c.record(ctx, b)
-		if err != nil {
-			return report(violations, warnings), err
-		} else if out != nil {
-			violations, warnings = append(violations, out.Violations...), append(warnings, out.Warnings...)
+		out, failure := c.record(ctx, b)
+		err = cmp.Or(err, failure)
+		if out != nil {
+			violations = append(violations, out.Violations...)
+			warnings = append(warnings, out.Warnings...)
 		}
 	}
 	return report(violations, warnings), err
@@ -165,49 +147,11 @@ func (c *call) record(ctx context.Context, b batch) (*governance.Outcome, error)
 	if err != nil {
 		return nil, err
 	}
-	change := governance.Change{Cause: cause}
-	var note pending
+	var files []governance.FileChange
 	for _, w := range b.writes {
-		var found bool
-		if note, found, err = c.left(b.repo, w.path); err != nil {
-			return nil, err
-		} else if !found {
-			return nil, fault.New(fault.Harness, "%s was written without passing the gate, and has no record: the hook before the tool did not run.", w.path).
-				Then("Tell the person, who can run `remit doctor`.")
-		}
-		after, err := b.repo.Read(w.path)
-		if err != nil {
-			return nil, err
-		}
-		if !after.Same(note.before) && !slices.Contains(change.Paths(), w.path) {
-			change.Files = append(change.Files, governance.FileChange{Path: w.path, From: w.from, Before: note.before, After: after})
-		}
+		files = append(files, governance.FileChange{Path: w.path, From: w.from})
 	}
-	if len(change.Files) == 0 {
-		return nil, nil
-	}
-	change.Intent, change.Grants = note.Intent, note.Grants
-	if note.Asked != "" {
-		change.Grants = append(change.Grants, grantedInClient(ctx, b.repo, note.Asked))
-	}
-	out, err := b.repo.Record(ctx, change)
-	if err != nil {
-		return nil, err
-	}
-	// A client may clear several edits of one file before it makes the first.
-	// The next starts from what this one left.
-	for _, f := range change.Files {
-		if err := c.leave(b.repo, f.Path, pending{Intent: note.Intent, before: f.After}); err != nil {
-			return nil, err
-		}
-	}
-	return out, nil
-}
-
-// grantedInClient is the approval that a tool's having run shows, when its
-// client was told to ask first.
-func grantedInClient(ctx context.Context, r *governance.Repo, title string) governance.Grant {
-	return governance.Grant{ID: state.NewID("apr"), Title: title, By: r.Person(ctx), Via: "client"}
+	return b.repo.Work(cause).AfterWrite(ctx, c.id(), files)
 }
 
 // report tells the agent what its change brought, and the person what was let pass.

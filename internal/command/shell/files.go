@@ -18,7 +18,10 @@ var (
 func (w *walker) fileTool(name string, args []string) (verdict, bool) {
 	switch name {
 	case "rm", "unlink", "shred", "rimraf", "trash", "del", "remove-item":
-		return w.remove(options(args, "").operands...), true
+		files := options(args, "").operands
+		v := w.remove(files...)
+		v.removes = w.namedOutright(files)
+		return v, true
 	case "cp", "mv", "ln", "install":
 		return w.transfer(name, args), true
 	case "tee", "sponge":
@@ -144,7 +147,7 @@ func (w *walker) transfer(name string, args []string) verdict {
 		t.onto = p.has("-T --no-target-directory") || name == "ln" && p.has("-n") || strings.HasSuffix(source, "/.")
 		w.result.targets = append(w.result.targets, t)
 		if name == "mv" {
-			w.result.targets = append(w.result.targets, target{path: t.source, delete: true})
+			w.result.targets = append(w.result.targets, target{path: t.source, delete: true, moved: true})
 		}
 	}
 	return w.writing(w.absolute(destination))

@@ -52,6 +52,7 @@ type Step struct {
 
 	args    []string
 	outer   []string // args with the wrappers in front, as in "sudo env X=1 make"
+	removes []string // the files of a plain rm, if it names them all outright
 	wrapper bool     // it only starts the steps that follow it
 }
 
@@ -103,6 +104,7 @@ type verdict struct {
 	reason  string
 	history bool
 	wrapper bool
+	removes []string
 }
 
 func reads() verdict                 { return verdict{reason: "only reads"} }

@@ -12,13 +12,15 @@ import (
 type Write struct {
 	Path   string `json:"path"` // absolute
 	Delete bool   `json:"delete,omitempty"`
-	Dir    bool   `json:"dir,omitempty"` // the change is to files beneath Path
+	Moved  bool   `json:"moved,omitempty"` // what is deleted lives on under another name
+	Dir    bool   `json:"dir,omitempty"`   // the change is to files beneath Path
 }
 
 // target is a write before the file system has been consulted.
 type target struct {
 	path   string
 	delete bool
+	moved  bool
 	source string // what is copied, moved or linked to path
 	link   bool
 	into   bool // path is a folder, whether or not it exists yet
@@ -31,8 +33,8 @@ type target struct {
 func (a *Analysis) Writes() []Write {
 	var writes []Write
 	seen := map[Write]bool{}
-	add := func(file string, deleted, dir bool) {
-		if w := (Write{file, deleted, dir}); !seen[w] {
+	add := func(w Write) {
+		if !seen[w] {
 			seen[w] = true
 			writes = append(writes, w)
 		}
@@ -42,21 +44,21 @@ func (a *Analysis) Writes() []Write {
 			if t.source == "" {
 				info, err := os.Lstat(file)
 				if err == nil || !t.delete || seen[Write{Path: file}] {
-					add(file, t.delete, err == nil && info.IsDir())
+					add(Write{Path: file, Delete: t.delete, Moved: t.moved, Dir: err == nil && info.IsDir()})
 				}
 				continue
 			}
 			into := !t.onto && (t.into || isDir(file))
 			sources := matches(t.source)
 			if len(sources) == 0 {
-				add(file, false, into)
+				add(Write{Path: file, Dir: into})
 			}
 			for _, source := range sources {
 				destination := file
 				if into {
 					destination = filepath.Join(file, filepath.Base(source))
 				}
-				add(destination, false, !t.link && isDir(source))
+				add(Write{Path: destination, Dir: !t.link && isDir(source)})
 			}
 		}
 	}
@@ -189,4 +191,36 @@ func Rebuildable(file string) bool {
 	}
 	return among(path.Ext(file), ".pyc .pyo .o .class .tsbuildinfo .tmp") ||
 		among(path.Base(file), ".DS_Store .coverage .eslintcache coverage.out cover.out coverage.xml nohup.out a.out")
+}
+
+// AllowRemoving lowers the risk of each plain rm whose files are all named
+// outright, if harmless accepts their absolute paths. It reports whether it
+// lowered any.
+func (a *Analysis) AllowRemoving(harmless func(paths []string) bool) (lowered bool) {
+	risk := ReadOnly
+	for i := range a.Steps {
+		step := &a.Steps[i]
+		if step.Risk == Destructive && len(step.removes) > 0 && harmless(step.removes) {
+			step.Risk, step.Reason = Mutating, "deletes only files that this intent made"
+			lowered = true
+		}
+		risk = max(risk, step.Risk)
+	}
+	if lowered {
+		a.Risk = risk
+	}
+	return lowered
+}
+
+// namedOutright returns the absolute paths of some files, or nil if any of them
+// is a glob or is not known.
+func (w *walker) namedOutright(files []string) (paths []string) {
+	for _, name := range files {
+		file := w.absolute(name)
+		if !known(file) || strings.ContainsAny(file, "*?[") {
+			return nil
+		}
+		paths = append(paths, filepath.FromSlash(file))
+	}
+	return paths
 }

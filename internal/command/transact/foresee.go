@@ -13,10 +13,11 @@ import (
 	"remit/internal/fault"
 )
 
-// Foreseen is what the writes in a command's text would come to.
+// Foreseen is what the writes in a command's text would change.
 type Foreseen struct {
-	Files            []string   // governed paths that it writes or deletes
-	Emptied          [][]string // for each folder from which it deletes, the governed files there
+	Files            []string        // governed paths that it writes or deletes
+	Emptied          [][]string      // for each folder from which it deletes, the governed files there
+	Deleted          map[string]bool // those of all the above that it deletes, and does not move
 	IgnoredUserFiles []string
 }
 
@@ -26,7 +27,7 @@ const maxEmptied = 2000
 // Foresee sorts the writes that parsing shows. It refuses one outside the
 // workspace, unless the sandbox would have let it through.
 func (s Site) Foresee(ctx context.Context, writes []shell.Write) (Foreseen, error) {
-	var f Foreseen
+	f := Foreseen{Deleted: map[string]bool{}}
 	for _, w := range writes {
 		resolve := s.Workspace.Resolve
 		if w.Delete {
@@ -42,8 +43,13 @@ func (s Site) Foresee(ctx context.Context, writes []shell.Write) (Foreseen, erro
 			return f, err
 		case !w.Dir || s.guarded(p):
 			f.Files = append(f.Files, p)
+			f.Deleted[p] = w.Delete && !w.Moved
 		case w.Delete:
-			f.Emptied = append(f.Emptied, s.beneath(p))
+			files := s.beneath(p)
+			f.Emptied = append(f.Emptied, files)
+			for _, file := range files {
+				f.Deleted[file] = !w.Moved
+			}
 		}
 	}
 	output, err := s.output(ctx, slices.Concat(f.Files, slices.Concat(f.Emptied...)), s.presentRules, s.presentRules)

@@ -37,28 +37,28 @@ func (v Verdict) Reasons() string {
 	return strings.Join(reasons, "\n")
 }
 
-// judge goes by the worktree's files alone, whatever the agent said of them. The
+// judge looks only at the worktree's files, and not at what the agent said. The
 // caller holds r.judging.
 func (r *run) judge(ctx context.Context) (v Verdict, err error) {
 	if err := ctx.Err(); err != nil {
 		return v, err
 	}
-	files, flaw, err := r.save(ctx)
+	files, refusal, err := r.save(ctx)
 	if err != nil {
 		return v, err
 	}
-	if flaw == nil && len(files) == 0 {
-		flaw = fault.New(fault.Validation, "No file has changed.").Then("Do the work in the files of your working folder.")
+	if refusal == nil && len(files) == 0 {
+		refusal = fault.New(fault.Validation, "No file has changed.").Then("Do the work in the files of your working folder.")
 	}
 	name := "diff"
-	if flaw == nil {
-		name, flaw = "scope", r.gate(files)
+	if refusal == nil {
+		name, refusal = "scope", r.gate(files)
 	}
 	switch {
-	case fault.Is(flaw, fault.IntentRequired), fault.Is(flaw, fault.Config):
-		return v, flaw // not for the agent to fix
-	case flaw != nil:
-		v.Checks = []task.Check{{Name: name, Detail: r.plain(explain(fault.From(flaw)))}}
+	case fault.Is(refusal, fault.IntentRequired), fault.Is(refusal, fault.Config):
+		return v, refusal // not for the agent to fix
+	case refusal != nil:
+		v.Checks = []task.Check{{Name: name, Detail: r.plain(explain(fault.From(refusal)))}}
 	default:
 		v.Checks = []task.Check{{Name: name, Passed: true}}
 		if err := r.examine(ctx, &v); err != nil {
@@ -94,24 +94,23 @@ func (r *run) examine(ctx context.Context, v *Verdict) error {
 // gate returns the gate's refusal of some files, and records it.
 func (r *run) gate(files []governance.FileChange) error {
 	t, _ := r.claim.Task()
-	v, err := r.Repo.Decide(governance.Change{Cause: cause(t), Files: files, Within: t.Scope})
-	if err != nil || v.Refusal == nil {
-		return err
+	if err := landing(r.Repo, t).Refusal(files); err != nil {
+		return r.Repo.Refuse(context.Background(), cause(t), err)
 	}
-	return r.Repo.Refuse(context.Background(), cause(t), v.Refusal)
+	return nil
 }
 
-// save commits the worktree's files, and stores what they change. A flaw is
-// something in them that could never land.
-func (r *run) save(ctx context.Context) (files []governance.FileChange, flaw, err error) {
+// save commits the worktree's files, and stores what they change. The refusal
+// is of something in them that could never land.
+func (r *run) save(ctx context.Context) (files []governance.FileChange, refusal, err error) {
 	t, _ := r.claim.Task()
-	commit, flaw := r.tree.Save(ctx, r.base, fmt.Sprintf("%s\n\nIntent: %s\nTask: %s\nAgent: %s", line(t.Goal), t.Intent, t.ID, t.Chosen))
-	if flaw != nil {
-		return nil, flaw, ctx.Err()
+	commit, refusal := r.tree.Save(ctx, r.base, fmt.Sprintf("%s\n\nIntent: %s\nTask: %s\nAgent: %s", line(t.Goal), t.Intent, t.ID, t.Chosen))
+	if refusal != nil {
+		return nil, refusal, ctx.Err()
 	}
-	changes, flaw := worktree.Changes(ctx, r.Repo.Git, r.base, commit)
-	if _, refused := errors.AsType[*fault.Error](flaw); flaw != nil && !refused {
-		return nil, nil, flaw
+	changes, refusal := worktree.Changes(ctx, r.Repo.Git, r.base, commit)
+	if _, refused := errors.AsType[*fault.Error](refusal); refusal != nil && !refused {
+		return nil, nil, refusal
 	}
 	files = fileChanges(changes)
 	// The commit is stored first, so that a policy that cannot be read does not cost it.
@@ -132,24 +131,13 @@ func (r *run) save(ctx context.Context) (files []governance.FileChange, flaw, er
 	if err != nil {
 		return nil, nil, err
 	}
-	return files, flaw, r.claim.SaveText(task.Diff, words.Clip(governance.Diff(p, files), maxDiff))
+	return files, refusal, r.claim.SaveText(task.Diff, words.Clip(governance.Diff(p, files), maxDiff))
 }
 
-// fileChanges also pairs a deleted file with a new one of the same content, so
-// that its lines keep their history.
-func fileChanges(changes []worktree.FileDiff) []governance.FileChange {
-	gone := map[string]string{}
-	for _, c := range changes {
-		if c.After == nil && len(c.Before.Data) > 0 {
-			gone[c.Before.Hash()] = c.Path
-		}
-	}
-	files := make([]governance.FileChange, len(changes))
-	for i, c := range changes {
-		if files[i] = (governance.FileChange{Path: c.Path, Before: c.Before, After: c.After}); c.Before == nil {
-			files[i].From = gone[c.After.Hash()]
-			delete(gone, c.After.Hash())
-		}
+func fileChanges(diffs []worktree.FileDiff) []governance.FileChange {
+	files := make([]governance.FileChange, len(diffs))
+	for i, d := range diffs {
+		files[i] = governance.FileChange{Path: d.Path, Before: d.Before, After: d.After}
 	}
 	return files
 }

@@ -37,7 +37,7 @@ func (l *Lander) Land(ctx context.Context, claim *task.Claim) (err error) {
 }
 
 func (l *Lander) land(ctx context.Context, claim *task.Claim, t task.Task) error {
-	if t.Landing { // a worker died with its hands on the checkout
+	if t.Landing { // a worker died while landing, so only the ledger knows whether the work is in
 		record, err := l.recordOf(ctx, t.ID)
 		if err := errors.Join(err, endLanding(claim, record)); err != nil || record != "" {
 			return err
@@ -57,9 +57,9 @@ func (l *Lander) land(ctx context.Context, claim *task.Claim, t task.Task) error
 	if err != nil {
 		return err
 	}
-	var grants []governance.Grant
+	work := landing(l.Repo, t)
 	for range maxMerges {
-		err = untilDecided(ctx, l.Repo, claim, func() error { return l.merge(ctx, claim, changes, &grants) })
+		err = untilDecided(ctx, l.Repo, claim, func() error { return l.merge(ctx, claim, changes, work) })
 		if !fault.Is(err, fault.StaleFile) {
 			break
 		}
@@ -71,7 +71,7 @@ func (l *Lander) land(ctx context.Context, claim *task.Claim, t task.Task) error
 }
 
 // merge lands the changes on the files as they are now, if it may.
-func (l *Lander) merge(ctx context.Context, claim *task.Claim, changes []worktree.FileDiff, grants *[]governance.Grant) error {
+func (l *Lander) merge(ctx context.Context, claim *task.Claim, changes []worktree.FileDiff, work *governance.Landing) error {
 	t, _ := claim.Task()
 	merged, conflicts, err := worktree.Merge(ctx, l.Repo.Workspace, changes)
 	switch {
@@ -83,18 +83,11 @@ func (l *Lander) merge(ctx context.Context, claim *task.Claim, changes []worktre
 		_, err := update(claim, func(t *task.Task) { t.Finish(task.Completed, "The checkout already holds this work.") })
 		return err
 	}
-	change := governance.Change{Cause: cause(t), Files: fileChanges(merged), Within: t.Scope, Payload: governance.Payload{"goal": t.Goal}}
-	if len(*grants) == 0 {
-		if *grants, err = l.review(ctx, t, change); err != nil {
-			return err
-		}
-	}
-	change.Grants = *grants
-	// From here on it cannot be cancelled, and the next worker asks the ledger.
+	// From here on it cannot be cancelled, and if this worker dies the next one looks in the ledger.
 	if _, err := update(claim, func(t *task.Task) { t.Landing = true }); err != nil {
 		return err
 	}
-	outcome, err := l.Repo.Apply(context.WithoutCancel(ctx), change)
+	outcome, err := work.Apply(context.WithoutCancel(ctx), fileChanges(merged))
 	if err == nil {
 		for _, warning := range outcome.Warnings {
 			claim.Log("remit", warning)
@@ -111,24 +104,12 @@ func (l *Lander) merge(ctx context.Context, claim *task.Claim, changes []worktre
 	return err
 }
 
-// review asks a person where the task, and not the gate, wants one.
-func (l *Lander) review(ctx context.Context, t task.Task, change governance.Change) ([]governance.Grant, error) {
-	reasons := t.Weakened
-	if t.Review {
-		reasons = append([]string{"the task was created for review"}, reasons...)
-	}
-	p, err := l.Repo.Policy()
-	if err != nil || len(reasons) == 0 {
-		return nil, err
-	}
-	grant, err := l.Repo.Require(ctx, governance.Request{
-		Cause: change.Cause, Title: fmt.Sprintf("Land %s: %s", t.ID, line(t.Goal)),
-		Detail: governance.Diff(p, change.Files), Reasons: reasons, Key: t.ID + t.Commit,
+// landing describes a task's work for the gate.
+func landing(repo *governance.Repo, t task.Task) *governance.Landing {
+	return repo.Work(cause(t)).Landing(governance.TaskWork{
+		Title: fmt.Sprintf("Land %s: %s", t.ID, line(t.Goal)), Key: t.ID + t.Commit,
+		Scope: t.Scope, Review: t.Review, Weakened: t.Weakened, Payload: governance.Payload{"goal": t.Goal},
 	})
-	if err != nil {
-		return nil, err
-	}
-	return []governance.Grant{grant}, nil
 }
 
 // recordOf returns the id of the record with which a task landed, or "".
@@ -183,7 +164,7 @@ func settleConflict(claim *task.Claim, t task.Task) error {
 	return nil // not answered yet
 }
 
-// close records how a task ended, and clears away what it and older tasks no
+// close records how a task ended, and removes what it and older tasks no
 // longer need.
 func (l *Lander) close(ctx context.Context, claim *task.Claim, t task.Task) error {
 	requests, err := l.Repo.Requests()

@@ -30,3 +30,12 @@ func Line(text string, limit int) string {
 	}
 	return string(runes)
 }
+
+// List joins the first few of some names, and counts the rest.
+func List(names []string) string {
+	const named = 5
+	if len(names) > named {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:named], ", "), len(names)-named)
+	}
+	return strings.Join(names, ", ")
+}

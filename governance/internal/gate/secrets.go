@@ -1,4 +1,4 @@
-package governance
+package gate
 
 import (
 	"slices"
@@ -7,9 +7,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"remit/internal/fault"
-	"remit/internal/spec/config"
 	"remit/internal/spec/intent"
-	"remit/internal/spec/yamlfile"
 )
 
 var defaultSecrets = []string{
@@ -38,44 +36,35 @@ func (s secrets) has(path string) bool {
 // Secret reports whether a path is a secrets file.
 func (p *Policy) Secret(path string) bool { return p.secrets.has(path) }
 
-// named reports whether a scope names a secrets file, and does not just sweep it
-// up: "config/*.pem" names config/tls.pem, and "config/**" does not.
+// named reports whether a scope names a secrets file, and does not just match it
+// among others: "config/*.pem" names config/tls.pem, and "config/**" does not.
 func (s secrets) named(scope intent.Scope, path string) bool {
 	return slices.ContainsFunc(scope.Matching(path), func(glob string) bool {
 		return glob == path || s.has(glob) || s.has(strings.TrimRight(glob, "*"))
 	})
 }
 
-// sight is what one call may read.
-type sight struct {
+// ReadPolicy says which files one call may read.
+type ReadPolicy struct {
 	secrets secrets
 	scope   intent.Scope
 }
 
-// sight works while the policy is broken too: reading must go on, with as much
-// as is known of the secrets, and no scope to unlock them.
-func (r *Repo) sight(id string) sight {
-	p, err := r.Policy()
-	if err == nil {
-		if in, err := p.Open(id); err == nil {
-			return sight{p.secrets, in.Scope()}
-		}
-		return sight{secrets: p.secrets}
+// ReadPolicy returns what may be read under an intent, or under none if it is not open.
+func (p *Policy) ReadPolicy(id string) ReadPolicy {
+	if in := p.Intents.Find(id); in != nil && p.Closed(in) == "" {
+		return ReadPolicy{p.secrets, in.Scope()}
 	}
-	if data, err := yamlfile.Read(r.Path(config.File), config.File); err == nil {
-		if c, err := config.Parse(data); err == nil {
-			return sight{secrets: newSecrets(c.Secrets)}
-		}
-	}
-	if last := r.lastPolicy.Load(); last != nil {
-		return sight{secrets: last.secrets}
-	}
-	return sight{secrets: newSecrets(nil)}
+	return ReadPolicy{secrets: p.secrets}
 }
 
-// check refuses to show a path's content. Git's directory and remit's state
+// ReadPolicyOf is for when the policy cannot be parsed: it hides the default
+// secrets files and the given ones, and has no scope that could unlock them.
+func ReadPolicyOf(secrets []string) ReadPolicy { return ReadPolicy{secrets: newSecrets(secrets)} }
+
+// Check refuses to show a path's content. Git's directory and remit's state
 // hold credentials, and copies of secrets files.
-func (s sight) check(path string) error {
+func (s ReadPolicy) Check(path string) error {
 	folded := "/" + strings.ToLower(path) + "/"
 	switch {
 	case strings.Contains(folded, "/.git/") || strings.Contains(folded, "/.orchestration/state/"):

@@ -1,0 +1,102 @@
+package gate
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"remit/internal/command/shell"
+	"remit/internal/spec/config"
+	"remit/internal/spec/intent"
+)
+
+// concerns returns all that a person must approve of a candidate that has not
+// been refused.
+func (g Gate) concerns(c candidate) []concern {
+	var all []concern
+	add := func(k kind, subjects ...string) {
+		for _, subject := range subjects {
+			all = append(all, concern{k, subject})
+		}
+	}
+	add(wholeChange, c.review...)
+	if g.observing() {
+		return all
+	}
+	p := g.Policy
+	if c.planned && c.command != nil {
+		add(wholeChange, p.ReasonsToAsk(c.command)...)
+	}
+	if p.Config.Autonomy == config.Supervised {
+		// A command that may change files was asked about before it ran.
+		if c.command == nil {
+			add(wholeChange, "autonomy is supervised, so every change is asked")
+		} else if c.command.Risk == shell.ReadOnly && !c.planned {
+			add(wholeChange, "it turned out to change files")
+		}
+	}
+	if p.Config.Autonomy != config.Autonomous {
+		// A command that is destructive on its face was asked about, or allowed by a rule, as such.
+		destructive := c.command != nil && slices.ContainsFunc(c.command.Steps, func(s shell.Step) bool { return s.Risk == shell.Destructive })
+		usesHistory := c.command != nil && c.command.History
+		if !destructive && !usesHistory {
+			add(deletes, c.pathsWhere(func(it item) bool { return it.deleted && !g.MayDelete(it.Path) })...)
+		}
+		if !destructive {
+			add(ignoredUserFile, c.ignoredUserFiles...)
+		}
+		if !usesHistory && len(c.fromCommits) > 0 {
+			add(fromCommits, "it brings content from existing commits")
+		}
+		// What git ignores is neither governed nor recorded when a command writes it.
+		add(ignoreRules, c.pathsWhere(func(it item) bool { return strings.EqualFold(path.Base(it.Path), ".gitignore") })...)
+	}
+	add(requireApproval, c.pathsWhere(func(it item) bool { return p.Ignore.Asks(c.intent, it.Path) > 0 })...)
+	add(otherRules, Paths(p.RulesIn(c.fromCommits))...)
+	return all
+}
+
+// MayDelete reports whether a file is scratch that may go with no question about
+// its deletion. Supervised autonomy makes no such exception.
+func (g Gate) MayDelete(path string) bool {
+	return g.Scratch[path] && g.Policy.Config.Autonomy != config.Supervised
+}
+
+// ReasonsToAsk says why a person must approve a command for its text alone.
+func (p *Policy) ReasonsToAsk(command *shell.Analysis) []string {
+	decision := p.Decide(command)
+	if decision.Action != shell.Ask || p.Config.Mode == config.Observe {
+		return nil
+	}
+	return []string{strings.TrimSuffix(decision.Reason, ".")}
+}
+
+// concern is one thing that a person must approve. Its subject is a path, or
+// for the kinds that have no entry in [sentences], the whole reason.
+type concern struct {
+	Kind    kind   `json:"kind"`
+	Subject string `json:"subject"`
+}
+
+// kind is a sort of concern. The values are stored between two hook calls.
+type kind string
+
+const (
+	wholeChange     kind = "change"
+	fromCommits     kind = "from_commits"
+	deletes         kind = "deletes"
+	ignoredUserFile kind = "ignored_file"
+	ignoreRules     kind = "gitignore"
+	requireApproval kind = "require_approval"
+	otherRules      kind = "other_rules"
+)
+
+// sentences has the start of the reason for each kind of concern about paths.
+// Stored approvals are matched by these words.
+var sentences = map[kind]string{
+	deletes:         "it deletes ",
+	ignoredUserFile: "it changes ignored files that no build makes: ",
+	ignoreRules:     "it changes what git ignores: ",
+	requireApproval: intent.IgnoreFile + " requires approval for ",
+	otherRules:      "it brings other rules for the agent: ",
+}

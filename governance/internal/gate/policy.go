@@ -1,0 +1,108 @@
+package gate
+
+import (
+	"fmt"
+	"strings"
+
+	"remit/internal/fault"
+	"remit/internal/spec/config"
+	"remit/internal/spec/intent"
+)
+
+// PolicyFiles are the files that a [Policy] is made from.
+var PolicyFiles = [...]string{config.File, intent.File, intent.IgnoreFile}
+
+// Sources holds the contents of the [PolicyFiles], in their order.
+type Sources [len(PolicyFiles)][]byte
+
+// Policy is everything that people have declared, at one moment. It never changes.
+type Policy struct {
+	Config  *config.Config
+	Intents *intent.Set
+	Ignore  *intent.Ignore
+
+	sources Sources
+	secrets secrets
+	linked  []string // see [Policy.WithLinks]
+}
+
+// ParsePolicy makes a policy from the contents of its files.
+func ParsePolicy(sources Sources) (p *Policy, err error) {
+	p = &Policy{sources: sources}
+	if p.Config, err = config.Parse(sources[0]); err != nil {
+		return nil, err
+	}
+	if p.Intents, err = intent.Parse(sources[1]); err != nil {
+		return nil, err
+	}
+	if p.Ignore, err = intent.ParseIgnore(sources[2]); err != nil {
+		return nil, err
+	}
+	p.secrets = newSecrets(p.Config.Secrets)
+	return p, nil
+}
+
+// Sources returns what the policy was made from.
+func (p *Policy) Sources() Sources { return p.sources }
+
+// Warnings lists what people wrote that remit does not act on.
+func (p *Policy) Warnings() []string {
+	return append(append([]string{}, p.Intents.Warnings...), p.Ignore.Warnings...)
+}
+
+// Closed says why no work may be done under an intent, or "" if it is open.
+func (p *Policy) Closed(in *intent.Intent) string {
+	if why := in.Closed(); why != "" {
+		return why
+	}
+	if p.Ignore.Bars(in.ID) {
+		return "is listed in " + intent.IgnoreFile
+	}
+	for _, id := range in.DependsOn {
+		switch other := p.Intents.Find(id); {
+		case other == nil:
+			return fmt.Sprintf("depends on %s, which is not declared", id)
+		case other.Status != intent.Completed:
+			return fmt.Sprintf("depends on %s, which is not completed", id)
+		}
+	}
+	return ""
+}
+
+// OpenIDs lists the intents under which an agent may work.
+func (p *Policy) OpenIDs() []string {
+	ids := []string{}
+	for _, in := range p.Intents.Intents {
+		if p.Closed(in) == "" {
+			ids = append(ids, in.ID)
+		}
+	}
+	return ids
+}
+
+// Open returns the intent with the id if it is open, and INTENT_REQUIRED if not.
+func (p *Policy) Open(id string) (*intent.Intent, error) {
+	in := p.Intents.Find(id)
+	switch {
+	case id == "":
+		return nil, p.IntentRequired("None is selected.")
+	case in == nil:
+		return nil, p.IntentRequired(fmt.Sprintf("%.100s is not declared.", id))
+	case p.Closed(in) != "":
+		return nil, p.IntentRequired(fmt.Sprintf("%s %s.", id, p.Closed(in)))
+	}
+	return in, nil
+}
+
+// IntentRequired words the refusal of work that has no open intent.
+func (p *Policy) IntentRequired(why string) *fault.Error {
+	const listed = 50
+	open := p.OpenIDs()
+	refusal := fault.New(fault.IntentRequired, "You must cite a valid active Intent ID. %s", why).
+		With("open_intents", open[:min(len(open), listed)])
+	if len(open) == 0 {
+		return refusal.Then("No intent is open. Call propose_intent, or ask a person to run `remit intent add`.")
+	}
+	return refusal.Then("Call select_active_intent with the open intent that fits the work (%s), or propose_intent if none does.",
+		strings.Join(open[:min(len(open), 5)], ", "))
+}

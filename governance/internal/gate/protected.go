@@ -1,0 +1,103 @@
+package gate
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"remit/internal/clients"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/lesson"
+	"remit/internal/workspace"
+	"remit/trace"
+)
+
+// protectedNames are protected at any depth: a nested one would be a nested
+// repository's policy, or would make a folder look like one.
+var protectedNames = []string{".git", workspace.Orchestration, intent.IgnoreFile}
+
+// clientSettings are protected at any depth too: clients look for them in
+// whichever folder they start in.
+var clientSettings = clients.ProjectSettings()
+
+// Protected reports whether no scope can allow a change to a resolved path.
+func (p *Policy) Protected(path string) bool {
+	names := strings.Split(strings.ToLower(path), "/")
+	for i, name := range names {
+		names[i] = canonicalName(name)
+	}
+	folded := "/" + strings.Join(names, "/") + "/"
+	within := func(part string) bool { return strings.Contains(folded, "/"+part+"/") }
+	isContract := names[0] == "contracts" && (strings.HasSuffix(folded, ".contract.yaml/") || strings.HasSuffix(folded, ".contract.yml/"))
+	isLinkTarget := slices.ContainsFunc(p.linked, func(target string) bool { return strings.HasPrefix(folded, "/"+target+"/") })
+	return slices.ContainsFunc(protectedNames, within) || slices.ContainsFunc(clientSettings, within) || isContract || isLinkTarget
+}
+
+// canonicalName undoes the other spellings under which Windows and macOS open a
+// file: trailing dots and spaces, a stream, a short name, invisible characters.
+func canonicalName(name string) string {
+	name, _, _ = strings.Cut(name, ":")
+	name = strings.Map(func(r rune) rune {
+		if r >= 0x200C && r <= 0x200F || r >= 0x202A && r <= 0x202E || r >= 0x206A && r <= 0x206F || r == 0xFEFF {
+			return -1
+		}
+		return r
+	}, strings.TrimRight(name, ". "))
+	switch short, _, _ := strings.Cut(name, "~"); short {
+	case name:
+	case "git":
+		return ".git"
+	case "orches":
+		return workspace.Orchestration
+	}
+	return name
+}
+
+// Linkable lists the protected paths at the root that a person may have made
+// symbolic links to other places in the tree.
+func Linkable() []string {
+	return slices.Concat(PolicyFiles[:], clientSettings, []string{workspace.Orchestration, workspace.Orchestration + "/contracts"})
+}
+
+// WithLinks returns the policy with some more paths protected: the places, in
+// lower case, to which [Linkable] paths really lead.
+func (p *Policy) WithLinks(targets []string) *Policy {
+	if slices.Equal(p.linked, targets) {
+		return p
+	}
+	linked := *p
+	linked.linked = targets
+	return &linked
+}
+
+// RulesIn returns those of the files that git took from existing commits that
+// could give an agent more authority, since another branch may have looser rules.
+func (p *Policy) RulesIn(fromCommits []File) []File {
+	return slices.DeleteFunc(slices.Clone(fromCommits), func(f File) bool {
+		switch {
+		case !p.Protected(f.Path), f.Path == trace.LedgerFile, strings.HasPrefix(f.Path, trace.SharedDir+"/"):
+			return true
+		case f.Path == intent.File:
+			return p.opensNothing(f.After.Bytes())
+		}
+		return f.Path == lesson.File || f.Path == workspace.Orchestration+"/codebase_profile.yaml"
+	})
+}
+
+// opensNothing reports whether each open intent in a version of the intents file
+// is open now, on the same terms.
+func (p *Policy) opensNothing(file []byte) bool {
+	set, err := intent.Parse(file)
+	return err == nil && !slices.ContainsFunc(set.Intents, func(in *intent.Intent) bool {
+		if in.Closed() != "" {
+			return false
+		}
+		now := p.Intents.Find(in.ID)
+		if now == nil || now.Closed() != "" {
+			return true
+		}
+		terms := *in
+		terms.Status, terms.Declared = now.Status, now.Declared
+		return !reflect.DeepEqual(&terms, now)
+	})
+}
