@@ -15,7 +15,7 @@ func TestAWriteThatWaitsForTheLockSeesItsIntentClosed(t *testing.T) {
 	r, sh := examined(t)
 	cause := Cause{Intent: "INT-a"}
 	written := make(chan error, 1)
-	err := r.Locked(t.Context(), func(w *trace.Writer) error {
+	err := r.store.Locked(t.Context(), func(w *trace.Writer) error {
 		go func() {
 			_, err := r.Work(cause).Write(t.Context(), Rewrite{Path: "src/late"}, nil)
 			written <- err
@@ -24,7 +24,7 @@ func TestAWriteThatWaitsForTheLockSeesItsIntentClosed(t *testing.T) {
 		for !strings.Contains(string(stacks[:runtime.Stack(stacks, true)]), "(*Ledger).acquire") && len(written) == 0 {
 			time.Sleep(time.Millisecond)
 		}
-		return r.setStatus(w, cause, intent.Completed)
+		return r.intents.SetStatusLocked(w, cause, intent.Completed)
 	})
 	if refusal := <-written; err != nil || !fault.Is(refusal, fault.IntentRequired) || strings.Contains(sh("ls repo/src"), "late") {
 		t.Errorf("got %v, %v", refusal, err)

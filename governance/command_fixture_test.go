@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"remit/governance/internal/violation"
+
 	"remit/internal/command/transact"
 	"remit/internal/fault"
 	"remit/internal/workspace"
@@ -135,5 +137,5 @@ func (f *commandFixture) standing() string {
 	if err != nil {
 		f.Fatal(err)
 	}
-	return strings.Join(BreachPaths(breaches), " ")
+	return strings.Join(violation.BreachPaths(breaches), " ")
 }

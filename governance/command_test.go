@@ -169,7 +169,7 @@ func TestCommandsInBothModes(t *testing.T) {
 	inBothModes(t, "bad input", "", func(f *commandFixture) {
 		f.refused(" ", fault.Validation)
 		f.refused("echo 'open", fault.Validation)
-		f.refused(strings.Repeat("x", maxCommandBytes+1), fault.TooLarge)
+		f.refused(strings.Repeat("x", 120<<10+1), fault.TooLarge)
 		for dir, code := range map[string]fault.Code{"..": fault.OutsideWorkspace, "in/a": fault.NotFound} {
 			if _, err := f.Execute(f.Context(), Command{Line: "ls", Dir: dir}); !fault.Is(err, code) {
 				f.Errorf("in %s: got %v", dir, err)

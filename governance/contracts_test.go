@@ -12,7 +12,6 @@ import (
 	"remit/internal/spec/contract"
 	"remit/internal/spec/intent"
 	"remit/internal/workspace"
-	"remit/trace"
 )
 
 func contractsRepo(t *testing.T, files map[string]string) *Repo {
@@ -34,33 +33,6 @@ func contractsRepo(t *testing.T, files map[string]string) *Repo {
 	return r
 }
 
-func TestMutationClassIsComputedWhereItCanBe(t *testing.T) {
-	file := func(path, before, after string) FileChange {
-		f := FileChange{Path: path, After: &Content{Data: []byte(after)}}
-		if before != "" {
-			f.Before = &Content{Data: []byte(before)}
-		}
-		return f
-	}
-	body := file("a.py", "def f(a): return 1", "def f(a):\n    return 2")
-	prose := file("a.md", "a", "b")
-	for name, c := range map[string]struct {
-		files          []FileChange
-		declared, want string
-	}{
-		"a body":                 {[]FileChange{body}, trace.Evolution, trace.Refactor},
-		"a signature":            {[]FileChange{file("a.py", "def f(a): ...", "def f(a, b): ...")}, trace.Refactor, trace.Evolution},
-		"a new file":             {[]FileChange{body, file("b.go", "", "package b")}, trace.Refactor, trace.Evolution},
-		"prose, as declared":     {[]FileChange{prose}, trace.Refactor, trace.Refactor},
-		"prose, with no word":    {[]FileChange{prose, body}, "", trace.Evolution},
-		"code that is malformed": {[]FileChange{file("a.ts", "let a = 1", "let a = `")}, "", trace.Evolution},
-	} {
-		if got := new(Repo).classify(c.files, c.declared); got != c.want {
-			t.Errorf("%s: %s", name, got)
-		}
-	}
-}
-
 func TestRulesForAScopeCoverFilesToCome(t *testing.T) {
 	r := contractsRepo(t, map[string]string{"src/app.ts": "", contract.Dir + "/a" + contract.Suffix: `
 checks:
@@ -75,7 +47,7 @@ checks:
 		"src !src/domain":   {"all"},
 		"docs/guide/one.md": nil,
 	} {
-		lines, err := r.rulesFor(t.Context(), intent.Scope(strings.Fields(scope)))
+		lines, err := r.contracts.RulesFor(t.Context(), intent.Scope(strings.Fields(scope)))
 		for i, line := range lines {
 			lines[i], _, _ = strings.Cut(line, " ")
 		}

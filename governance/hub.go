@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"remit/governance/internal/approval"
+
 	"remit/internal/fault"
 	"remit/internal/spec/yamlfile"
 	"remit/internal/workspace"
@@ -50,7 +52,7 @@ func (h *Hub) Rescan() ([]*Repo, error) {
 	h.repos = nil
 	for _, ws := range found {
 		if h.known[ws.Root] == nil {
-			// A name, once given, stays: a newcomer with the same one takes its path.
+			// A repository keeps its name. A later one with the same name goes by its path.
 			if slices.ContainsFunc(h.all(), func(r *Repo) bool { return r.Name == ws.Name }) {
 				ws.Name = ws.Root
 			}
@@ -80,6 +82,16 @@ func (h *Hub) Find(name string) (*Repo, error) {
 	}
 	return nil, fault.New(fault.NotFound, "there is no workspace %.100q; did you mean %q?", name, yamlfile.Nearest(name, names(repos))).
 		With("workspaces", names(repos)).Then("Use a name that workspace_list shows.")
+}
+
+// Advertise makes a dashboard of the hub's repositories known, until end is
+// called or the process dies.
+func (h *Hub) Advertise(url string, watched bool) (end func(), err error) {
+	var roots []string
+	for _, r := range h.Repos() {
+		roots = append(roots, r.Root)
+	}
+	return approval.Advertise(url, roots, watched)
 }
 
 // Close closes every repository.

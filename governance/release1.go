@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 
+	"remit/governance/internal/enforce"
+
 	"remit/governance/internal/gate"
 	"remit/internal/fault"
 	"remit/internal/spec/config"
@@ -47,7 +49,7 @@ type Verdict struct {
 }
 
 // convert returns a change as the gate takes it, under the present policy.
-func (r *Repo) convert(old Change) (*Policy, gate.Change, *Call, error) {
+func (r *Repo) convert(old Change) (*Policy, gate.Change, *enforce.Call, error) {
 	p, err := r.Policy()
 	if err != nil {
 		return nil, gate.Change{}, nil, err
@@ -56,7 +58,7 @@ func (r *Repo) convert(old Change) (*Policy, gate.Change, *Call, error) {
 	if p.Config.Autonomy != config.Autonomous && p.Config.Mode != config.Observe {
 		c.Review = old.Risks
 	}
-	call := &Call{Class: ChangeClass}
+	call := &enforce.Call{Class: enforce.ChangeClass}
 	if old.Call != "" {
 		call.Key = strings.Join(append([]string{old.Call}, old.Paths()...), "\x00")
 	}
@@ -77,7 +79,7 @@ func (r *Repo) Decide(old Change) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
-	permit, err := r.Try(p, c, call.Consent)
+	permit, err := r.enforcer.Try(p, c, call.Consent)
 	if question, asks := errors.AsType[*gate.Question](err); asks {
 		return Verdict{Ask: question.Reasons()}, nil
 	} else if refusal, refused := errors.AsType[*fault.Error](err); refused && refusal.Code != fault.Config {
@@ -98,7 +100,7 @@ func (r *Repo) Judge(ctx context.Context, old *Change) (Verdict, error) {
 	if err != nil {
 		return verdict, r.Refuse(ctx, old.Cause, err)
 	}
-	err = r.Admit(ctx, c, call)
+	err = r.enforcer.Admit(ctx, c, call)
 	old.Grants = call.Grants
 	return verdict, err
 }
@@ -111,7 +113,7 @@ func (r *Repo) Apply(ctx context.Context, old Change) (*Outcome, error) {
 	if err != nil {
 		return nil, r.Refuse(ctx, old.Cause, err)
 	}
-	return r.ApplyChange(ctx, c, call, Steps{})
+	return r.enforcer.Apply(ctx, c, call, enforce.Steps{})
 }
 
 // Record records a change that is already on disk. What the gate would not have
@@ -123,7 +125,7 @@ func (r *Repo) Record(ctx context.Context, old Change) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	done, err := r.Reconcile(ctx, p, c, call.Consent, old.Tool)
+	done, err := r.enforcer.Reconcile(ctx, p, c, call.Consent, old.Tool)
 	return cmp.Or(done.Outcome, &Outcome{}), err
 }
 
@@ -132,7 +134,7 @@ func (r *Repo) Record(ctx context.Context, old Change) (*Outcome, error) {
 //
 // Deprecated: Use [Work.BeforeCommand].
 func (w *Work) JudgeCommand(ctx context.Context, cmd Command) (*Judgement, error) {
-	return w.PreviewOwnShell(ctx, cmd)
+	return w.Repo.commands.PreviewOwnShell(ctx, w.caller(), cmd)
 }
 
 // ApproveCommand asks a person about a command, for a client that cannot.
@@ -142,7 +144,7 @@ func (w *Work) ApproveCommand(ctx context.Context, cmd Command, reasons []string
 	if len(reasons) == 0 {
 		return nil
 	}
-	call := w.Repo.CallOf(cmd)
+	call := w.Repo.commands.CallOf(cmd)
 	grant, err := w.Repo.Require(ctx, Request{
 		Cause: w.Cause, Title: call.Title, Detail: call.Intro, Reasons: reasons, Key: call.Key, Class: call.Class + strings.Join(reasons, "; "),
 	})
@@ -157,7 +159,7 @@ func (w *Work) ApproveCommand(ctx context.Context, cmd Command, reasons []string
 //
 // Deprecated: Use [Work.BeforeCommand].
 func (w *Work) BeginAudit(ctx context.Context, key string, cmd Command) error {
-	return w.KeepBaseline(ctx, key, cmd, *cmp.Or(w.approved, &gate.Consent{}))
+	return w.Repo.commands.KeepBaseline(ctx, w.caller(), key, cmd, *cmp.Or(w.approved, &gate.Consent{}))
 }
 
 // EndAudit compares the workspace with the state that was kept under a key.
@@ -169,9 +171,9 @@ func (r *Repo) EndAudit(ctx context.Context, key string) (*Execution, error) {
 
 // Rescue is deferred to turn a panic into an error.
 //
-// Deprecated: Use [RecoverPanic].
+// Deprecated: Use [fault.RecoverPanic].
 func Rescue(err *error) {
 	if cause := recover(); cause != nil {
-		*err = panicked(cause)
+		*err = fault.FromPanic(cause)
 	}
 }

@@ -1,82 +1,104 @@
-// Package governance is the one gate behind all of remit's doors.
+// Package governance is what remit's doors call: the MCP tools, the hooks, the
+// command line, the dashboard and delegated tasks. It knows nothing of MCP.
 //
-// A door (an MCP tool, a hook, a command, a task) describes what an agent wants
-// as a [Change]: some files, under one intent. decide, in gate.go, judges it by
-// the [Policy] alone. [Repo.Apply] makes it and records it, or records the
-// refusal. Where the gate wants a person, a [Request] waits for one.
+// A [Hub] is the repositories that one process serves, and a [Repo] is one of
+// them. A [Session] holds what belongs to one connection. A [Work] is one call
+// under one intent.
 //
-// A [Session] holds what belongs to one connection: the workspace and intents
-// that it selected, and what it has read. A [Work] is one call under one intent.
-// Nothing here knows of MCP.
+// This package only wires its parts together. They are under internal/, so that
+// the compiler keeps a door from reaching past the gate. Each imports only those
+// below it:
+//
+//	files, command, guidance, report   what a door asks for
+//	enforce                            carries out the gate's verdicts
+//	completion                         checks, phases and receipts
+//	contracts, violation               the oracle; standing violations
+//	approval                           requests to a person
+//	intents, setup, jobs               the intents file; remit's own files; long calls
+//	change                             the lock, the journal and the ledger
+//	gate                               the verdict, with no I/O
 package governance
 
 import (
-	"context"
-	"os"
-	"sync"
-	"sync/atomic"
-
+	"remit/governance/internal/approval"
+	"remit/governance/internal/change"
+	"remit/governance/internal/command"
+	"remit/governance/internal/completion"
+	"remit/governance/internal/contracts"
+	"remit/governance/internal/enforce"
+	"remit/governance/internal/files"
+	"remit/governance/internal/guidance"
+	"remit/governance/internal/guidance/lessons"
+	"remit/governance/internal/guidance/monitor"
+	"remit/governance/internal/intents"
+	"remit/governance/internal/jobs"
+	"remit/governance/internal/report"
+	"remit/governance/internal/setup"
+	"remit/governance/internal/violation"
 	"remit/internal/workspace"
-	"remit/internal/workspace/journal"
 	"remit/trace"
 )
 
 // Repo is a workspace under remit's governance. It is safe for concurrent use,
 // and any number of processes may have the same one open.
+//
+// Its methods are those of the small interfaces in services.go.
 type Repo struct {
 	*workspace.Workspace
 	Ledger *trace.Ledger
 	Index  *trace.Index
 
-	journal    *journal.Journal
-	lastPolicy atomic.Pointer[Policy]
-	excluded   sync.Once
-	mapper     mapper
+	recorder
+	initializer
+	intentEditor
+	approver
+	notifier
+	jobTracker
+	violationKeeper
+	contractChecker
+	verifier
+	commandJudge
+	briefer
+	lessonReader
+	reporter
+	sweeper
 
-	// Work that outlives its call runs under life, and is counted in running.
-	life    context.Context
-	stop    context.CancelFunc
-	running sync.WaitGroup
+	services
+}
 
-	conformance conformance
-	monitor     monitor
+// services are a repository's parts in full, for [Work] to call.
+type services struct {
+	store      *change.Store
+	intents    *intents.Service
+	approvals  *approval.Service
+	jobs       *jobs.Service
+	contracts  *contracts.Service
+	lessons    *lessons.Service
+	completion *completion.Service
+	enforcer   *enforce.Service
+	files      *files.Service
+	commands   *command.Service
+	guidance   *guidance.Service
 }
 
 // Open returns the workspace's Repo. It touches no file.
 func Open(ws *workspace.Workspace) *Repo {
-	ledger := trace.Open(ws)
-	r := &Repo{Workspace: ws, Ledger: ledger, Index: trace.NewIndex(ledger), journal: journal.Open(ws)}
-	r.life, r.stop = context.WithCancel(context.Background())
-	return r
-}
-
-// Close cancels background work, and brings the intent map up to date.
-func (r *Repo) Close() {
-	r.stop()
-	r.running.Wait()
-	r.flushMap()
-	r.Index.Close()
-}
-
-// Recover finishes whatever a crash interrupted. Every change does so first; a
-// process that may only read calls this when it starts.
-func (r *Repo) Recover(ctx context.Context) error {
-	if _, err := os.Stat(r.StateDir); err != nil || !r.Governed() {
-		return nil
+	store, monitors := change.Open(ws), new(monitor.ByIntent)
+	initializer := setup.New(store)
+	s := services{store: store, jobs: jobs.New(store), intents: intents.New(store, initializer)}
+	s.approvals = approval.New(store, s.intents)
+	violations := violation.New(store, s.approvals)
+	s.contracts = contracts.New(store, initializer, s.approvals)
+	s.lessons = lessons.New(store, s.intents, s.approvals)
+	s.completion = completion.New(store, s.intents, s.approvals, violations, s.contracts, s.lessons)
+	s.enforcer = enforce.New(store, s.intents, s.approvals, violations, s.contracts, s.completion, monitors)
+	s.files = files.New(store, s.enforcer)
+	s.commands = command.New(store, s.intents, violations, s.enforcer)
+	s.guidance = guidance.New(store, s.intents, s.approvals, s.contracts, s.completion, s.lessons, monitors)
+	return &Repo{
+		Workspace: ws, Ledger: store.Ledger, Index: store.Index, services: s,
+		recorder: store, initializer: initializer, intentEditor: s.intents, approver: s.approvals, notifier: s.approvals,
+		jobTracker: s.jobs, violationKeeper: violations, contractChecker: s.contracts, verifier: s.completion,
+		commandJudge: s.commands, briefer: s.guidance, lessonReader: s.lessons, reporter: report.New(store, violations), sweeper: s.enforcer,
 	}
-	return r.Locked(ctx, func(*trace.Writer) error { return nil })
-}
-
-// Locked runs do while no other goroutine or process can change or record anything.
-func (r *Repo) Locked(ctx context.Context, do func(*trace.Writer) error) error {
-	r.excluded.Do(r.excludeLocalFiles)
-	w, err := r.Ledger.Lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer w.Unlock()
-	if err := r.resume(w); err != nil {
-		return err
-	}
-	return do(w)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"remit/governance/internal/files"
+
 	"remit/internal/fault"
 	"remit/internal/workspace/state"
 )
@@ -17,7 +19,7 @@ type Pin struct {
 }
 
 // Session is what belongs to one connection. Several agents may share one, so
-// once it has chosen more than one workspace or intent, it guesses no more.
+// once it has chosen more than one workspace or intent, each change must name its own.
 type Session struct {
 	Hub       *Hub
 	Pin       Pin
@@ -28,29 +30,65 @@ type Session struct {
 	chosen   []*Repo            // the workspaces selected, the latest last
 	selected map[*Repo][]string // the intents selected, the latest last
 	held     map[*Repo]*state.Presence
-	views    map[viewKey]*view
+	views    map[*Repo]*files.Views
 }
 
 // Connect starts a session.
 func (h *Hub) Connect(pin Pin) *Session {
 	return &Session{
 		Hub: h, Pin: pin, id: state.NewID("con"),
-		selected: map[*Repo][]string{}, held: map[*Repo]*state.Presence{}, views: map[viewKey]*view{},
+		selected: map[*Repo][]string{}, held: map[*Repo]*state.Presence{}, views: map[*Repo]*files.Views{},
 	}
 }
 
 // URL identifies the connection in the ledger.
 func (s *Session) URL() string { return "remit://connections/" + s.id }
 
-// Close lets go of the session's intents.
+// Close releases the session's intents.
 func (s *Session) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for r, presence := range s.held {
-		_ = r.holds().Delete(s.id) // the next session to look clears away one that is left
+		r.guidance.Release(s.id)
 		presence.End()
 	}
 	clear(s.held)
+}
+
+// viewsOf returns what the connection has seen of a repository's files, or nil
+// if there is no connection.
+func (s *Session) viewsOf(r *Repo) *files.Views {
+	if s == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.views[r] == nil {
+		s.views[r] = new(files.Views)
+	}
+	return s.views[r]
+}
+
+// keepSelection remembers the intent that a call has selected, and shows it to
+// other processes.
+func (s *Session) keepSelection(w *Work) error {
+	r := w.Repo
+	s.Choose(r)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	known := slices.Contains(s.selected[r], w.Intent)
+	s.selected[r] = moveLast(s.selected[r], w.Intent)
+	if known {
+		return nil
+	}
+	if s.held[r] == nil {
+		presence, err := state.Announce(r.StateDir, s.id)
+		if err != nil {
+			return err
+		}
+		s.held[r] = presence
+	}
+	return r.guidance.Hold(s.id, w.Actor.Client, s.selected[r])
 }
 
 // Choose selects a workspace.

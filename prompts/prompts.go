@@ -48,7 +48,7 @@ func Add(server *mcp.Server, session func(*mcp.ServerSession) *governance.Sessio
 }
 
 func (p prompt) render(ctx context.Context, session *governance.Session, args map[string]string) (_ string, err error) {
-	defer governance.RecoverPanic(&err)
+	defer fault.RecoverPanic(&err)
 	for _, arg := range p.Arguments {
 		if arg.Required && strings.TrimSpace(args[arg.Name]) == "" {
 			return "", fault.New(fault.Validation, "%s is required.", arg.Name).Then("Give it, and ask again.")

@@ -76,7 +76,7 @@ type target struct {
 }
 
 func (t target) read(ctx context.Context) (content []byte, err error) {
-	defer governance.RecoverPanic(&err)
+	defer fault.RecoverPanic(&err)
 	return t.Read(ctx, t.repo, t.id)
 }
 

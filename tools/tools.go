@@ -94,7 +94,7 @@ type tool struct {
 // define pairs a definition with its handler.
 func define[In, Out any](d definition, handle func(context.Context, *call, In) (Out, error)) tool {
 	return tool{d, reflect.TypeFor[In](), func(ctx context.Context, c *call) (_ any, err error) {
-		defer governance.RecoverPanic(&err)
+		defer fault.RecoverPanic(&err)
 		var in In
 		if err := decodeArguments(c.req.Params.Arguments, &in); err != nil {
 			return nil, err

@@ -29,7 +29,7 @@ type clone struct {
 
 // run is the [task.Handler] of the run step.
 func (c clone) run(ctx context.Context, claim *task.Claim) (err error) {
-	defer governance.RecoverPanic(&err)
+	defer fault.RecoverPanic(&err)
 	t, _ := claim.Task()
 	if t.Status.Finished() {
 		return nil

@@ -23,7 +23,7 @@ type Lander struct{ Repo *governance.Repo }
 
 // Land is the [task.Handler] of the land step.
 func (l *Lander) Land(ctx context.Context, claim *task.Claim) (err error) {
-	defer governance.RecoverPanic(&err)
+	defer fault.RecoverPanic(&err)
 	t, _ := claim.Task()
 	if !t.Status.Finished() {
 		if err := l.land(ctx, claim, t); err != nil {

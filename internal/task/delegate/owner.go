@@ -29,7 +29,7 @@ func branchOf(id string) string { return "remit/" + id }
 
 // send is the [task.Handler] of the send step.
 func (o owner) send(ctx context.Context, claim *task.Claim) (err error) {
-	defer governance.RecoverPanic(&err)
+	defer fault.RecoverPanic(&err)
 	t, _ := claim.Task()
 	if t.Status.Finished() {
 		return nil
@@ -73,7 +73,7 @@ func (o owner) send(ctx context.Context, claim *task.Claim) (err error) {
 
 // land is the [task.Handler] of the land step.
 func (o owner) land(ctx context.Context, claim *task.Claim) (err error) {
-	defer governance.RecoverPanic(&err)
+	defer fault.RecoverPanic(&err)
 	t, _ := claim.Task()
 	lander := &Lander{Repo: o.repo}
 	missing := o.receive(ctx, t)

@@ -64,7 +64,7 @@ type run struct {
 
 // Run is the [task.Handler] of the run step.
 func (r *Runner) Run(ctx context.Context, claim *task.Claim) (err error) {
-	defer governance.RecoverPanic(&err)
+	defer fault.RecoverPanic(&err)
 	t, _ := claim.Task()
 	dir, err := treeDir(r.Repo.Root, t.ID)
 	if err != nil {

@@ -3,6 +3,7 @@ package words
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -38,4 +39,15 @@ func List(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:named], ", "), len(names)-named)
 	}
 	return strings.Join(names, ", ")
+}
+
+// Distinct trims some texts, and leaves out those that are empty or repeated.
+func Distinct(texts []string) []string {
+	var trimmed []string
+	for _, text := range texts {
+		if text = strings.TrimSpace(text); text != "" && !slices.Contains(trimmed, text) {
+			trimmed = append(trimmed, text)
+		}
+	}
+	return trimmed
 }

@@ -1,0 +1,53 @@
+package change
+
+import (
+	"path"
+	"path/filepath"
+
+	"remit/governance/internal/gate"
+
+	"remit/internal/fault"
+	"remit/internal/workspace"
+	"remit/internal/workspace/journal"
+)
+
+// CheckFiles makes sure that a change's files are within the limits, and that
+// its paths are what they seem.
+func (s *Store) CheckFiles(files []gate.File) error {
+	deleted := map[string]bool{}
+	for _, f := range files {
+		deleted[f.Path] = f.After == nil
+	}
+	for _, f := range files {
+		if size := len(f.After.Bytes()); size > workspace.MaxFileBytes {
+			return workspace.TooLarge(f.Path, int64(size))
+		}
+		if err := s.checkWay(f.Path, deleted); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkWay makes sure that only real folders lead to a file, so that the path
+// that the gate judged is the one that changes.
+func (s *Store) checkWay(file string, deleted map[string]bool) error {
+	if !filepath.IsLocal(file) || path.Clean(file) != file {
+		return fault.New(fault.OutsideWorkspace, "%s is not a path inside the workspace", file).Then("Use a path from the repository root.")
+	}
+	for i, char := range file {
+		if char != '/' {
+			continue
+		}
+		dir := file[:i]
+		switch kind, exists := s.Kind(dir); {
+		case !exists || deleted[dir]:
+			return nil
+		case kind.IsRegular():
+			return fault.New(fault.Validation, "%s is a file, so %s cannot be made inside it", dir, file).Then("Choose another path.")
+		case !kind.IsDir():
+			return journal.Stale(dir)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package change
+
+import (
+	"cmp"
+	"slices"
+
+	"remit/governance/internal/gate"
+	"remit/internal/oracle"
+	"remit/internal/source"
+	"remit/internal/source/lang"
+	"remit/trace"
+)
+
+// classify returns a change's mutation class. It runs while the disk syncs.
+// What the agent declared counts only where remit cannot parse a file.
+func classify(files []gate.File, declared string) string {
+	class, moved := trace.Refactor, gate.Origins(files)
+	for _, f := range files {
+		before := f.Before
+		if f.From != "" {
+			before = moved[f.From]
+		}
+		if _, isOrigin := moved[f.Path]; isOrigin && f.After == nil {
+			continue
+		}
+		was, readBefore := source.Outline(f.Path, before.Bytes())
+		is, readAfter := source.Outline(f.Path, f.After.Bytes())
+		switch {
+		case !readBefore || !readAfter || before.IsLink() || f.After.IsLink():
+			class = cmp.Or(declared, trace.Evolution)
+		case before == nil || f.After == nil || !source.SameOutline(was, is):
+			return trace.Evolution
+		}
+	}
+	return class
+}
+
+// symbolsOf returns the names that a file declares.
+func (s *Store) symbolsOf(path string) (names []string) {
+	if source.Language(path) == "" {
+		return nil
+	}
+	content, _ := s.Read(path) // a file that cannot be read is listed without symbols
+	outline, _ := source.Outline(path, content.Bytes())
+	seen := map[string]bool{}
+	for _, d := range outline {
+		minor := slices.Contains([]lang.Kind{lang.Field, lang.Property, lang.Constructor, lang.Export}, d.Kind)
+		if name := d.FullName(); !minor && oracle.Chosen(d.Name) && !seen[name] {
+			names, seen[name] = append(names, name), true
+		}
+	}
+	return names
+}

@@ -1,0 +1,56 @@
+package change
+
+import (
+	"time"
+
+	"remit/internal/command/transact"
+	"remit/internal/workspace"
+	"remit/trace"
+)
+
+// WithoutOthers leaves out what remit has written or recorded since a
+// baseline. Where the command changed such a file further, its change
+// starts from the recorded content.
+func (s *Store) WithoutOthers(files []transact.File, ledgerSize int64, since time.Time) ([]transact.File, error) {
+	if len(files) == 0 {
+		return nil, nil
+	}
+	recorded := map[string]string{}
+	for entry, err := range trace.ScanFile(s.Ledger.Path(), ledgerSize) {
+		if err != nil {
+			return nil, err
+		}
+		if entry.Intact() {
+			for _, f := range entry.Record().Metadata.Files {
+				recorded[f.Path] = f.AfterHash
+			}
+		}
+	}
+	var rest []transact.File
+	for _, f := range files {
+		hash, others := recorded[f.Path]
+		if own, _, _ := s.ownFiles().Get(f.Path); own.Time.After(since) && own.Hash == f.After.Hash() || others && hash == f.After.Hash() {
+			continue
+		}
+		if others {
+			f.Before = s.journalled(f.Path, hash, f.Before)
+		}
+		rest = append(rest, f)
+	}
+	return rest, nil
+}
+
+// journalled returns the content with a hash that a change once gave a path.
+func (s *Store) journalled(path, hash string, otherwise *workspace.Content) *workspace.Content {
+	for entry, err := range s.journal.Entries() {
+		if err != nil {
+			break
+		}
+		for _, f := range entry.Files {
+			if f.Path == path && f.After.Hash() == hash {
+				return f.After
+			}
+		}
+	}
+	return otherwise
+}

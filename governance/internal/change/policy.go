@@ -1,0 +1,111 @@
+package change
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"remit/governance/internal/gate"
+	"remit/internal/spec/config"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/yamlfile"
+	"remit/internal/workspace"
+)
+
+// Policy reads the policy as it stands.
+func (s *Store) Policy() (*gate.Policy, error) {
+	p, err := s.ParsedPolicy()
+	if err != nil {
+		return nil, err
+	}
+	return p.WithLinks(s.linkTargets()), nil
+}
+
+// ParsedPolicy is a quicker [Repo.Policy] for a caller that will not ask which
+// paths are protected. It compares the files' contents and not their times, so
+// that no edit can go unnoticed, and parses them only when they differ.
+func (s *Store) ParsedPolicy() (*gate.Policy, error) {
+	var sources gate.Sources
+	for i, name := range gate.PolicyFiles {
+		var err error
+		if sources[i], err = yamlfile.Read(s.Path(name), name); err != nil {
+			return nil, err
+		}
+	}
+	if last := s.lastPolicy.Load(); last != nil {
+		if known := last.Sources(); slices.EqualFunc(known[:], sources[:], bytes.Equal) {
+			return last, nil
+		}
+	}
+	p, err := gate.ParsePolicy(sources)
+	if err == nil {
+		s.lastPolicy.Store(p)
+	}
+	return p, err
+}
+
+// PolicyFrom returns the policy that was in force when its files held the sources.
+func (s *Store) PolicyFrom(sources gate.Sources) (*gate.Policy, error) {
+	p, err := gate.ParsePolicy(sources)
+	if err != nil {
+		return nil, err
+	}
+	return p.WithLinks(s.linkTargets()), nil
+}
+
+// linkTargets returns the places in the tree to which protected paths lead. A
+// link can appear at any time, so this is never cached.
+func (s *Store) linkTargets() []string {
+	paths := gate.Linkable()
+	if s.Git != nil {
+		gitDir := s.Git.CommonDir
+		if gitDir == s.Path(".git") {
+			gitDir = ".git"
+		}
+		paths = append(paths, gitDir, filepath.Join(gitDir, "hooks"))
+	}
+	var targets []string
+	absent := "" // most of the paths are in folders that do not exist, and are listed by folder
+	for _, path := range paths {
+		if folder, _, nested := strings.Cut(path, "/"); nested && folder != "" && folder != workspace.Orchestration && folder != ".git" {
+			if folder == absent {
+				continue
+			} else if _, exists := s.Kind(folder); !exists {
+				absent = folder
+				continue
+			}
+		}
+		if real, err := s.Resolve(path); err == nil && real != filepath.ToSlash(path) && real != "." {
+			targets = append(targets, strings.ToLower(real))
+		}
+	}
+	return targets
+}
+
+// OpenIntent returns the policy and an intent, or INTENT_REQUIRED if that is not open.
+func (s *Store) OpenIntent(id string) (*gate.Policy, *intent.Intent, error) {
+	p, err := s.Policy()
+	if err != nil {
+		return nil, nil, err
+	}
+	in, err := p.Open(id)
+	return p, in, err
+}
+
+// ReadPolicy returns what may be read under an intent. Reading must go on while
+// the policy is broken, so it then hides as many secrets files as are known.
+func (s *Store) ReadPolicy(id string) gate.ReadPolicy {
+	if p, err := s.ParsedPolicy(); err == nil {
+		return p.ReadPolicy(id)
+	}
+	if data, err := yamlfile.Read(s.Path(config.File), config.File); err == nil {
+		if c, err := config.Parse(data); err == nil {
+			return gate.ReadPolicyOf(c.Secrets)
+		}
+	}
+	if last := s.lastPolicy.Load(); last != nil {
+		return last.ReadPolicy("")
+	}
+	return gate.ReadPolicyOf(nil)
+}

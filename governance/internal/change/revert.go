@@ -1,0 +1,121 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"remit/governance/internal/gate"
+	"remit/internal/fault"
+	"remit/internal/text/textdiff"
+	"remit/internal/text/words"
+	"remit/internal/workspace"
+	"remit/internal/workspace/journal"
+	"remit/trace"
+)
+
+// Revert undoes the changes of the cause's intent, and nobody else's: all of
+// them, or none if someone has since rewritten the same lines. It returns what
+// it changed or, on a dry run, would. It is a person's act, so no scope limits it.
+func (s *Store) Revert(ctx context.Context, cause gate.Cause, dryRun bool) ([]gate.File, error) {
+	p, err := s.Policy()
+	if err != nil {
+		return nil, err
+	}
+	cause.Tool = trace.RevertTool
+	c := gate.Change{Cause: cause, Revert: true}
+	err = s.Locked(ctx, func(w *trace.Writer) error {
+		entries, err := s.keptChanges(cause.Intent)
+		if err != nil {
+			return err
+		}
+		if c.Files, err = s.undo(entries); err != nil || dryRun || len(c.Files) == 0 {
+			return err
+		}
+		permit, err := gate.Gate{Policy: p}.Admit(c, gate.Consent{})
+		if err := cmp.Or(err, s.CheckFiles(c.Files)); err != nil {
+			return err
+		}
+		_, err = s.Commit(w, permit)
+		return err
+	})
+	return c.Files, err
+}
+
+// keptChanges returns an intent's changes since it was last reverted, oldest first.
+func (s *Store) keptChanges(id string) ([]journal.Entry, error) {
+	wanted := map[string]bool{}
+	filter := trace.Filter{Intent: id, Event: trace.WriteEnd}
+	for entry, err := range trace.ScanFile(s.Ledger.Path(), 0) {
+		if err != nil {
+			return nil, err
+		} else if !entry.Linked() || !filter.Match(entry) {
+			continue
+		}
+		if record := entry.Record(); record.ToolName == trace.RevertTool {
+			clear(wanted)
+		} else {
+			wanted[record.ID] = true
+		}
+	}
+	var kept []journal.Entry
+	for entry, err := range s.journal.Entries() {
+		if err != nil {
+			return nil, err
+		} else if wanted[entry.ID] {
+			kept = append(kept, entry)
+		}
+	}
+	if len(kept) < len(wanted) {
+		return nil, fault.New(fault.NotFound, "remit no longer has what %d of %s's %d changes replaced", len(wanted)-len(kept), id, len(wanted)).
+			Then("Nothing was changed. Undo them with git; `remit trace log --intent %s` lists them.", id)
+	}
+	return kept, nil
+}
+
+// undo works out what each file would hold without the changes.
+func (s *Store) undo(entries []journal.Entry) ([]gate.File, error) {
+	files, tangled := map[string]*gate.File{}, map[string]bool{}
+	for _, entry := range slices.Backward(entries) {
+		for _, f := range entry.Files {
+			if files[f.Path] == nil {
+				present, err := s.Read(f.Path)
+				if err != nil {
+					return nil, err
+				}
+				files[f.Path] = &gate.File{Path: f.Path, Before: present, After: present}
+			}
+			var ok bool
+			if files[f.Path].After, ok = without(f, files[f.Path].After); !ok {
+				tangled[f.Path] = true
+			}
+		}
+	}
+	if paths := slices.Sorted(maps.Keys(tangled)); len(paths) > 0 {
+		return nil, gate.WithPaths(paths, fault.New(fault.StaleFile, "Stale File: someone has since rewritten what the intent changed in %s.", words.List(paths))).
+			Then("Nothing was changed. Revert the later intent first, or undo those lines by hand and run this again.")
+	}
+	var changes []gate.File
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if f := files[path]; !f.Before.Same(f.After) || f.Before != nil && f.Before.Mode != f.After.Mode {
+			changes = append(changes, *f)
+		}
+	}
+	return changes, nil
+}
+
+// without takes one change out of what its file holds now.
+func without(f gate.File, present *workspace.Content) (*workspace.Content, bool) {
+	if present == nil || f.Before == nil || f.After == nil || present.IsLink() || f.Before.IsLink() || f.After.IsLink() {
+		return f.Before, present.Same(f.After) || present.Same(f.Before)
+	}
+	undone, ok := &workspace.Content{Data: present.Data, Mode: present.Mode}, true
+	if present.Mode == f.After.Mode {
+		undone.Mode = f.Before.Mode
+	}
+	if !present.Same(f.Before) { // else a person has undone it already
+		undone.Data, ok = textdiff.Undo(f.Before.Data, f.After.Data, present.Data)
+	}
+	return undone, ok
+}

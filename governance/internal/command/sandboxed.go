@@ -1,0 +1,87 @@
+package command
+
+import (
+	"context"
+	"errors"
+
+	"remit/governance/internal/enforce"
+
+	"remit/governance/internal/gate"
+	"remit/internal/command/transact"
+	"remit/internal/fault"
+)
+
+// inSandbox runs the command over a copy of the workspace, and lands what it
+// changed only if the gate admits all of it.
+func (x *run) inSandbox(ctx context.Context) error {
+	site := x.s.store.Site(x.policy)
+	refuse := func(err error) error {
+		if errors.Is(err, transact.ErrNoSandbox) {
+			return err
+		}
+		return x.s.store.Refuse(ctx, x.Cause, err)
+	}
+	// The sandbox holds back every write, so only the command's text is judged now.
+	plan := gate.Plan{Cause: x.Cause, Command: x.analysis}
+	// Nobody is asked about a command that cannot run, or whose writes would be
+	// refused beforehand for want of a sandbox.
+	if site.Mode == transact.Off || len(x.policy.ReasonsToAsk(x.analysis)) > 0 {
+		if err := site.Probe(ctx); err != nil {
+			return refuse(err)
+		}
+	}
+	if err := x.prepare(ctx, plan); err != nil {
+		return err
+	}
+	if err := x.noteStart(ctx); err != nil {
+		return err
+	}
+	site.ExpectChanges = !x.readOnly()
+	tx, err := site.Begin(ctx, x.program())
+	if err != nil {
+		return refuse(err)
+	}
+	defer x.s.store.Go(tx.Close) // the answer need not wait for it
+	x.ran(tx.Result, transact.Sandboxed)
+	switch {
+	case tx.TimedOut:
+		return x.timedOut("Nothing that it changed was kept.")
+	case x.readOnly() && tx.Empty():
+		return nil
+	}
+	return x.land(ctx, tx)
+}
+
+// land judges what a sandboxed command changed, by the rules in force now, and
+// makes the change.
+func (x *run) land(ctx context.Context, tx *transact.Tx) error {
+	c := x.change(tx.Outcome)
+	// Git's objects and ignored output land around the files, so the whole
+	// change is judged before any of it does.
+	if !x.readOnly() || !c.Empty() {
+		if err := x.s.enforcer.Admit(ctx, c, &x.call); fault.Is(err, fault.ApprovalRequired) || fault.Is(err, fault.Rejected) {
+			return err
+		} else if err != nil {
+			refusal := fault.From(err)
+			return refusal.Then("None of the command's changes were kept. %s", refusal.Next)
+		}
+	}
+	c.Payload = x.payload() // it names the approval, if there has just been one
+	applied := false
+	err := tx.Commit(ctx, func() error {
+		applied = true
+		if len(c.Files) == 0 {
+			return nil
+		}
+		out, err := x.s.enforcer.Apply(ctx, c, &x.call, enforce.Steps{})
+		if err == nil {
+			x.recorded(c.Files, out)
+		}
+		return err
+	})
+	if err != nil && !applied { // Apply records its own refusals
+		return x.s.store.Refuse(ctx, x.Cause, err)
+	}
+	x.result.FromGit = len(tx.FromCommits)
+	return err
+}

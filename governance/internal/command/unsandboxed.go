@@ -1,0 +1,133 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"remit/governance/internal/violation"
+
+	"remit/governance/internal/gate"
+	"remit/internal/command/shell"
+	"remit/internal/command/transact"
+	"remit/internal/fault"
+	"remit/internal/text/words"
+)
+
+// baseline is what is kept from before a command that runs without the sandbox.
+// The policy is part of it, since the command can rewrite that.
+type baseline struct {
+	Cause    gate.Cause         `json:"cause"`
+	Line     string             `json:"command"`
+	Dir      string             `json:"cwd"`
+	Policy   gate.Sources       `json:"policy"`
+	Ledger   int64              `json:"ledger_size"`
+	Time     time.Time          `json:"time"`
+	Snapshot *transact.Snapshot `json:"snapshot"` // nil if the command only reads
+	Consent  gate.Consent       `json:"consent,omitzero"`
+	Asked    []string           `json:"asked,omitempty"` // what the agent's client was told to ask
+	// Excused is set if the command was not asked about because it removes only scratch files.
+	Excused bool `json:"excused,omitempty"`
+}
+
+func (x *run) baseline(ctx context.Context) (b baseline, err error) {
+	b = baseline{
+		Cause: x.Cause, Line: x.Line, Dir: x.Dir, Policy: x.policy.Sources(), Ledger: x.s.store.Ledger.End(), Time: time.Now(),
+		Consent: x.call.Consent, Asked: x.call.ForClient, Excused: x.excused,
+	}
+	// Around a command that only reads, every change would be someone else's.
+	if !x.readOnly() {
+		b.Snapshot, err = x.s.store.Site(x.policy).Snapshot(ctx)
+	}
+	return b, err
+}
+
+// withoutSandbox runs the command on the real files, and compares them afterwards.
+func (x *run) withoutSandbox(ctx context.Context) error {
+	plan, err := x.plan(ctx, x.analysis.Writes())
+	if err != nil {
+		return err
+	}
+	if err := x.prepare(ctx, plan); err != nil {
+		return err
+	}
+	if err := x.noteStart(ctx); err != nil {
+		return err
+	}
+	before, err := x.baseline(ctx)
+	if err != nil {
+		return err
+	}
+	result, stopped := x.s.store.Site(x.policy).Run(ctx, x.program())
+	if stopped != nil && ctx.Err() == nil {
+		return stopped
+	}
+	x.ran(result, transact.Unsandboxed)
+	if result.TimedOut {
+		stopped = x.timedOut("What it had changed by then stands.")
+	}
+	return cmp.Or(x.compare(context.WithoutCancel(ctx), before), stopped)
+}
+
+// plan describes the writes that the command's text shows. Without the sandbox,
+// these are the only ones that can be stopped.
+func (x *run) plan(ctx context.Context, writes []shell.Write) (gate.Plan, error) {
+	plan := gate.Plan{Cause: x.Cause, Command: x.analysis}
+	if len(writes) == 0 {
+		return plan, nil
+	}
+	seen, err := x.s.store.Site(x.policy).Foresee(ctx, writes)
+	if fault.Is(err, fault.OutsideWorkspace) {
+		plan.Escape = fault.From(err)
+	} else if err != nil {
+		return plan, x.s.store.Refuse(ctx, x.Cause, err)
+	}
+	standing, err := x.s.violations.Breaches()
+	if err != nil {
+		return plan, err
+	}
+	targets := func(paths []string) (targets []gate.Target) {
+		for _, path := range paths {
+			// The agent may put back what it should not have changed.
+			if !slices.ContainsFunc(standing, func(b violation.Breach) bool { return b.Path == path }) {
+				targets = append(targets, gate.Target{Path: path, Deleted: seen.Deleted[path]})
+			}
+		}
+		return targets
+	}
+	plan.Targets, plan.IgnoredUserFiles = targets(seen.Files), seen.IgnoredUserFiles
+	for _, folder := range seen.Emptied {
+		plan.Emptied = append(plan.Emptied, targets(folder))
+	}
+	return plan, nil
+}
+
+// compare finds what has changed since a baseline, and takes that to the gate.
+func (x *run) compare(ctx context.Context, before baseline) error {
+	if before.Snapshot == nil {
+		return nil
+	}
+	o, err := x.s.store.Site(x.policy).Compare(ctx, before.Snapshot, []string{x.Line})
+	if err != nil {
+		return fault.New(fault.Internal, "the command has run, but what it changed could not be found out: %w", err).
+			Then("Ask a person to look at `git status`: nothing was recorded.")
+	}
+	if o.Files, err = x.s.store.WithoutOthers(o.Files, before.Ledger, before.Time); err != nil {
+		return err
+	}
+	// These two are no standing violations, since there is nothing to restore: the
+	// old content of an ignored file is not kept, and git still has both commits.
+	x.result.FromGit = len(o.FromCommits)
+	if len(o.FromCommits) > 0 && !x.analysis.History {
+		x.result.Warnings = append(x.result.Warnings, "Git took "+words.Count(len(o.FromCommits), "file")+" from existing commits while the command ran.")
+	}
+	if len(o.IgnoredUserFiles) > 0 {
+		x.result.Warnings = append(x.result.Warnings, "Ignored files that no build makes have changed: "+words.List(o.IgnoredUserFiles))
+	}
+	done, err := x.s.enforcer.Reconcile(ctx, x.policy, x.change(o), x.call.Consent, x.recordable())
+	if done.Outcome != nil {
+		x.recorded(done.Recorded, done.Outcome)
+	}
+	return err
+}

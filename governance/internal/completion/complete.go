@@ -1,0 +1,191 @@
+package completion
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"remit/governance/internal/change"
+	"remit/governance/internal/gate"
+
+	"remit/internal/fault"
+	"remit/internal/oracle"
+	"remit/internal/proof/receipt"
+	"remit/internal/spec/contract"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/workflow"
+	"remit/internal/workspace"
+	"remit/trace"
+)
+
+// Completion is the answer to asking for an intent to be completed.
+type Completion struct {
+	Passed  bool             `json:"passed"`
+	Checks  []receipt.Check  `json:"checks"`
+	Receipt *receipt.Receipt `json:"receipt,omitempty"`
+	Next    string           `json:"next,omitempty"`
+}
+
+// Failure returns what failed, for the monitor.
+func (c *Completion) Failure() string { return failureOf(c.Checks) }
+
+func failureOf(checks []receipt.Check) string {
+	all := Examination{Checks: checks}
+	return (&Examination{Checks: all.Failed()}).String()
+}
+
+// Complete runs an intent's checks, and completes it if they pass and a person
+// has agreed to whatever only a person can judge.
+func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary string) (*Completion, error) {
+	if cause.Actor.Task != "" {
+		return nil, s.store.Refuse(ctx, cause, fault.New(fault.Forbidden, "a delegated agent cannot complete its intent").Then("Finish your turn: remit then checks your work."))
+	}
+	if err := s.intents.StartAtHead(cause.Intent); err != nil {
+		return nil, err
+	}
+	p, in, err := s.intents.Open(ctx, cause)
+	if err != nil {
+		return nil, err
+	}
+	ph, err := s.Phase(in)
+	if err != nil {
+		return nil, err
+	}
+	if ph != nil && ph.Name != workflow.Done && (ph.Flow.After(ph.Name) != workflow.Done || slices.Contains(ph.Rules.Checks, workflow.Approval)) {
+		return nil, s.store.Refuse(ctx, cause, ph.Refusal(in.ID+" cannot be completed"))
+	}
+	x, err := s.examiner(ctx, p, in)
+	if err != nil {
+		return nil, err
+	}
+	whole, err := s.examineAll(ctx, cause, x, ph, func(pr Progress) bool { return pr.Awaiting })
+	if err != nil {
+		return nil, err
+	}
+	if len(x.Failed()) > 0 {
+		next, err := s.fallBack(cause, x, ph)
+		return &Completion{Checks: x.Checks, Next: next + "Fix what failed, then call complete_intent again."}, err
+	}
+	rec := &receipt.Receipt{Version: receipt.Version, Intent: in.ID, Summary: strings.TrimSpace(summary), Checks: x.Checks}
+	listing, err := x.store.List(ctx, x.now)
+	if err != nil {
+		return nil, err
+	}
+	if rec.Content = receipt.Describe(string(x.now), listing, in.Scope()); !whole {
+		rec.Content.Tree = ""
+	}
+	if err := s.signOff(ctx, cause, x, ph, rec); err != nil {
+		return nil, err
+	}
+	if err := s.issue(ctx, cause, x, rec); err != nil {
+		return nil, err
+	}
+	return &Completion{Passed: true, Checks: x.Checks, Receipt: rec}, nil
+}
+
+// examineAll runs the checks of completion, unless they have been run on the
+// same content and that result may be reused.
+func (s *Service) examineAll(ctx context.Context, cause gate.Cause, x *examiner, ph *gate.Phase, reuse func(Progress) bool) (whole bool, err error) {
+	plan := completionPlan(ph)
+	key, err := x.key(plan)
+	if err != nil {
+		return false, err
+	}
+	pr, err := s.Progress(cause.Intent)
+	if err != nil {
+		return false, err
+	}
+	if pr.Last != nil && pr.LastKey == key && reuse(pr) {
+		x.Examination = *pr.Last
+		x.Checks = slices.DeleteFunc(x.Checks, func(c receipt.Check) bool { return c.Name == "scope" })
+		return true, x.scope()
+	}
+	if err := x.run(ctx, plan, ph); err != nil {
+		return false, err
+	}
+	if err := x.findWeakened(ctx, plan, pr.Red); err != nil {
+		return false, err
+	}
+	if whole, err = x.steady(ctx); err != nil {
+		return false, err
+	} else if !whole {
+		key = ""
+	}
+	if err := x.scope(); err != nil {
+		return false, err
+	}
+	return whole, s.remember(ctx, cause, x, "completion", key)
+}
+
+// key names the content, and all that decides how it is checked.
+func (x *examiner) key(plan *workflow.Phase) (string, error) {
+	contracts, err := contract.Read(x.s.store.Root)
+	if err != nil {
+		return "", err
+	}
+	baseline, err := x.s.store.Read(oracle.BaselineFile)
+	if err != nil {
+		return "", err
+	}
+	encoded, err := json.Marshal([]any{x.base.Tree, x.now, x.ignored, plan, x.policy.Config.Verify, x.in.Criteria, x.in.Scope(), contracts, baseline.Hash()})
+	return workspace.Hash(encoded), err
+}
+
+// Unmet returns the checks that keep an intent from being completed. It
+// completes nothing and asks nobody, and is quick while nothing has changed.
+func (s *Service) Unmet(ctx context.Context, cause gate.Cause) ([]receipt.Check, error) {
+	p, in, err := s.store.OpenIntent(cause.Intent)
+	if err != nil {
+		return nil, err
+	}
+	ph, err := s.Phase(in)
+	if err != nil {
+		return nil, err
+	}
+	if ph != nil && ph.Flow.After(ph.Name) != workflow.Done {
+		return []receipt.Check{{Name: "workflow", Summary: fmt.Sprintf("%s is in phase %s. %s Then call tdflow_verify.", ph.Workflow, ph.Name, ph.Guide)}}, nil
+	}
+	x, err := s.examiner(ctx, p, in)
+	if err != nil {
+		return nil, err
+	}
+	_, err = s.examineAll(ctx, cause, x, ph, func(Progress) bool { return true })
+	return x.Failed(), err
+}
+
+// keepSnapshots is how long uncommitted content is kept for comparisons.
+const keepSnapshots = 90 * 24 * time.Hour
+
+// issue records the receipt, and only then marks the intent as completed.
+func (s *Service) issue(ctx context.Context, cause gate.Cause, x *examiner, rec *receipt.Receipt) error {
+	record, err := s.store.NewRecord(change.Note{Cause: cause, Event: trace.Verification, Action: receipt.Action, Shared: true, Payload: gate.Payload{"passed": true, "summary": x.summary(), "receipt": rec}})
+	if err != nil {
+		return err
+	}
+	err = s.store.Locked(ctx, func(writer *trace.Writer) error {
+		_, in, err := s.store.OpenIntent(cause.Intent)
+		if err != nil {
+			return err
+		}
+		if !slices.Equal(in.Criteria, x.in.Criteria) || !slices.Equal(in.Scope(), x.in.Scope()) {
+			return fault.New(fault.StaleFile, "Stale File: %s was edited in %s while its checks ran.", in.ID, intent.File).Then("Call complete_intent again.")
+		}
+		if err := writer.Append(record); err != nil {
+			return err
+		}
+		if err := writer.Sync(); err != nil {
+			return err
+		}
+		return s.intents.SetStatusLocked(writer, cause, intent.Completed)
+	})
+	if err != nil {
+		return err
+	}
+	rec.ID, rec.Time = record.ID, record.Timestamp
+	x.store.Prune(time.Now().Add(-keepSnapshots))
+	return cmp.Or(s.progresses().Delete(cause.Intent), s.startTests().Delete(cause.Intent))
+}

@@ -1,0 +1,248 @@
+package completion
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"remit/governance/internal/gate"
+
+	"remit/internal/command/transact"
+	"remit/internal/git/snapshot"
+	"remit/internal/proof/receipt"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/workflow"
+	"remit/internal/text/words"
+)
+
+// examiner runs checks on one working tree: the checkout, or a task's.
+type examiner struct {
+	Examination
+	s      *Service
+	policy *gate.Policy
+	in     *intent.Intent
+	site   transact.Site
+	store  *snapshot.Store
+	base   snapshot.Point // the start, with what others have done since
+	now    snapshot.Tree
+	// ignored is what the intent wrote where git does not look.
+	ignored map[string][]byte
+
+	ran map[string][]string // the tests that each command ran
+}
+
+// examiner prepares to examine the checkout as it is now.
+func (s *Service) examiner(ctx context.Context, p *gate.Policy, in *intent.Intent) (x *examiner, err error) {
+	x = &examiner{s: s, policy: p, in: in, site: s.store.Site(p), store: snapshot.Open(s.store.Workspace)}
+	start, err := s.intents.StartPoint(ctx, x.store, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	if x.base, err = x.withOthers(ctx, start); err != nil {
+		return nil, err
+	}
+	if x.now, err = x.store.Take(ctx); err != nil {
+		return nil, err
+	}
+	x.ignored, err = x.ignoredWrites(ctx)
+	return x, err
+}
+
+// Examine runs an intent's checks on code in another working tree of the
+// repository, which began as a revision and now holds a commit. They are those
+// of its phase if it has one, and else those of completion. Nothing is recorded,
+// and nobody is asked.
+func (s *Service) Examine(ctx context.Context, id, root, revision, commit string) (*Examination, error) {
+	p, in, err := s.store.OpenIntent(id)
+	if err != nil {
+		return nil, err
+	}
+	ph, err := s.Phase(in)
+	if err != nil {
+		return nil, err
+	}
+	x := &examiner{s: s, policy: p, in: in, base: snapshot.Point{Revision: revision}}
+	if x.site, err = s.store.Site(p).At(root); err != nil {
+		return nil, err
+	}
+	tree := *x.site.Workspace
+	if tree.StateDir, err = os.MkdirTemp("", "remit-examine-"); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(tree.StateDir)
+	x.store = snapshot.Open(&tree)
+	if x.base.Tree, err = x.store.OfCommit(ctx, revision); err != nil {
+		return nil, err
+	}
+	if x.now, err = x.store.OfCommit(ctx, commit); err != nil {
+		return nil, err
+	}
+	plan := completionPlan(nil)
+	if ph != nil {
+		plan = ph.Rules
+	}
+	if err := x.run(ctx, plan, ph); err != nil {
+		return nil, err
+	}
+	return &x.Examination, x.findWeakened(ctx, plan, snapshot.Point{})
+}
+
+// completionPlan returns the checks that complete an intent: the usual ones,
+// and what the last phase of its workflow adds.
+func completionPlan(ph *gate.Phase) *workflow.Phase {
+	plan := &workflow.Phase{Checks: []workflow.Check{workflow.Build, workflow.Test, workflow.Lint, workflow.Contracts, workflow.Criteria}}
+	if ph != nil {
+		last := ph.Flow.Phases[len(ph.Flow.Phases)-1]
+		plan.Run, plan.Sections = last.Run, last.Sections
+		if slices.Contains(last.Checks, workflow.Settled) {
+			plan.Checks = append(plan.Checks, workflow.Settled)
+		}
+	}
+	return plan
+}
+
+// run runs every check of a plan but a person's approval. Those that the
+// project has not set up are left out, except where a phase turns on the tests.
+func (x *examiner) run(ctx context.Context, plan *workflow.Phase, ph *gate.Phase) (err error) {
+	verify := x.policy.Config.Verify
+	for _, check := range plan.Checks {
+		switch check {
+		case workflow.Build:
+			if err = x.command(ctx, "build", verify.Build); err == nil && strings.TrimSpace(verify.Build) != "" && !x.Checks[len(x.Checks)-1].Passed {
+				x.Checks[len(x.Checks)-1].Summary += "; the other checks wait for the build"
+				return nil
+			}
+		case workflow.Test, workflow.TestFails, workflow.NewTestFails:
+			if verify.Test != "" || plan.Name != "" {
+				err = x.test(ctx, check)
+			}
+		case workflow.Lint:
+			err = x.command(ctx, "lint", verify.Lint)
+		case workflow.Contracts:
+			err = x.contracts(ctx)
+		case workflow.Criteria:
+			for _, c := range x.in.Criteria {
+				err = errors.Join(err, x.command(ctx, "criterion "+quote(c.Text), c.Run))
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, line := range plan.Run {
+		if err := x.command(ctx, "run "+quote(line), line); err != nil {
+			return err
+		}
+	}
+	if settled := slices.Contains(plan.Checks, workflow.Settled); settled || len(plan.Sections) > 0 {
+		return x.document(ph.Document, plan.Sections, settled)
+	}
+	return nil
+}
+
+func quote(text string) string { return `"` + words.Line(text, 80) + `"` }
+
+// The limits on what checks show, which keep a result under its size.
+const (
+	maxFailures    = 10
+	maxOutputBytes = 2000
+	maxDetailBytes = 12000
+)
+
+// add notes the result of a check on the work itself.
+func (x *examiner) add(c receipt.Check) {
+	x.Tested = true
+	x.note(c)
+}
+
+func (x *examiner) note(c receipt.Check) {
+	room := maxDetailBytes - len(x.String())
+	shown := 0
+	for shown < min(len(c.Failures), maxFailures) && (room > 0 || shown == 0) {
+		if room <= 0 {
+			c.Failures[0].Message = words.Line(c.Failures[0].Message, 120)
+		}
+		room -= len(c.Failures[shown].String())
+		shown++
+	}
+	if shown < len(c.Failures) {
+		c.Summary += fmt.Sprintf(" (the first %d of %d are listed)", shown, len(c.Failures))
+		c.Failures = c.Failures[:shown]
+	}
+	if room <= 0 {
+		c.Output = ""
+	}
+	x.Checks = append(x.Checks, c)
+}
+
+func (x *examiner) contracts(ctx context.Context) error {
+	result, err := x.s.contracts.NewViolations(ctx, x.site.Workspace.Root, x.base.Revision)
+	if result == nil || err != nil {
+		return err
+	}
+	c := receipt.Check{Name: "contracts", Passed: result.Passed, Summary: strings.TrimPrefix(result.Summary, "Passed: ")}
+	for _, message := range result.Faults() {
+		c.Failures = append(c.Failures, receipt.Failure{Message: message})
+	}
+	if len(result.Ran) > 0 {
+		x.add(c)
+	} else if len(c.Failures) > 0 {
+		x.note(c)
+	}
+	return nil
+}
+
+func (x *examiner) document(path string, sections []string, settled bool) error {
+	content, err := x.site.Workspace.Read(path)
+	if err != nil {
+		return err
+	}
+	c := receipt.Check{Name: "document", Summary: path + " has what the phase asks for"}
+	for _, heading := range workflow.MissingSections(string(content.Bytes()), sections) {
+		c.Failures = append(c.Failures, receipt.Failure{File: path, Message: fmt.Sprintf("needs a heading %q with text beneath", "## "+heading)})
+	}
+	for _, open := range workflow.OpenQuestions(string(content.Bytes())) {
+		if settled {
+			c.Failures = append(c.Failures, receipt.Failure{File: path, Line: open.Line, Message: "is not settled: " + words.Line(open.Text, 200)})
+		}
+	}
+	if c.Passed = content != nil && len(c.Failures) == 0; !c.Passed {
+		c.Summary = path + " is not ready"
+	}
+	x.note(c)
+	return nil
+}
+
+// scope checks that no change outside a scope stands.
+func (x *examiner) scope() error {
+	breaches, err := x.s.violations.Breaches()
+	c := receipt.Check{Name: "scope", Passed: len(breaches) == 0, Summary: "no violation stands"}
+	for _, b := range breaches {
+		c.Summary = "restore these files, or ask a person to run `remit resolve`"
+		c.Failures = append(c.Failures, receipt.Failure{File: b.Path, Message: string(b.Code)})
+	}
+	x.note(c)
+	return err
+}
+
+// steady checks that the files in scope are still those that were examined. It
+// reports whether all the others are, too.
+func (x *examiner) steady(ctx context.Context) (whole bool, err error) {
+	after, err := x.store.Take(ctx)
+	if err != nil || after == x.now {
+		return true, err
+	}
+	changed, err := x.store.Changed(ctx, x.now, after)
+	if changed = x.owned(changed); len(changed) > 0 {
+		x.note(receipt.Check{Name: "content", Summary: words.List(changed) + " changed while the checks ran; run them again"})
+	}
+	return false, err
+}
+
+func (x *examiner) owned(paths []string) []string {
+	scope := x.in.Scope()
+	return slices.DeleteFunc(paths, func(path string) bool { return !scope.Owns(path) })
+}

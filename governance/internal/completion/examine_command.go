@@ -1,0 +1,210 @@
+package completion
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"remit/internal/command/sandbox"
+	"remit/internal/command/transact"
+	"remit/internal/proof/receipt"
+	"remit/internal/proof/testrun"
+	"remit/internal/spec/config"
+	"remit/internal/spec/workflow"
+	"remit/internal/text/mask"
+	"remit/internal/text/words"
+)
+
+const (
+	checkTimeLimit = 30 * time.Minute
+	maxRunOutput   = 128 << 20
+
+	commandNotFound = 127 // the shell's exit code
+)
+
+// probed is a check's command that has ended.
+type probed struct {
+	transact.Checked
+	line   string
+	output string
+	report testrun.Report
+}
+
+// transcript gathers both of a command's streams.
+type transcript struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (t *transcript) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.text.Write(data[:min(len(data), maxRunOutput-t.text.Len())])
+	return len(data), nil
+}
+
+// runProbed runs a command as a check, and reads the results of any tests in it.
+func runProbed(ctx context.Context, site transact.Site, line string) (run probed, err error) {
+	probe, err := testrun.NewProbe(site.Workspace.Root)
+	if err != nil {
+		return run, err
+	}
+	defer probe.Close()
+	site.Writable = append(slices.Clip(site.Writable), probe.Dir)
+	var all transcript
+	run.Checked, err = site.Check(ctx, sandbox.Command{
+		Args: sandbox.Shell(line), Dir: site.Workspace.Root, Env: slices.Concat(os.Environ(), probe.Env(), []string{"REMIT_COMMAND=1"}),
+		Stdout: &all, Stderr: &all, Timeout: checkTimeLimit,
+	})
+	if err != nil {
+		return run, err
+	}
+	written := map[string][]byte{}
+	for _, f := range run.Discarded {
+		written[f.Path] = f.After.Bytes()
+	}
+	run.line, run.output = line, all.text.String()
+	run.report, err = probe.Read(testrun.Run{Command: line, ExitCode: run.ExitCode, Output: run.output, Written: written})
+	return run, err
+}
+
+// check describes the run, given what it should have shown.
+func (run probed) check(name string, passed bool, summary string, found []testrun.Test) receipt.Check {
+	c := receipt.Check{Name: name, Passed: passed, Summary: summary, Command: run.line, Enforcement: string(run.Enforcement)}
+	if report := run.report; report.Runner {
+		c.Counts = &receipt.Counts{Passed: report.Count(testrun.Pass), Failed: report.Count(testrun.Fail), Skipped: report.Count(testrun.Skip)}
+	}
+	for _, t := range found {
+		if t.Status == testrun.Fail {
+			c.Failures = append(c.Failures, receipt.Failure{Test: words.Line(t.Name, 200), File: t.File, Line: t.Line, Message: mask.Secrets(t.Message)})
+		}
+	}
+	var wrote []string
+	for _, f := range run.Discarded {
+		wrote = append(wrote, f.Path)
+	}
+	switch {
+	case run.TimedOut:
+		c.Passed, c.Summary = false, fmt.Sprintf("stopped after %v", checkTimeLimit)
+	case run.ExitCode == commandNotFound && !c.Passed:
+		c.Summary += "; a program that it needs is not installed, or not on PATH, and only a person can change the command"
+	case len(wrote) > 0 && run.Enforcement == transact.Unsandboxed:
+		c.Passed = false
+		c.Summary += fmt.Sprintf("; it changed %s, and there is no sandbox to hold that back: restore them, or have git ignore them", words.List(wrote))
+	case len(wrote) > 0:
+		c.Summary += fmt.Sprintf("; its changes to %s were not kept", words.List(wrote))
+	}
+	if !c.Passed && len(c.Failures) == 0 && run.report.Outcome != testrun.Passed {
+		tail := strings.ToValidUTF8(run.output[max(0, len(run.output)-maxOutputBytes):], "")
+		c.Output = mask.Secrets(strings.TrimSpace(strings.Join(append([]string{tail}, run.Hints...), "\n")))
+	}
+	return c
+}
+
+// command runs a check that passes by its exit code. If it turns out to run
+// tests, they must pass too, and there must be some.
+func (x *examiner) command(ctx context.Context, name, line string) error {
+	if strings.TrimSpace(line) == "" {
+		return nil
+	}
+	run, err := runProbed(ctx, x.site, line)
+	if err != nil {
+		return err
+	}
+	report := run.report
+	switch {
+	case report.Runner && name != "build":
+		x.noteRan(run)
+		x.add(run.check(name, report.Outcome == testrun.Passed, report.Summary(), slices.Concat(report.Broken, report.Tests)))
+	case run.ExitCode == 0:
+		x.add(run.check(name, true, "exit code 0", nil))
+	default:
+		x.add(run.check(name, false, fmt.Sprint("exit code ", run.ExitCode), testrun.Diagnostics(x.site.Workspace.Root, run.output)))
+	}
+	return nil
+}
+
+// test runs the tests, which must pass, or must compile and fail.
+func (x *examiner) test(ctx context.Context, want workflow.Check) error {
+	line := x.policy.Config.Verify.Test
+	if line == "" {
+		x.note(receipt.Check{Name: string(want), Summary: "no test command is set: a person must add verify.test to " + config.File})
+		return nil
+	}
+	run, err := runProbed(ctx, x.site, line)
+	if err != nil {
+		return err
+	}
+	report := run.report
+	x.noteRan(run)
+	passed, summary, found := report.Outcome == testrun.Passed, report.Summary(), slices.Concat(report.Broken, report.Tests)
+	if report.Outcome == testrun.NoTests && !report.Runner {
+		summary += ", as far as remit can tell; a runner that it does not know can write JUnit XML to $REMIT_REPORTS"
+	}
+	if want == workflow.Test {
+		older, err := x.inherited(ctx, run)
+		if err != nil {
+			return err
+		}
+		summary += older
+	} else {
+		switch passed = report.Outcome == testrun.Failed; {
+		case report.Outcome == testrun.NotCompiled:
+			summary += "; a test must compile before its failure counts, so add a stub for what is missing"
+		case !passed:
+			summary += "; a test must fail"
+		case want == workflow.NewTestFails:
+			start, err := x.testsAtStart(ctx, line)
+			if err != nil {
+				return err
+			}
+			if x.base.Tree == x.now || !slices.ContainsFunc(namesOf(report.Tests, testrun.Fail), func(name string) bool { return !slices.Contains(start.Failed, name) }) {
+				passed, summary = false, summary+"; these failed before the intent started, so add a test that fails"
+			}
+		}
+	}
+	c := run.check(string(want), passed, summary, found)
+	c.Outcome = string(report.Outcome)
+	x.add(c)
+	return nil
+}
+
+func (x *examiner) noteRan(run probed) {
+	if x.ran == nil {
+		x.ran = map[string][]string{}
+	}
+	x.ran[run.line] = namesOf(run.report.Tests, testrun.Pass, testrun.Fail)
+}
+
+// inherited says which of the failing tests outside the scope failed at the
+// start too, since the agent may be unable to fix those.
+func (x *examiner) inherited(ctx context.Context, run probed) (string, error) {
+	outside := slices.DeleteFunc(slices.Clone(run.report.Tests), func(t testrun.Test) bool { return t.File == "" || x.in.Scope().Owns(t.File) })
+	names := namesOf(outside, testrun.Fail)
+	if len(names) > 0 && x.base.Tree != x.now {
+		start, err := x.testsAtStart(ctx, run.line)
+		if err != nil {
+			return "", err
+		}
+		names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(start.Failed, name) })
+	}
+	if len(names) == 0 {
+		return "", nil
+	}
+	return fmt.Sprintf("; %s failed before the intent started, outside its scope: if that is not this intent's work, tell the person", words.Line(words.List(names), 200)), nil
+}
+
+func namesOf(tests []testrun.Test, statuses ...testrun.Status) []string {
+	var names []string
+	for _, t := range tests {
+		if slices.Contains(statuses, t.Status) {
+			names = append(names, t.Name)
+		}
+	}
+	return names
+}

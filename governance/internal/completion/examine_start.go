@@ -1,0 +1,107 @@
+package completion
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"remit/internal/git"
+	"remit/internal/proof/testrun"
+	"remit/internal/proof/weakening"
+	"remit/internal/workspace/state"
+)
+
+// startTests is what the commands that run tests do in an intent's starting state.
+type startTests struct {
+	Key    string   `json:"key"`
+	Ran    []string `json:"ran"`
+	Failed []string `json:"failed"`
+	// Unrun is set if the test command did not get to every test. That may be the
+	// fault of the copy, which lacks what git ignores, so they may have run in truth.
+	Unrun *weakening.TestList `json:"unrun,omitempty"`
+}
+
+func (s *Service) startTests() state.Table[startTests] {
+	return state.Of[startTests](s.store.StateDir, "start-tests")
+}
+
+// testsAtStart runs the tests in a copy of the starting state. That happens
+// once, and only when it is needed, so that selecting an intent stays quick.
+func (x *examiner) testsAtStart(ctx context.Context, lines ...string) (startTests, error) {
+	verify := x.policy.Config.Verify
+	key := strings.Join(append([]string{string(x.base.Tree), verify.Build}, lines...), "\x00")
+	if known, _, err := x.s.startTests().Get(x.in.ID); err != nil || known.Key == key {
+		return known, err
+	}
+	dir, err := os.MkdirTemp("", "remit-start-")
+	if err != nil {
+		return startTests{}, err
+	}
+	defer os.RemoveAll(dir)
+	root := filepath.Join(dir, filepath.Base(x.s.store.Root))
+	if err := errors.Join(os.Mkdir(root, 0o700), x.store.Export(ctx, x.base.Tree, root), x.lendIgnored(ctx, root)); err != nil {
+		return startTests{}, err
+	}
+	site, err := x.site.At(root)
+	if err != nil {
+		return startTests{}, err
+	}
+	site.Workspace.StateDir = filepath.Join(dir, ".state")
+	if strings.TrimSpace(verify.Build) != "" { // the tests may need its output
+		if _, err := runProbed(ctx, site, verify.Build); err != nil {
+			return startTests{}, err
+		}
+	}
+	start := startTests{Key: key}
+	for _, line := range lines {
+		run, err := runProbed(ctx, site, line)
+		if err != nil {
+			return startTests{}, err
+		}
+		report := run.report
+		start.Ran = append(start.Ran, namesOf(report.Tests, testrun.Pass, testrun.Fail)...)
+		start.Failed = append(start.Failed, namesOf(report.Tests, testrun.Fail)...)
+		// A criterion picks its tests, so the source cannot say which it should run.
+		if line == verify.Test && (run.TimedOut || report.Outcome != testrun.Passed && report.Outcome != testrun.Failed) {
+			roll, err := weakening.ListTests(ctx, os.DirFS(root))
+			if err != nil {
+				return startTests{}, err
+			}
+			start.Unrun = &roll
+		}
+	}
+	return start, x.s.startTests().Put(x.in.ID, start)
+}
+
+// lendIgnored links the installed dependencies into a copy of the tree. Each
+// entry gets a link of its own, so that a runner's caches stay in the copy.
+func (x *examiner) lendIgnored(ctx context.Context, root string) error {
+	ws := x.site.Workspace
+	folders := []string{"node_modules", ".venv", "venv", "vendor"}
+	found := folders
+	if ws.Git != nil {
+		listed, err := ws.Git.Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+		if err != nil {
+			return err
+		}
+		found = slices.DeleteFunc(git.Fields(listed), func(name string) bool { return !slices.Contains(folders, path.Base(name)) })
+	}
+	for _, folder := range found {
+		entries, _ := os.ReadDir(ws.Path(folder))
+		if len(entries) == 0 || os.Mkdir(filepath.Join(root, folder), 0o700) != nil {
+			continue // the start had no place for it, or has its own
+		}
+		for _, e := range entries {
+			if name := e.Name(); !strings.HasPrefix(name, ".vite") && name != ".cache" {
+				if err := os.Symlink(filepath.Join(ws.Path(folder), name), filepath.Join(root, folder, name)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package completion
+
+import (
+	"slices"
+	"strings"
+
+	"remit/internal/proof/receipt"
+	"remit/internal/proof/weakening"
+	"remit/internal/text/words"
+)
+
+// Examination is what the checks found in some content.
+type Examination struct {
+	Checks   []receipt.Check     `json:"checks"`
+	Weakened []weakening.Finding `json:"weakened,omitempty"`
+	// Tested is false if no check had anything to say about the work itself.
+	Tested bool `json:"tested"`
+}
+
+// Failed returns the checks that did not pass.
+func (e *Examination) Failed() []receipt.Check {
+	return slices.DeleteFunc(slices.Clone(e.Checks), func(c receipt.Check) bool { return c.Passed })
+}
+
+// String returns each check with what it found.
+func (e *Examination) String() string {
+	var lines []string
+	for _, c := range e.Checks {
+		lines = append(lines, c.String())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// summary names the checks that failed, or else all that passed.
+func (e *Examination) summary() string {
+	if failed := e.Failed(); len(failed) > 0 {
+		text := words.Line(failed[0].Headline(), 200)
+		for _, c := range failed[1:] {
+			text += "; " + c.Name + " FAILED"
+		}
+		return words.Line(text, 400)
+	}
+	var names []string
+	for _, c := range e.Checks {
+		names = append(names, c.Name)
+	}
+	return words.Line(strings.Join(names, ", "), 200) + " passed"
+}

@@ -1,0 +1,149 @@
+package completion
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"remit/governance/internal/approval"
+	"remit/governance/internal/change"
+	"remit/governance/internal/gate"
+
+	"remit/internal/fault"
+	"remit/internal/proof/receipt"
+	"remit/internal/proof/weakening"
+	"remit/internal/spec/workflow"
+	"remit/internal/text/words"
+	"remit/internal/workspace"
+)
+
+// signOff gets a person's word, in one request, on all that no check can decide.
+func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph *gate.Phase, rec *receipt.Receipt) error {
+	var prose, reasons []string
+	for _, c := range x.in.Criteria {
+		if c.Run == "" {
+			prose = append(prose, c.Text)
+		}
+	}
+	if len(x.Weakened) > 0 {
+		reasons = append(reasons, "the checks pass, but were weakened: "+words.Line(strings.SplitN(x.Weakened[0].String(), "\n", 2)[0], 200))
+	}
+	if n := len(x.Weakened) - 1; n > 0 {
+		reasons[0] += fmt.Sprintf(", and %d more", n)
+	}
+	if len(prose) > 0 {
+		reasons = append(reasons, "a person must judge: "+words.Line(strings.Join(prose, "; "), 400))
+	}
+	approved, err := s.approvedDocument(x.in.ID, ph)
+	if err != nil {
+		return err
+	}
+	unseen, err := x.changedSinceApproval(ctx, ph)
+	if err != nil {
+		return err
+	}
+	switch {
+	case len(unseen) > 0:
+		reasons = append(reasons, words.List(unseen)+" changed after a person approved the work")
+	case approved != nil:
+		rec.SignOff = &receipt.SignOff{By: approved.By, Approval: approved.Approval}
+	case ph != nil && ph.Document != "" && slices.Contains(ph.Rules.Checks, workflow.Approval):
+		reasons = append(reasons, ph.Document+" has not been approved as it stands")
+	case !x.Tested && len(reasons) == 0:
+		reasons = append(reasons, "the intent has nothing that a machine can check")
+	}
+	if len(reasons) == 0 {
+		return nil
+	}
+	detail, err := x.evidence(ctx, rec.Summary, prose)
+	if err != nil {
+		return err
+	}
+	weakened, _ := json.Marshal(x.Weakened) // plain values cannot fail
+	cause.Tool = "complete_intent"          // at every door, so that the person's own command answers the agent's request
+	grant, err := s.approvals.Require(ctx, approval.Request{
+		Cause: cause, Title: "complete " + x.in.ID, Reasons: reasons, Detail: detail,
+		Key: strings.Join(append([]string{rec.Content.Digest, string(weakened)}, slices.Concat(prose, reasons)...), "\x00"),
+	})
+	if waiting := fault.Is(err, fault.ApprovalRequired); err != nil {
+		refusal := fault.From(err)
+		if len(x.Weakened) > 0 {
+			refusal = refusal.With("weakened", x.Weakened[:min(len(x.Weakened), 2*maxFailures)])
+		}
+		if fault.Is(err, fault.Rejected) {
+			if next, _ := s.fallBack(cause, x, ph); next != "" { // the rejection matters more than a phase that did not move
+				refusal = refusal.Then("%s%s", next, refusal.Next)
+			}
+		}
+		return cmp.Or(s.Advance(x.in.ID, func(pr *Progress) {
+			if pr.Awaiting = waiting; !waiting {
+				pr.Log(refusal.Message)
+			}
+		}), error(refusal))
+	}
+	rec.SignOff = &receipt.SignOff{By: grant.By, Approval: grant.ID, Criteria: prose}
+	for _, f := range x.Weakened {
+		rec.Weakened = append(rec.Weakened, weakening.Finding{Kind: f.Kind, File: f.File, Line: f.Line, What: f.What})
+	}
+	_, err = s.store.Note(ctx, change.UseOf(grant, cause))
+	return err
+}
+
+// changedSinceApproval returns the files in scope that have changed since a
+// person ended the last phase by approving the work itself.
+func (x *examiner) changedSinceApproval(ctx context.Context, ph *gate.Phase) ([]string, error) {
+	if ph == nil || ph.Document != "" || !slices.Contains(ph.Rules.Checks, workflow.Approval) {
+		return nil, nil
+	}
+	pr, err := x.s.Progress(x.in.ID)
+	if err != nil {
+		return nil, err
+	}
+	approved, err := x.withOthers(ctx, pr.Entered)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := x.store.Changed(ctx, approved.Tree, x.now)
+	return x.owned(paths), err
+}
+
+// evidence lays out what a person needs in order to sign off.
+func (x *examiner) evidence(ctx context.Context, summary string, prose []string) (string, error) {
+	var out strings.Builder
+	section := func(title, body string) {
+		if body != "" {
+			fmt.Fprintf(&out, "%s\n  %s\n\n", title, strings.ReplaceAll(strings.TrimSpace(body), "\n", "\n  "))
+		}
+	}
+	var weakened []string
+	for _, f := range x.Weakened {
+		weakened = append(weakened, f.String())
+	}
+	section("Weakened", strings.Join(weakened, "\n"))
+	section("Criteria for you to judge", strings.Join(prose, "\n"))
+	section("Checks", x.String())
+	section("The agent says (unchecked)", summary)
+	paths, before, after, err := x.between(ctx, x.base.Tree)
+	if err != nil {
+		return "", err
+	}
+	content := func(data []byte) *workspace.Content {
+		if data == nil {
+			return nil
+		}
+		return &workspace.Content{Data: data}
+	}
+	scope := x.in.Scope()
+	section("Changed outside its scope, and not covered by this approval", words.List(slices.DeleteFunc(slices.Clone(paths), scope.Owns)))
+	paths = x.owned(paths)
+	const shown = 200
+	var files []gate.File
+	for _, path := range paths[:min(len(paths), shown)] {
+		files = append(files, gate.File{Path: path, Before: content(before.File(path)), After: content(after.File(path))})
+	}
+	fmt.Fprintf(&out, "Changed since the start: %s\n%s", words.Count(len(paths), "file"), change.Diff(x.policy, files))
+	return out.String(), cmp.Or(before.Err(), after.Err())
+}

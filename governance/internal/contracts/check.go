@@ -1,0 +1,189 @@
+package contracts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"remit/internal/command/sandbox"
+	"remit/internal/command/transact"
+	"remit/internal/oracle"
+	"remit/internal/oracle/discover"
+	"remit/internal/spec/contract"
+	"remit/internal/spec/intent"
+	"remit/internal/text/mask"
+	"remit/internal/workspace"
+)
+
+// ContractCheck says what to hold to the contracts.
+type ContractCheck struct {
+	oracle.Request
+	// ByPerson lets command checks run outside the sandbox, as anything does
+	// that a person starts.
+	ByPerson bool
+}
+
+// CheckContracts checks the working tree. Where there are no contracts yet, it
+// uses those that discover would propose from the committed code, and says so.
+func (s *Service) CheckContracts(ctx context.Context, c ContractCheck) (*oracle.Result, error) {
+	rules, proposed, err := s.Contracts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.Run = s.confinedRunner(s.store.Root); c.ByPerson {
+		c.Run = s.runUnconfined
+	}
+	res, err := s.Oracle().Check(ctx, rules, c.Request)
+	if err != nil || !proposed {
+		return res, err
+	}
+	res.Proposed = true
+	if rules.Empty() {
+		res.Summary += fmt.Sprintf(" There are no contracts, and the committed code shows no habit to propose one from: write one in %s/.", contract.Dir)
+	} else {
+		res.Summary += " There are no contracts yet, so these are the checks that discover would propose from the committed code; `remit discover --write` keeps them."
+	}
+	return res, nil
+}
+
+// NewViolations holds a working tree, this one or a task's, to this
+// repository's contracts and baseline. It reports what is broken now and was
+// not at the revision; with no revision, all that the baseline lacks. The
+// result is nil if there are no contracts, and [oracle.Result.Faults] says why
+// it has not passed.
+func (s *Service) NewViolations(ctx context.Context, root, revision string) (*oracle.Result, error) {
+	rules, err := s.Oracle().Rules()
+	if err != nil || rules.Empty() {
+		return nil, err
+	}
+	o := s.Oracle()
+	if root != s.store.Root {
+		ws, err := workspace.At(root)
+		if err != nil {
+			return nil, err
+		}
+		o = oracle.New(ws)
+	}
+	return o.Check(ctx, rules, oracle.Request{Since: revision, OnlyNew: true, Run: s.confinedRunner(root)})
+}
+
+// Contracts returns the rules in force or, failing any, the proposed ones.
+// Those come from HEAD, so that an edit cannot excuse itself by becoming a habit.
+func (s *Service) Contracts(ctx context.Context) (rules *oracle.Rules, proposed bool, err error) {
+	if rules, err = s.Oracle().Rules(); err != nil || !rules.Empty() {
+		return rules, false, err
+	}
+	p, err := s.proposal(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	return p.Rules, true, nil
+}
+
+// Profile returns the text of the saved profile or, failing one, of the
+// committed code's.
+func (s *Service) Profile(ctx context.Context) ([]byte, error) {
+	if saved, err := s.store.Read(discover.ProfileFile); saved != nil || err != nil {
+		return saved.Bytes(), err
+	}
+	p, err := s.proposal(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return p.Profile.YAML()
+}
+
+// proposal surveys the committed code, once for each commit.
+func (s *Service) proposal(ctx context.Context) (*discover.Proposal, error) {
+	o, revision := s.Oracle(), s.store.Head().Revision
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if revision != "" && revision == s.revision {
+		return s.proposed, nil
+	}
+	g, err := o.Graph(ctx)
+	if err == nil {
+		g, err = o.Committed(ctx, g)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p, err := discover.Survey(ctx, o, g)
+	if err == nil {
+		s.revision, s.proposed = revision, p
+	}
+	return p, err
+}
+
+// RulesFor says, a line each and gravest first, what the contracts ask of the
+// files in a scope, those that are not written yet included.
+func (s *Service) RulesFor(ctx context.Context, scope intent.Scope) ([]string, error) {
+	rules, err := s.Oracle().Rules()
+	if err != nil || rules.Empty() {
+		return nil, err
+	}
+	return s.RulesOf(ctx, rules, scope)
+}
+
+// RulesOf is [Repo.rulesFor], for given rules.
+func (s *Service) RulesOf(ctx context.Context, rules *oracle.Rules, scope intent.Scope) ([]string, error) {
+	files, err := s.store.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A file of each ending, in each folder that the scope or a check names,
+	// stands for those to come.
+	endings, globs := map[string]bool{}, slices.Clone(scope)
+	for _, file := range files {
+		endings[path.Ext(file)] = true
+	}
+	for _, c := range rules.Set.Checks {
+		globs = append(globs, c.Paths()...)
+	}
+	for _, glob := range globs {
+		stem := strings.Trim(path.Clean(contract.Stem(glob)), "/")
+		if endings[path.Ext(glob)] = true; path.Ext(stem) != "" && glob == contract.Stem(glob) {
+			files = append(files, stem)
+			continue
+		}
+		for ending := range endings {
+			files = append(files, path.Join(stem, "new"+ending))
+		}
+	}
+	var lines []string
+	for _, c := range rules.Applying(slices.DeleteFunc(files, func(file string) bool { return !scope.Owns(file) })) {
+		lines = append(lines, c.Brief())
+	}
+	return lines, nil
+}
+
+// confinedRunner runs command checks in the sandbox, or not at all: what they
+// run is code that an agent may have written.
+func (s *Service) confinedRunner(root string) oracle.Runner {
+	return func(ctx context.Context, command, dir string) (int, string, error) {
+		p, err := s.store.Policy()
+		if err != nil {
+			return 0, "", err
+		}
+		site, err := s.store.Site(p).At(root)
+		if err != nil {
+			return 0, "", err
+		}
+		tx, err := site.Begin(ctx, sandbox.Command{Args: sandbox.Shell(command), Dir: site.Workspace.Path(dir)})
+		if errors.Is(err, transact.ErrNoSandbox) {
+			return 0, "", errors.New("command checks need the sandbox, and there is none here; a person can run them with `remit check`")
+		} else if err != nil {
+			return 0, "", err
+		}
+		defer tx.Close()
+		return tx.ExitCode, mask.Secrets(tx.Output), nil
+	}
+}
+
+func (s *Service) runUnconfined(ctx context.Context, command, dir string) (int, string, error) {
+	res, err := sandbox.Run(ctx, sandbox.Command{Args: sandbox.Shell(command), Dir: s.store.Path(dir)})
+	return res.ExitCode, res.Output, err
+}

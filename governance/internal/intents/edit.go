@@ -1,0 +1,130 @@
+package intents
+
+import (
+	"context"
+	"strings"
+
+	"remit/governance/internal/change"
+	"remit/governance/internal/gate"
+
+	"remit/internal/fault"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/yamlfile"
+	"remit/internal/text/words"
+	"remit/trace"
+)
+
+// AddIntent declares an intent on a person's word, and sets remit up if it is
+// the first. An intent without an id gets one from its name.
+func (s *Service) AddIntent(ctx context.Context, cause gate.Cause, in intent.Intent) (*intent.Intent, error) {
+	if err := CheckNew(&in); err != nil {
+		return nil, err
+	}
+	if _, err := s.setup.Init(); err != nil {
+		return nil, err
+	}
+	err := s.store.Locked(ctx, func(w *trace.Writer) error {
+		p, err := s.store.Policy()
+		if err != nil {
+			return err
+		}
+		if in.ID == "" {
+			in.ID = intent.IDFor(in.Name, func(id string) bool { return p.Intents.Find(id) != nil })
+		}
+		cause.Intent = in.ID
+		return s.editIntents(w, cause, "added", gate.Payload{"name": in.Name, "owned_scope": in.OwnedScope},
+			func(data []byte) ([]byte, error) { return intent.Add(data, in) })
+	})
+	return &in, err
+}
+
+// CheckNew tidies an intent that is about to be written, and refuses one that
+// would be of no use.
+func CheckNew(in *intent.Intent) error {
+	in.ID, in.Name = strings.TrimSpace(in.ID), strings.Join(strings.Fields(in.Name), " ")
+	if in.Status == "" {
+		in.Status = intent.Pending
+	}
+	if in.Name == "" {
+		return fault.New(fault.Validation, "an intent needs a name").Then("Say in a few words what the work is for.")
+	}
+	in.Constraints = words.Distinct(in.Constraints)
+	var criteria []intent.Criterion
+	for _, c := range in.Criteria {
+		c.Text, c.Run = strings.TrimSpace(c.Text), strings.TrimSpace(c.Run)
+		if c.Text == "" {
+			c.Text = c.Run
+		}
+		if c.Text != "" {
+			criteria = append(criteria, c)
+		}
+	}
+	in.Criteria, in.DependsOn = criteria, words.Distinct(in.DependsOn)
+	in.OwnedScope = words.Distinct(in.OwnedScope)
+	return CheckGlobs(in.OwnedScope)
+}
+
+func CheckGlobs(globs []string) error {
+	const next = `Give paths or globs from the repository root, such as "src/auth/**".`
+	if len(globs) == 0 {
+		return fault.New(fault.Validation, "the scope is empty").Then(next)
+	}
+	for _, glob := range globs {
+		if problem := intent.CheckGlob(glob); problem != "" {
+			return fault.New(fault.Validation, "%q %s", glob, problem).Then(next)
+		}
+	}
+	return nil
+}
+
+// SetStatus changes the status of the cause's intent, and records that.
+func (s *Service) SetStatus(ctx context.Context, cause gate.Cause, status intent.Status) error {
+	return s.store.Locked(ctx, func(w *trace.Writer) error { return s.SetStatusLocked(w, cause, status) })
+}
+
+func (s *Service) SetStatusLocked(w *trace.Writer, cause gate.Cause, status intent.Status) error {
+	return s.editIntents(w, cause, "status", gate.Payload{"status": status},
+		func(data []byte) ([]byte, error) { return intent.SetStatus(data, cause.Intent, status) })
+}
+
+func (s *Service) Widen(ctx context.Context, cause gate.Cause, globs []string) error {
+	return s.store.Locked(ctx, func(w *trace.Writer) error {
+		return s.editIntents(w, cause, "widened", gate.Payload{"paths": globs},
+			func(data []byte) ([]byte, error) { return intent.Widen(data, cause.Intent, globs) })
+	})
+}
+
+// BeginLocked does what the first use of an intent calls for, and little at later ones.
+func (s *Service) BeginLocked(ctx context.Context, w *trace.Writer, cause gate.Cause, in *intent.Intent) error {
+	if err := s.KeepStart(ctx, in.ID); err != nil || in.Status != intent.Pending {
+		return err
+	}
+	// Another process may have started it, or a person closed it, meanwhile.
+	p, err := s.store.Policy()
+	if err != nil {
+		return err
+	}
+	if in, err = p.Open(in.ID); err != nil || in.Status != intent.Pending {
+		return err
+	}
+	return s.SetStatusLocked(w, cause, intent.InProgress)
+}
+
+// editIntents rewrites the intents file under the lock, and records why.
+func (s *Service) editIntents(w *trace.Writer, cause gate.Cause, action string, payload gate.Payload, edit func([]byte) ([]byte, error)) error {
+	data, err := yamlfile.Read(s.store.Path(intent.File), intent.File)
+	if err == nil {
+		data, err = edit(data)
+	}
+	if err == nil {
+		err = s.store.WriteOwn(intent.File, data)
+	}
+	if err == nil {
+		err = s.store.Append(w, change.Note{Cause: cause, Event: trace.Intent, Action: action, Payload: payload})
+	}
+	if err != nil {
+		return err
+	}
+	s.store.TouchMap()
+	return w.Sync()
+}

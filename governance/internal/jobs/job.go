@@ -1,0 +1,202 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"remit/governance/internal/gate"
+
+	"remit/internal/fault"
+	"remit/internal/workspace/state"
+)
+
+const (
+	pollEvery = 100 * time.Millisecond
+	keepJobs  = 24 * time.Hour
+)
+
+// JobStatus is how far a job has come.
+type JobStatus string
+
+// The statuses of a job.
+const (
+	JobRunning   JobStatus = "running"
+	JobCompleted JobStatus = "completed"
+	JobFailed    JobStatus = "failed"
+	JobCancelled JobStatus = "cancelled"
+)
+
+// Job is work that took longer than a client will wait for a call, and goes on
+// in the process that started it.
+type Job struct {
+	ID string `json:"id"`
+	gate.Cause
+	Title   string          `json:"title"`
+	Status  JobStatus       `json:"status"`
+	Started time.Time       `json:"started"`
+	Result  json.RawMessage `json:"result,omitempty"`
+	Error   *fault.Error    `json:"error,omitempty"`
+	Cancel  bool            `json:"cancel,omitempty"` // someone has asked for it to stop
+}
+
+func (s *Service) jobs() state.Table[Job] { return state.Of[Job](s.store.StateDir, "jobs") }
+
+type patienceKey struct{}
+
+// WithPatience says how long the caller will wait before it wants an id to poll.
+func WithPatience(ctx context.Context, patience time.Duration) context.Context {
+	return context.WithValue(ctx, patienceKey{}, time.Now().Add(patience))
+}
+
+// Patience returns how much longer the caller will wait.
+func Patience(ctx context.Context) time.Duration {
+	if until, ok := ctx.Value(patienceKey{}).(time.Time); ok {
+		return time.Until(until)
+	}
+	return 1<<63 - 1
+}
+
+// Background runs some work and returns its result. If the caller's patience
+// runs out first, the work goes on, and its job's id is returned instead.
+func Background[T any](ctx context.Context, s *Service, cause gate.Cause, title string, run func(context.Context) (T, error)) (result T, jobID string, err error) {
+	job := Job{ID: state.NewID("tsk"), Cause: cause, Title: title, Status: JobRunning, Started: time.Now().UTC()}
+	work, cancel := context.WithCancel(s.store.Life())
+	var value T
+	var failure error
+	finished := make(chan struct{})
+	s.store.Go(func() {
+		defer close(finished)
+		defer fault.RecoverPanic(&failure)
+		value, failure = run(work)
+	})
+	patience := time.NewTimer(Patience(ctx))
+	defer patience.Stop()
+	select {
+	case <-finished:
+	case <-ctx.Done():
+	case <-patience.C:
+		presence, err := s.keepJob(job)
+		if err == nil {
+			s.store.Go(func() {
+				defer presence.End()
+				s.watchJob(job.ID, finished, cancel)
+				s.endJob(job.ID, value, failure)
+			})
+			return result, job.ID, nil
+		}
+		slog.Warn("a long call could not be made a job, so it is cancelled", "error", err)
+	}
+	cancel()
+	<-finished
+	return value, "", failure
+}
+
+func (s *Service) keepJob(job Job) (*state.Presence, error) {
+	presence, err := state.Announce(s.store.StateDir, job.ID)
+	if err != nil {
+		return nil, err
+	}
+	old, err := s.Jobs()
+	for _, each := range old {
+		if each.Status != JobRunning && time.Since(each.Started) > keepJobs {
+			err = errors.Join(err, s.jobs().Delete(each.ID))
+		}
+	}
+	if err = errors.Join(err, s.jobs().Put(job.ID, job)); err != nil {
+		presence.End()
+	}
+	return presence, err
+}
+
+// watchJob waits for the work, and passes on a request to cancel, which may
+// come from any process.
+func (s *Service) watchJob(id string, finished <-chan struct{}, cancel func()) {
+	defer cancel()
+	for {
+		select {
+		case <-finished:
+			return
+		case <-time.After(pollEvery):
+			if job, _, _ := s.jobs().Get(id); job.Cancel {
+				cancel()
+			}
+		}
+	}
+}
+
+func (s *Service) endJob(id string, value any, failure error) {
+	err := s.jobs().Update(id, func(job *Job, _ bool) (err error) {
+		job.ID, job.Status = id, JobCompleted
+		if failure != nil {
+			job.Status, job.Error = JobFailed, fault.From(failure)
+		} else {
+			job.Result, err = json.Marshal(value)
+		}
+		if job.Cancel {
+			job.Status = JobCancelled
+		}
+		return err
+	})
+	if err != nil {
+		slog.Warn("a job's result could not be kept", "job", id, "error", err)
+	}
+}
+
+// Job returns a job, and whether there is one with the id.
+func (s *Service) Job(id string) (Job, bool, error) {
+	// A job stores its result before its presence ends, so look in that order.
+	alive := state.Alive(s.store.StateDir, id)
+	job, found, err := s.jobs().Get(id)
+	if job.Status == JobRunning && !alive {
+		job.Status = JobFailed
+		job.Error = fault.New(fault.Harness, "the remit process that ran this has ended").Then("Make the call again.")
+	}
+	return job, found, err
+}
+
+// Jobs returns the jobs of the last day, oldest first.
+func (s *Service) Jobs() ([]Job, error) {
+	all, err := s.jobs().All()
+	for i := 0; i < len(all) && err == nil; i++ {
+		if all[i].Status == JobRunning {
+			all[i], _, err = s.Job(all[i].ID)
+		}
+	}
+	slices.SortFunc(all, func(a, b Job) int { return a.Started.Compare(b.Started) })
+	return all, err
+}
+
+// CancelJob asks a running job to stop.
+func (s *Service) CancelJob(id string) error {
+	return s.jobs().Update(id, func(job *Job, _ bool) error {
+		if job.Status != JobRunning {
+			return fault.New(fault.Validation, "%s is not running", id).Then("task_status shows how it ended.")
+		}
+		job.Cancel = true
+		return nil
+	})
+}
+
+// Await looks again and again until look says that it is done, and returns what
+// it last saw. It waits no longer than it is told to, or than the caller will.
+func Await[T any](ctx context.Context, wait time.Duration, look func() (T, bool, error)) (T, error) {
+	limit := time.NewTimer(min(wait, Patience(ctx)))
+	defer limit.Stop()
+	for {
+		seen, done, err := look()
+		if done || err != nil {
+			return seen, err
+		}
+		select {
+		case <-limit.C:
+			return seen, nil
+		case <-ctx.Done():
+			return seen, ctx.Err()
+		case <-time.After(pollEvery):
+		}
+	}
+}

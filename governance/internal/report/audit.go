@@ -1,0 +1,49 @@
+package report
+
+import (
+	"context"
+
+	"remit/governance/internal/approval"
+	"remit/governance/internal/gate"
+
+	"remit/internal/fault"
+	"remit/internal/provenance/audit"
+	"remit/trace"
+)
+
+// Audit says what a range changed under which intent, and whether anything went
+// round the gate.
+func (s *Service) Audit(ctx context.Context, o audit.Options) (*audit.Report, error) {
+	if err := s.NeedGit(); err != nil {
+		return nil, err
+	}
+	standing, err := s.violations.Breaches()
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range standing {
+		o.Standing = append(o.Standing, audit.Problem{Path: b.Path, Intent: b.Intent, Command: b.Command})
+	}
+	o.Protected = (&gate.Policy{}).Protected // by name alone: the range may not be what is checked out
+	return audit.Run(ctx, s.store.Git, o)
+}
+
+// StageRecords stages the records under trace/, while none is being written.
+func (s *Service) StageRecords(ctx context.Context) error {
+	if err := s.NeedGit(); err != nil || !s.store.Governed() {
+		return err
+	}
+	stage := func(*trace.Writer) error { return audit.StageRecords(ctx, s.store.Git) }
+	if approval.PersonOnly("") != nil { // a governed command's commit: the state folder may be out of its reach
+		return stage(nil)
+	}
+	return s.store.Locked(ctx, stage)
+}
+
+// NeedGit refuses a workspace that is a plain folder.
+func (s *Service) NeedGit() error {
+	if s.store.Git == nil {
+		return fault.New(fault.Validation, "%s is not a git repository, so there are no commits to audit", s.store.Name).Then("`remit blame` and `remit trace verify` work without git.")
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package setup
+
+import (
+	_ "embed" // for the templates
+
+	"remit/governance/internal/change"
+
+	"remit/internal/spec/config"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/lesson"
+	"remit/internal/workspace"
+	"remit/internal/workspace/atomicfile"
+	"remit/schemas"
+)
+
+var (
+	//go:embed templates/active_intents.yaml
+	intentsTemplate []byte
+	//go:embed templates/config.yaml
+	configTemplate []byte
+)
+
+const (
+	ignoreRulesFile = workspace.Orchestration + "/.gitignore"
+	attributesFile  = workspace.Orchestration + "/.gitattributes"
+	// Code hosts fold these in a review, where they would bury the change itself.
+	attributes = "/trace/*.jsonl linguist-generated\n/schemas/*.json linguist-generated\n"
+)
+
+// Init creates what .orchestration/ lacks, and returns the paths that it made or
+// added to. It overwrites nothing.
+func (s *Service) Init() (made []string, err error) {
+	for _, file := range []struct {
+		path    string
+		content []byte
+	}{{intent.File, intentsTemplate}, {config.File, configTemplate}, {lesson.File, lesson.Template()}, {attributesFile, []byte(attributes)}} {
+		if _, exists := s.store.Kind(file.path); exists {
+			continue
+		}
+		if err := atomicfile.Write(s.store.Path(file.path), file.content, 0o644); err != nil {
+			return made, workspace.Explain(file.path, err)
+		}
+		made = append(made, file.path)
+	}
+	if _, exists := s.store.Kind(schemas.Dir); !exists {
+		if _, err := s.SaveSchemas(); err != nil {
+			return made, err
+		}
+		made = append(made, schemas.Dir+"/")
+	}
+	// The last rule keeps trace/ committed where the project ignores *.jsonl.
+	added, err := change.AddIgnoreRules(s.store.Path(ignoreRulesFile), append(change.Prefixed("/", workspace.LocalNames), "!/trace/", "!/trace/*.jsonl"))
+	if added {
+		made = append(made, ignoreRulesFile)
+	}
+	return made, workspace.Explain(ignoreRulesFile, err)
+}

@@ -1,0 +1,94 @@
+package violation
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"remit/governance/internal/approval"
+	"remit/governance/internal/change"
+	"remit/governance/internal/gate"
+
+	"remit/internal/fault"
+	"remit/internal/spec/intent"
+	"remit/internal/text/words"
+	"remit/trace"
+)
+
+// ResolveBreaches accepts, on a person's word, the violations in some files or
+// folders, or all of them, and returns those.
+func (s *Service) ResolveBreaches(ctx context.Context, paths []string, reason string) ([]Breach, error) {
+	if err := approval.PersonOnly("resolve a violation"); err != nil {
+		return nil, err
+	}
+	standing, err := s.Breaches()
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		if slices.ContainsFunc(BreachPaths(standing), intent.Scope{path}.Owns) {
+			continue
+		}
+		past, err := s.pastBreaches(intent.Scope{path})
+		if err != nil {
+			return nil, err
+		} else if len(past) == 0 {
+			return nil, fault.New(fault.NotFound, "no violation stands in %s", path).Then("`remit resolve --list` shows those that do.")
+		}
+		standing = append(standing, past...)
+	}
+	resolved := slices.DeleteFunc(standing, func(b Breach) bool { return len(paths) > 0 && !intent.Scope(paths).Owns(b.Path) })
+	if len(resolved) == 0 {
+		return nil, nil
+	}
+	byIntent := map[string][]string{}
+	for _, b := range resolved {
+		byIntent[b.Intent] = append(byIntent[b.Intent], b.Path)
+	}
+	for _, id := range slices.Sorted(maps.Keys(byIntent)) {
+		payload := gate.Payload{"paths": byIntent[id], "by": s.approvals.Person(ctx)}
+		if reason != "" {
+			payload["response"] = reason
+		}
+		cause := gate.Cause{Intent: id, Tool: "resolve", Actor: gate.Actor{Human: true}}
+		if _, err := s.store.Note(ctx, change.Note{Cause: cause, Event: trace.Approval, Action: "resolved", Shared: true, Payload: payload}); err != nil {
+			return nil, err
+		}
+	}
+	return resolved, s.updateBreaches(func(all map[string]Breach) error {
+		for _, b := range resolved {
+			if all[b.Path] == b { // not one that was found since
+				delete(all, b.Path)
+			}
+		}
+		return nil
+	})
+}
+
+// pastBreaches finds the violations that trace/ holds in some paths. One that was
+// fixed here, or found in another clone, still counts in an audit of the branch
+// once the file changes again.
+func (s *Service) pastBreaches(paths intent.Scope) ([]Breach, error) {
+	files, err := s.store.Ledger.SharedFiles()
+	if err != nil {
+		return nil, err
+	}
+	past := map[string]Breach{}
+	for _, file := range files {
+		for entry, err := range trace.ScanFile(file, 0) {
+			if err != nil {
+				return nil, err
+			}
+			if !(trace.Filter{Event: trace.Denied}).Match(entry) {
+				continue
+			}
+			record := entry.Record()
+			for _, path := range record.Paths() {
+				if record.Action() == "violation" && paths.Owns(path) {
+					past[path] = Breach{Path: path, Code: fault.Code(record.Detail("code")), Intent: record.IntentID, Command: words.Line(record.Detail("command"), 200), Time: record.Timestamp}
+				}
+			}
+		}
+	}
+	return sortedBreaches(past), nil
+}

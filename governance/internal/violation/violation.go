@@ -1,0 +1,160 @@
+package violation
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"time"
+
+	"remit/governance/internal/gate"
+	"remit/internal/command/transact"
+	"remit/internal/fault"
+	"remit/internal/text/words"
+	"remit/internal/workspace"
+	"remit/internal/workspace/state"
+)
+
+// Breach is a standing violation: a change that the gate would have refused or
+// asked about, and that was found only once it had been made. It stands until
+// the file is as it was, or a person resolves it.
+type Breach struct {
+	Path    string     `json:"path"`
+	Code    fault.Code `json:"code"`
+	Intent  string     `json:"intent_id,omitempty"`
+	Command string     `json:"command"`
+	Time    time.Time  `json:"time"`
+	// Reason is what a person should have been asked, if Code is APPROVAL_REQUIRED.
+	Reason string `json:"reason,omitempty"`
+	// Halts is set for a protected file: the rules themselves may have changed.
+	Halts bool `json:"halts,omitempty"`
+	// Committed is set for content that is only in a commit, so has no file to restore.
+	Committed bool `json:"committed,omitempty"`
+
+	Before string `json:"before"` // see Fingerprint
+	After  string `json:"after"`
+}
+
+// All breaches are one row, so that each write looks for them with one system call.
+const breachesKey = "standing"
+
+func (s *Service) breaches() state.Table[map[string]Breach] {
+	return state.Of[map[string]Breach](s.store.StateDir, "violations")
+}
+
+// Fingerprint is equal for a file that has been restored. Of its mode, only what
+// git would restore counts, unless the mode was all that changed.
+func Fingerprint(c *workspace.Content, wholeMode bool) string {
+	if c == nil {
+		return "none"
+	}
+	mode := c.Mode
+	if !wholeMode || runtime.GOOS == "windows" {
+		mode = mode.Type() | mode&0o100
+	}
+	return fmt.Sprintf("%s %o", c.Hash(), mode)
+}
+
+func hasFingerprint(c *workspace.Content, want string) bool {
+	return want == Fingerprint(c, true) || want == Fingerprint(c, false)
+}
+
+func (s *Service) restored(b Breach) bool {
+	present, err := transact.Site{Workspace: s.store.Workspace}.Present(b.Path)
+	return err == nil && !b.Committed && hasFingerprint(present, b.Before)
+}
+
+// Breaches returns the violations that stand, by path.
+func (s *Service) Breaches() ([]Breach, error) {
+	stored, _, err := s.breaches().Get(breachesKey)
+	standing := slices.DeleteFunc(sortedBreaches(stored), s.restored)
+	if len(standing) < len(stored) {
+		// Now, or a person's next edit of the file would bring it back.
+		err = s.updateBreaches(func(all map[string]Breach) error {
+			maps.DeleteFunc(all, func(_ string, b Breach) bool { return s.restored(b) })
+			return nil
+		})
+	}
+	return standing, err
+}
+
+func sortedBreaches(all map[string]Breach) []Breach {
+	return slices.SortedFunc(maps.Values(all), func(a, b Breach) int { return cmp.Compare(a.Path, b.Path) })
+}
+
+// BreachPaths lists the paths of some standing violations.
+func BreachPaths(breaches []Breach) []string {
+	paths := make([]string, len(breaches))
+	for i, b := range breaches {
+		paths[i] = b.Path
+	}
+	return paths
+}
+
+func (s *Service) updateBreaches(change func(all map[string]Breach) error) error {
+	return s.breaches().Update(breachesKey, func(all *map[string]Breach, _ bool) error {
+		if *all == nil {
+			*all = map[string]Breach{}
+		}
+		return change(*all)
+	})
+}
+
+// Halts returns the protected files in which a violation stands.
+func (s *Service) Halts() ([]string, error) {
+	standing, err := s.Breaches()
+	return BreachPaths(slices.DeleteFunc(standing, func(b Breach) bool { return !b.Halts })), err
+}
+
+// WithoutRestored leaves out the changes that only put back what a standing
+// violation had changed. They are nobody's work, and need no approval.
+func (s *Service) WithoutRestored(files []gate.File) ([]gate.File, error) {
+	stored, _, err := s.breaches().Get(breachesKey)
+	if err != nil || len(stored) == 0 {
+		return files, err
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(f gate.File) bool {
+		b, stands := stored[f.Path]
+		return stands && !b.Committed && hasFingerprint(f.After, b.Before)
+	}), nil
+}
+
+// AddBreaches makes the gate's offences stand, and returns them as violations.
+//
+// Two commands that run at once each see the other's changes. So a violation is
+// dropped again if the same change is among the files that this one was allowed.
+func (s *Service) AddBreaches(p *gate.Policy, id, madeBy string, offences []gate.Offence, allowed []gate.File) (added []Breach, err error) {
+	if len(offences) == 0 && !s.breaches().Has(breachesKey) {
+		return nil, nil
+	}
+	err = s.updateBreaches(func(all map[string]Breach) error {
+		for _, f := range allowed {
+			b, stands := all[f.Path]
+			if stands && !b.Committed && hasFingerprint(f.Before, b.Before) && hasFingerprint(f.After, b.After) {
+				delete(all, f.Path)
+			}
+		}
+		for _, o := range offences {
+			b := Breach{
+				Path: o.Path, Code: o.Code, Reason: o.Reason, Intent: id, Command: words.Line(madeBy, 200), Time: time.Now().UTC(),
+				Halts: p.Protected(o.Path), Committed: o.Committed,
+				Before: Fingerprint(o.Before, o.Before.Same(o.After)), After: Fingerprint(o.After, true),
+			}
+			if earlier, stands := all[b.Path]; stands {
+				b.Before = earlier.Before
+				b.Committed = b.Committed || earlier.Committed
+				if s.restored(b) {
+					continue
+				}
+			}
+			all[b.Path] = b
+			added = append(added, b)
+		}
+		return nil
+	})
+	if err == nil {
+		_, err = s.Breaches() // forgets those whose files are restored
+	}
+	return added, err
+}
