@@ -16,7 +16,7 @@ GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),go run github.com/golang
 
 # The least statement coverage that `make cover` accepts, in percent. A package
 # that is named here must exist.
-COVER_FLOORS := total=85 trace=95
+COVER_FLOORS := total=85 trace=95 governance/internal/gate=95
 COVER := $(CURDIR)/bin/cover
 
 .PHONY: build install dist cross demo test race cover apidiff e2e lint bench generate
