@@ -48,7 +48,7 @@ func commandHome(t *testing.T) {
 	}
 }
 
-// inBothModes runs a test in the sandbox, where there is one, and in audit mode.
+// inBothModes runs a test in the sandbox, where there is one, and without it.
 func inBothModes(t *testing.T, name, config string, test func(*commandFixture)) {
 	for _, how := range []transact.Enforcement{transact.Sandboxed, transact.Unsandboxed} {
 		t.Run(string(how)+"/"+name, func(t *testing.T) {

@@ -9,27 +9,87 @@ contract:
 
 checks:
   - id: layers
-    description: Imports point one way, from the command line down to the ledger.
+    description: Imports point one way, from the top of this list down. A test checks that it names every package.
     type: layers
     config:
       layers:
-        - {name: command line, paths: [cmd]}
+        - name: programs and test support
+          paths:
+            [cmd/remit, bench, e2e, internal/cmd/cover, internal/cmd/demo, internal/cmd/dist, internal/testing/agenttest,
+             internal/testing/apitest, internal/testing/blametest, internal/testing/gittest, internal/testing/remittest,
+             internal/testing/thirdparty]
         - {name: server, paths: [server]}
-        - {name: MCP surface, paths: [tools, resources, prompts]}
+        - name: doors
+          paths:
+            [tools, resources, prompts, internal/hook, internal/dashboard, internal/task/supervise, internal/task/delegate]
         - {name: governance, paths: [governance]}
-        - {name: ledger, paths: [trace]}
+        - name: what doors ask for
+          paths:
+            [governance/internal/command, governance/internal/files, governance/internal/guidance, governance/internal/report]
+        - {name: enforcement, paths: [governance/internal/enforce]}
+        - {name: completion, paths: [governance/internal/completion]}
+        - name: contracts and violations
+          paths:
+            [governance/internal/contracts, governance/internal/violation, governance/internal/guidance/lessons,
+             governance/internal/guidance/briefing, governance/internal/guidance/monitor]
+        - {name: approval, paths: [governance/internal/approval]}
+        - {name: intents, paths: [governance/internal/intents, governance/internal/setup, governance/internal/jobs]}
+        - {name: change, paths: [governance/internal/change]}
+        - {name: gate, paths: [governance/internal/gate]}
+        - {name: tasks, paths: [internal/task, internal/task/agent]}
+        - {name: provenance, paths: [internal/provenance/audit, internal/provenance/blame, internal/proof/receipt]}
+        - {name: ledger, paths: [trace, internal/provenance/fingerprint]}
+        - {name: oracle, paths: [internal/oracle, internal/oracle/diagram, internal/oracle/discover, internal/oracle/report]}
+        - {name: proof, paths: [internal/proof/testcode, internal/proof/testrun, internal/proof/weakening]}
+        - name: source
+          paths:
+            [internal/source, internal/source/csharp, internal/source/golang, internal/source/lang, internal/source/lex,
+             internal/source/parsed, internal/source/python, internal/source/syntax, internal/source/typescript]
+        - name: transactions
+          paths:
+            [internal/command/transact, internal/command/sandbox, internal/git/history, internal/git/snapshot,
+             internal/git/worktree]
+        - {name: integrations, paths: [schemas, internal/clients, internal/notify, internal/telemetry]}
+        - name: what people write
+          paths:
+            [internal/spec/config, internal/spec/contract, internal/spec/intent, internal/spec/lesson, internal/spec/plan,
+             internal/spec/workflow, internal/spec/yamlfile]
+        - name: workspace
+          paths:
+            [internal/workspace, internal/workspace/atomicfile, internal/workspace/journal, internal/workspace/state]
+        - name: git and processes
+          paths:
+            [internal/git, internal/command/shell, internal/command/detach, internal/command/loginshell]
+        - name: basics
+          paths:
+            [internal/text/lazy, internal/text/mask, internal/text/term, internal/text/textdiff, internal/text/words,
+             internal/fault, internal/version]
+
+  - id: gate-is-pure
+    description: The gate reads no file and starts no program, so a verdict depends only on its arguments.
+    type: imports
+    applies_to: {paths: [governance/internal/gate]}
+    config: {forbid: [os, io/fs, net, syscall, time, internal/git, internal/workspace/state]}
+    fix_hint: Have package enforce load the value, and put it in gate.Gate.
+
+  - id: one-way-to-git
+    description: internal/git builds every git command and its environment.
+    type: regex
+    applies_to: {exclude_paths: [internal/git, internal/testing]}
+    config: {pattern: 'exec\.Command(Context)?\((\w+(\.\w+\(\))?, )?"git"'}
+    fix_hint: Use git.Runner.
 
   - id: mcp-stays-at-the-edge
     description: The CLI, the hooks and the dashboard call the same functions as the tools, so those know nothing of MCP.
     type: imports
-    applies_to: {paths: [governance, trace, internal/spec/contract, internal/oracle, internal/oracle/discover, internal/source]}
+    applies_to: {paths: [governance, trace, internal/spec, internal/oracle, internal/source]}
     config: {forbid: [github.com/modelcontextprotocol, server, tools, resources, prompts], transitive: true}
     fix_hint: Return a plain value, and let the tool render it.
 
   - id: oracle-stands-alone
     description: The oracle judges code, whoever asks and under whatever intent.
     type: imports
-    applies_to: {paths: [internal/spec/contract, internal/oracle, internal/oracle/discover, internal/oracle/report, internal/source, internal/source/syntax]}
+    applies_to: {paths: [internal/spec/contract, internal/oracle, internal/source]}
     config: {forbid: [governance, trace, internal/spec/intent, internal/command/sandbox], transitive: true}
     fix_hint: Have the caller pass in a value or a function.
 
@@ -51,4 +111,4 @@ checks:
     description: The binary starts once for each hook call.
     type: regex
     config: {pattern: '^var (\w+|\(\n(\t.*\n|\n)*?\t\w+) += regexp\.MustCompile\(', code_only: true}
-    fix_hint: Wrap it in sync.OnceValue.
+    fix_hint: Use lazy.Regexp.
