@@ -37,17 +37,17 @@ func (c *call) beforeCommand(ctx context.Context, a action) (reply, error) {
 func (c *call) judgeCommand(ctx context.Context, a action) (reply, error) {
 	repo := c.home
 	analysis, err := shell.Analyze(a.command, a.dir)
-	p, broken := repo.Policy()
-	observing := broken == nil && p.Config.Mode == config.Observe
+	p, policyErr := repo.Policy()
+	observing := policyErr == nil && p.Config.Mode == config.Observe
 	switch {
 	case err != nil && observing:
 		return reply{person: "remit: Observe mode let this pass: " + err.Error()}, nil
 	case err != nil:
 		return reply{}, err
-	case broken != nil && analysis.Risk == shell.ReadOnly:
+	case policyErr != nil && analysis.Risk == shell.ReadOnly:
 		return reply{}, nil // reading is how the cause gets found
-	case broken != nil:
-		return reply{}, c.refuse(ctx, broken)
+	case policyErr != nil:
+		return reply{}, c.refuse(ctx, policyErr)
 	}
 	for _, w := range analysis.Writes() {
 		if real, err := realPath(w.Path, w.Delete); err == nil && !workspace.Within(repo.Root, real) && (!w.Dir || w.Delete) {
@@ -71,14 +71,14 @@ func (c *call) judgeCommand(ctx context.Context, a action) (reply, error) {
 	}
 	if p.Config.Hooks.Sandbox && rewriteMember(c.client) != "" && analysis.Risk != shell.ReadOnly && analysis.PersonOnly == "" &&
 		outside == nil && cause.Intent != "" && !strings.EqualFold(c.Tool, "powershell") {
-		return c.reroute(cause, a)
+		return c.rewriteToExec(cause, a)
 	}
 	cleared, err := repo.Work(cause).BeforeCommand(ctx, governance.Hook{Key: c.key(a), ClientAsks: c.clientAsks()}, cmd)
 	return reply{ask: question(cleared.Ask), person: report(nil, cleared.Warnings).person}, err
 }
 
-// reroute hands the command to remit exec, which judges, confines and records it.
-func (c *call) reroute(cause governance.Cause, a action) (reply, error) {
+// rewriteToExec hands the command to remit exec, which judges, confines and records it.
+func (c *call) rewriteToExec(cause governance.Cause, a action) (reply, error) {
 	self, err := os.Executable()
 	words := []string{self, "exec", "--intent", cause.Intent, "--client", c.client}
 	if cause.Actor.Model != "" {

@@ -41,7 +41,7 @@ func Run(ctx context.Context, client, event string, in io.Reader, out io.Writer)
 	if !ok {
 		return fault.New(fault.Validation, "remit has no hooks for %q", client).Then("Name claude, gemini, copilot or codex.")
 	}
-	p, unread := readPayload(in)
+	p, readErr := readPayload(in)
 	c := &call{payload: p, client: client}
 	if c.event, ok = agent.Event(event); !ok {
 		// Failing here could block the person's own prompt, so only a tool call fails.
@@ -52,10 +52,10 @@ func Run(ctx context.Context, client, event string, in io.Reader, out io.Writer)
 	}
 	defer c.close()
 	c.locate()
-	if c.doubled() {
+	if c.isDuplicate() {
 		return nil
 	}
-	return c.answer(ctx, unread).write(out, c.client, c.event, c.Input)
+	return c.answer(ctx, readErr).write(out, c.client, c.event, c.Input)
 }
 
 // locate finds the conversation's workspace. The agent may have left it with
@@ -66,14 +66,14 @@ func (c *call) locate() {
 		c.Cwd = own
 	}
 	for _, dir := range []string{c.Cwd, os.Getenv(strings.ToUpper(c.client) + "_PROJECT_DIR"), own} {
-		if c.home = c.governing(dir); c.home != nil {
+		if c.home = c.repoAround(dir); c.home != nil {
 			return
 		}
 	}
 }
 
-// governing opens the innermost governed workspace around a path, if there is one.
-func (c *call) governing(path string) *governance.Repo {
+// repoAround opens the innermost governed workspace around a path, if there is one.
+func (c *call) repoAround(path string) *governance.Repo {
 	for path != "" {
 		if info, err := os.Stat(filepath.Join(path, workspace.Orchestration)); err == nil && info.IsDir() {
 			ws, err := workspace.At(path)
@@ -100,9 +100,9 @@ func (c *call) close() {
 	}
 }
 
-// doubled reports whether this is Copilot running Claude Code's hook beside its
+// isDuplicate reports whether this is Copilot running Claude Code's hook beside its
 // own. Of the two, only Copilot puts a timestamp in the payload.
-func (c *call) doubled() bool {
+func (c *call) isDuplicate() bool {
 	if c.client != clients.Claude || c.Timestamp == nil || c.home == nil {
 		return false
 	}
@@ -173,7 +173,7 @@ func (c *call) dispatch(ctx context.Context) (reply, error) {
 	case a.command != "" && own:
 		return c.afterCommand(ctx, a)
 	case a.selects != "" && !before && own && !c.toolFailed():
-		return reply{}, c.bind(a.selects)
+		return reply{}, c.selectIntent(a.selects)
 	}
 	return reply{}, nil
 }
@@ -194,7 +194,7 @@ func (c *call) task(r *governance.Repo) *task.Marker {
 
 // judgeForTask gives the verdict of the workspace that a task will land in.
 func (c *call) judgeForTask(marker *task.Marker, files []governance.FileChange) error {
-	target := c.governing(marker.Root)
+	target := c.repoAround(marker.Root)
 	if target == nil {
 		return fault.New(fault.NoWorkspace, "the workspace of task %s has gone", marker.Task).Then("Stop, and say so.")
 	}

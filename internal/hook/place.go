@@ -13,17 +13,17 @@ import (
 	"remit/internal/workspace"
 )
 
-// place returns the governed workspace that holds the file which would really
+// workspaceOf returns the governed workspace that holds the file which would really
 // change, and its path there. For a file that is the client's business, such as
 // a plan or a temporary file, it returns no workspace.
-func (c *call) place(path string, deleting bool) (*governance.Repo, string, error) {
+func (c *call) workspaceOf(path string, deleting bool) (*governance.Repo, string, error) {
 	real, err := realPath(path, deleting)
 	if err != nil {
 		return nil, "", err
 	}
 	r := c.home
 	if r == nil || !workspace.Within(r.Root, real) {
-		r = c.governing(filepath.Dir(real))
+		r = c.repoAround(filepath.Dir(real))
 	}
 	switch {
 	case r != nil:
@@ -31,10 +31,10 @@ func (c *call) place(path string, deleting bool) (*governance.Repo, string, erro
 		return r, rel, err
 	case c.home == nil:
 		return nil, "", nil
-	case c.governing(filepath.Dir(filepath.Clean(path))) != nil:
+	case c.repoAround(filepath.Dir(filepath.Clean(path))) != nil:
 		// A link inside the repository leads out of it.
 		_, err := c.home.Resolve(path)
-		if p, broken := c.home.Policy(); broken == nil && p.Config.Mode == config.Observe {
+		if p, policyErr := c.home.Policy(); policyErr == nil && p.Config.Mode == config.Observe {
 			err = c.guardSettings(real)
 		}
 		return nil, "", err

@@ -15,10 +15,10 @@ import (
 // conversation is what remit remembers of one of a client's sessions.
 type conversation struct {
 	Intent string `json:"intent"`
-	// Settled is when the agent last stopped for good, or else selected the
+	// CheckedAt is when the agent last stopped for good, or else selected the
 	// intent. Only a change after it makes a stop worth checking.
-	Settled  time.Time `json:"settled"`
-	SentBack int       `json:"sent_back,omitempty"` // since then
+	CheckedAt time.Time `json:"settled"`
+	Retries   int       `json:"sent_back,omitempty"` // since then
 }
 
 const conversationsTable = "conversations"
@@ -42,8 +42,8 @@ func (c *call) conversation(r *governance.Repo) (conversation, error) {
 	return conv, err
 }
 
-// bind gives the conversation the intent that its agent has selected.
-func (c *call) bind(id string) error {
+// selectIntent gives the conversation the intent that its agent has selected.
+func (c *call) selectIntent(id string) error {
 	if c.Session == "" {
 		return unreadable(errors.New("it names no session"))
 	}
@@ -53,7 +53,7 @@ func (c *call) bind(id string) error {
 	}
 	// Not every client says that a tool was refused.
 	if in, closed := p.Open(id); closed == nil {
-		return conversations(c.home).Put(c.id(), conversation{Intent: in.ID, Settled: time.Now()})
+		return conversations(c.home).Put(c.id(), conversation{Intent: in.ID, CheckedAt: time.Now()})
 	}
 	return nil
 }

@@ -64,7 +64,7 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 	defer cancel()
 	// A turn that only answered a question is not held up.
 	newest, err := c.home.Index.Recent(ctx, conv.Intent, 1)
-	if err != nil || len(newest) == 0 || newest[0].Time.Before(conv.Settled.Truncate(time.Millisecond)) {
+	if err != nil || len(newest) == 0 || newest[0].Time.Before(conv.CheckedAt.Truncate(time.Millisecond)) {
 		return reply{}, err
 	}
 	cause, err := c.cause(c.home)
@@ -74,11 +74,11 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 	cause.Tool = "stop"
 	unmet, err := c.home.Work(cause).Unmet(ctx)
 	var r reply
-	if err == nil && len(unmet) > 0 && conv.SentBack < p.Config.Hooks.Retries() && p.Config.Mode != config.Observe {
-		conv.SentBack++
+	if err == nil && len(unmet) > 0 && conv.Retries < p.Config.Hooks.Retries() && p.Config.Mode != config.Observe {
+		conv.Retries++
 		r.refuse = fmt.Sprintf("remit: %s does not pass its checks yet. Fix these, or say why you cannot and stop again.\n%s", conv.Intent, describe(unmet, governance.Check.String))
 	} else {
-		conv.SentBack, conv.Settled = 0, time.Now()
+		conv.Retries, conv.CheckedAt = 0, time.Now()
 		if len(unmet) > 0 {
 			r.person = fmt.Sprintf("remit: the agent has stopped, and %s does not pass its checks.\n%s", conv.Intent, describe(unmet, governance.Check.Headline))
 		}

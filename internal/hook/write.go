@@ -19,7 +19,7 @@ type batch struct {
 func (c *call) batches(writes []write) ([]batch, error) {
 	var batches []batch
 	for _, w := range writes {
-		r, rel, err := c.place(w.path, w.delete)
+		r, rel, err := c.workspaceOf(w.path, w.delete)
 		if err != nil {
 			return nil, err
 		} else if r == nil {
@@ -61,8 +61,8 @@ func (b batch) predict() ([]governance.FileChange, error) {
 	return files, nil
 }
 
-// counterpart names the tool of remit's that does what a write does.
-func (b batch) counterpart(w write) string {
+// equivalentTool names the tool of remit's that does what a write does.
+func (b batch) equivalentTool(w write) string {
 	switch {
 	case w.from != "" || w.delete && slices.ContainsFunc(b.writes, func(other write) bool { return other.from == w.path }):
 		return "move_file"
@@ -103,7 +103,7 @@ func (c *call) judgeWrite(ctx context.Context, b batch) (governance.Cleared, err
 		return governance.Cleared{}, err
 	}
 	for _, w := range b.writes {
-		if err := mayCall(ctx, b.repo, cause, b.counterpart(w)); err != nil {
+		if err := mayCall(ctx, b.repo, cause, b.equivalentTool(w)); err != nil {
 			return governance.Cleared{}, err
 		}
 	}

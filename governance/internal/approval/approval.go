@@ -40,7 +40,7 @@ func (s *Service) Require(ctx context.Context, want Request) (gate.Grant, error)
 		}
 	}
 	if waiting == nil {
-		q, err := s.file(ctx, want)
+		q, err := s.create(ctx, want)
 		if err != nil {
 			return gate.Grant{}, err
 		}
@@ -91,12 +91,12 @@ func (s *Service) Settle(ctx context.Context, id string, d Decision) (Request, e
 			return nil
 		}
 		q.Status = Approved
-		return s.enact(ctx, q)
+		return s.applyApproved(ctx, q)
 	})
 }
 
-// enact does what an approved request asked for, where remit can by itself.
-func (s *Service) enact(ctx context.Context, q *Request) (err error) {
+// applyApproved does what an approved request asked for, where remit can by itself.
+func (s *Service) applyApproved(ctx context.Context, q *Request) (err error) {
 	switch {
 	case q.Propose != nil:
 		q.Propose, err = s.intents.AddIntent(ctx, q.Cause, *q.Propose)

@@ -22,10 +22,10 @@ type NoticeKind string
 
 // The kinds of notice.
 const (
-	approvalWaits  NoticeKind = "approval"
-	TaskAsks       NoticeKind = "question"
-	TaskEnded      NoticeKind = "task"
-	ViolationFound NoticeKind = "violation"
+	approvalRequested NoticeKind = "approval"
+	TaskAsks          NoticeKind = "question"
+	TaskEnded         NoticeKind = "task"
+	ViolationFound    NoticeKind = "violation"
 )
 
 // Notice is something that a person should hear of, wherever they are.
@@ -39,7 +39,7 @@ type Notice struct {
 
 // announce lets people know that a request waits for them.
 func (s *Service) announce(p *gate.Policy, q Request) {
-	n := Notice{Kind: approvalWaits, ID: q.ID, Intent: q.Intent, Title: q.Title}
+	n := Notice{Kind: approvalRequested, ID: q.ID, Intent: q.Intent, Title: q.Title}
 	if q.Question {
 		n.Kind = TaskAsks
 	}
@@ -76,7 +76,7 @@ func (s *Service) Message(p *gate.Policy, n Notice) notify.Message {
 	m := notify.Message{Type: notify.Test, ID: n.ID, Workspace: filepath.Base(s.store.Root), Intent: n.Intent, Time: time.Now().UTC()}
 	view := "inbox"
 	switch n.Kind {
-	case approvalWaits:
+	case approvalRequested:
 		m.Type = notify.ApprovalRequested
 	case TaskAsks:
 		m.Type = notify.QuestionAsked

@@ -19,7 +19,7 @@ func (s *Service) Ask(ctx context.Context, cause gate.Cause, question string, op
 			return q, nil
 		}
 	}
-	return s.file(ctx, Request{Cause: cause, Question: true, Title: question, Options: options})
+	return s.create(ctx, Request{Cause: cause, Question: true, Title: question, Options: options})
 }
 
 // Answer answers a question. It can never grant an approval.

@@ -69,7 +69,7 @@ func (s *Service) requests() state.Table[Request] {
 }
 
 // current marks a request that has run out.
-func (q Request) current() Request {
+func (q Request) withExpiry() Request {
 	if (q.Status == Waiting || q.Status == Approved && (!q.Used || q.Always)) && time.Now().After(q.Expires) {
 		q.Status = Expired
 	}
@@ -80,7 +80,7 @@ func (q Request) current() Request {
 func (s *Service) Requests() ([]Request, error) {
 	all, err := s.requests().All()
 	for i := range all {
-		all[i] = all[i].current()
+		all[i] = all[i].withExpiry()
 	}
 	slices.SortFunc(all, func(a, b Request) int { return a.Created.Compare(b.Created) })
 	return all, err
@@ -92,7 +92,7 @@ func (s *Service) Request(id string) (Request, error) {
 	if err == nil && !found {
 		err = noRequest(id)
 	}
-	return q.current(), err
+	return q.withExpiry(), err
 }
 
 func noRequest(id string) error {
@@ -108,8 +108,8 @@ func (s *Service) AwaitRequest(ctx context.Context, id string, wait time.Duratio
 	})
 }
 
-// file stores a new request, records it, and lets people know.
-func (s *Service) file(ctx context.Context, q Request) (Request, error) {
+// create stores a new request, records it, and lets people know.
+func (s *Service) create(ctx context.Context, q Request) (Request, error) {
 	p, err := s.store.Policy()
 	if err != nil {
 		return q, err
@@ -148,7 +148,7 @@ func (s *Service) settle(ctx context.Context, id string, change func(*Request) e
 		if !found {
 			return noRequest(id)
 		}
-		if status := q.current().Status; status != Waiting {
+		if status := q.withExpiry().Status; status != Waiting {
 			return fault.New(fault.Validation, "%s is already %s", id, status).Then("The agent can ask again; `remit approvals` lists those that wait.")
 		}
 		err := change(q)

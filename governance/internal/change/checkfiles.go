@@ -22,16 +22,16 @@ func (s *Store) CheckFiles(files []gate.File) error {
 		if size := len(f.After.Bytes()); size > workspace.MaxFileBytes {
 			return workspace.TooLarge(f.Path, int64(size))
 		}
-		if err := s.checkWay(f.Path, deleted); err != nil {
+		if err := s.checkParents(f.Path, deleted); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkWay makes sure that only real folders lead to a file, so that the path
+// checkParents makes sure that only real folders lead to a file, so that the path
 // that the gate judged is the one that changes.
-func (s *Store) checkWay(file string, deleted map[string]bool) error {
+func (s *Store) checkParents(file string, deleted map[string]bool) error {
 	if !filepath.IsLocal(file) || path.Clean(file) != file {
 		return fault.New(fault.OutsideWorkspace, "%s is not a path inside the workspace", file).Then("Use a path from the repository root.")
 	}

@@ -23,12 +23,12 @@ func classify(files []gate.File, declared string) string {
 		if _, isOrigin := moved[f.Path]; isOrigin && f.After == nil {
 			continue
 		}
-		was, readBefore := source.Outline(f.Path, before.Bytes())
-		is, readAfter := source.Outline(f.Path, f.After.Bytes())
+		oldOutline, readBefore := source.Outline(f.Path, before.Bytes())
+		newOutline, readAfter := source.Outline(f.Path, f.After.Bytes())
 		switch {
 		case !readBefore || !readAfter || before.IsLink() || f.After.IsLink():
 			class = cmp.Or(declared, trace.Evolution)
-		case before == nil || f.After == nil || !source.SameOutline(was, is):
+		case before == nil || f.After == nil || !source.SameOutline(oldOutline, newOutline):
 			return trace.Evolution
 		}
 	}

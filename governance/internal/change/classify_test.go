@@ -26,7 +26,7 @@ func TestMutationClassIsComputedWhereItCanBe(t *testing.T) {
 		"a signature":            {[]gate.File{file("a.py", "def f(a): ...", "def f(a, b): ...")}, trace.Refactor, trace.Evolution},
 		"a new file":             {[]gate.File{body, file("b.go", "", "package b")}, trace.Refactor, trace.Evolution},
 		"prose, as declared":     {[]gate.File{prose}, trace.Refactor, trace.Refactor},
-		"prose, with no word":    {[]gate.File{prose, body}, "", trace.Evolution},
+		"prose, not declared":    {[]gate.File{prose, body}, "", trace.Evolution},
 		"code that is malformed": {[]gate.File{file("a.ts", "let a = 1", "let a = `")}, "", trace.Evolution},
 	} {
 		if got := classify(c.files, c.declared); got != c.want {

@@ -25,7 +25,7 @@ func (s *Store) Recover(ctx context.Context) error {
 
 // Locked runs do while no other goroutine or process can change or record anything.
 func (s *Store) Locked(ctx context.Context, do func(*trace.Writer) error) error {
-	s.excluded.Do(s.excludeLocalFiles)
+	s.excludeOnce.Do(s.excludeLocalFiles)
 	w, err := s.Ledger.Lock(ctx)
 	if err != nil {
 		return err

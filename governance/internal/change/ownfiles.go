@@ -19,7 +19,7 @@ func (s *Store) WriteOwn(rel string, data []byte) error {
 			return workspace.Explain(rel, err)
 		}
 	}
-	s.noteOwn(rel, data)
+	s.recordOwnWrite(rel, data)
 	return nil
 }
 
@@ -31,7 +31,7 @@ type ownWrite struct {
 
 func (s *Store) ownFiles() state.Table[ownWrite] { return state.Of[ownWrite](s.StateDir, "own") }
 
-// noteOwn lets audit mode tell remit's own write to a protected file from a command's.
-func (s *Store) noteOwn(path string, data []byte) {
+// recordOwnWrite lets audit mode tell remit's own write to a protected file from a command's.
+func (s *Store) recordOwnWrite(path string, data []byte) {
 	_ = s.ownFiles().Put(path, ownWrite{workspace.Hash(data), time.Now()}) // without it, a person is asked to look
 }

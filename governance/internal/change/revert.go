@@ -26,7 +26,7 @@ func (s *Store) Revert(ctx context.Context, cause gate.Cause, dryRun bool) ([]ga
 	cause.Tool = trace.RevertTool
 	c := gate.Change{Cause: cause, Revert: true}
 	err = s.Locked(ctx, func(w *trace.Writer) error {
-		entries, err := s.keptChanges(cause.Intent)
+		entries, err := s.revertibleChanges(cause.Intent)
 		if err != nil {
 			return err
 		}
@@ -43,8 +43,8 @@ func (s *Store) Revert(ctx context.Context, cause gate.Cause, dryRun bool) ([]ga
 	return c.Files, err
 }
 
-// keptChanges returns an intent's changes since it was last reverted, oldest first.
-func (s *Store) keptChanges(id string) ([]journal.Entry, error) {
+// revertibleChanges returns an intent's changes since it was last reverted, oldest first.
+func (s *Store) revertibleChanges(id string) ([]journal.Entry, error) {
 	wanted := map[string]bool{}
 	filter := trace.Filter{Intent: id, Event: trace.WriteEnd}
 	for entry, err := range trace.ScanFile(s.Ledger.Path(), 0) {
@@ -76,7 +76,7 @@ func (s *Store) keptChanges(id string) ([]journal.Entry, error) {
 
 // undo works out what each file would hold without the changes.
 func (s *Store) undo(entries []journal.Entry) ([]gate.File, error) {
-	files, tangled := map[string]*gate.File{}, map[string]bool{}
+	files, conflicts := map[string]*gate.File{}, map[string]bool{}
 	for _, entry := range slices.Backward(entries) {
 		for _, f := range entry.Files {
 			if files[f.Path] == nil {
@@ -87,12 +87,12 @@ func (s *Store) undo(entries []journal.Entry) ([]gate.File, error) {
 				files[f.Path] = &gate.File{Path: f.Path, Before: present, After: present}
 			}
 			var ok bool
-			if files[f.Path].After, ok = without(f, files[f.Path].After); !ok {
-				tangled[f.Path] = true
+			if files[f.Path].After, ok = undoFile(f, files[f.Path].After); !ok {
+				conflicts[f.Path] = true
 			}
 		}
 	}
-	if paths := slices.Sorted(maps.Keys(tangled)); len(paths) > 0 {
+	if paths := slices.Sorted(maps.Keys(conflicts)); len(paths) > 0 {
 		return nil, gate.WithPaths(paths, fault.New(fault.StaleFile, "Stale File: someone has since rewritten what the intent changed in %s.", words.List(paths))).
 			Then("Nothing was changed. Revert the later intent first, or undo those lines by hand and run this again.")
 	}
@@ -106,7 +106,7 @@ func (s *Store) undo(entries []journal.Entry) ([]gate.File, error) {
 }
 
 // without takes one change out of what its file holds now.
-func without(f gate.File, present *workspace.Content) (*workspace.Content, bool) {
+func undoFile(f gate.File, present *workspace.Content) (*workspace.Content, bool) {
 	if present == nil || f.Before == nil || f.After == nil || present.IsLink() || f.Before.IsLink() || f.After.IsLink() {
 		return f.Before, present.Same(f.After) || present.Same(f.Before)
 	}

@@ -25,10 +25,10 @@ type Store struct {
 	Ledger *trace.Ledger
 	Index  *trace.Index
 
-	journal    *journal.Journal
-	lastPolicy atomic.Pointer[gate.Policy]
-	excluded   sync.Once
-	mapper     mapper
+	journal     *journal.Journal
+	lastPolicy  atomic.Pointer[gate.Policy]
+	excludeOnce sync.Once
+	mapper      mapper
 
 	life    context.Context
 	stop    context.CancelFunc

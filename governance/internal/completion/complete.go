@@ -62,7 +62,7 @@ func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary string
 	if err != nil {
 		return nil, err
 	}
-	whole, err := s.examineAll(ctx, cause, x, ph, func(pr Progress) bool { return pr.Awaiting })
+	treeUnchanged, err := s.examineAll(ctx, cause, x, ph, func(pr Progress) bool { return pr.Awaiting })
 	if err != nil {
 		return nil, err
 	}
@@ -75,13 +75,13 @@ func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary string
 	if err != nil {
 		return nil, err
 	}
-	if rec.Content = receipt.Describe(string(x.now), listing, in.Scope()); !whole {
+	if rec.Content = receipt.Describe(string(x.now), listing, in.Scope()); !treeUnchanged {
 		rec.Content.Tree = ""
 	}
 	if err := s.signOff(ctx, cause, x, ph, rec); err != nil {
 		return nil, err
 	}
-	if err := s.issue(ctx, cause, x, rec); err != nil {
+	if err := s.issueReceipt(ctx, cause, x, rec); err != nil {
 		return nil, err
 	}
 	return &Completion{Passed: true, Checks: x.Checks, Receipt: rec}, nil
@@ -89,7 +89,7 @@ func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary string
 
 // examineAll runs the checks of completion, unless they have been run on the
 // same content and that result may be reused.
-func (s *Service) examineAll(ctx context.Context, cause gate.Cause, x *examiner, ph *gate.Phase, reuse func(Progress) bool) (whole bool, err error) {
+func (s *Service) examineAll(ctx context.Context, cause gate.Cause, x *examiner, ph *gate.Phase, reuse func(Progress) bool) (treeUnchanged bool, err error) {
 	plan := completionPlan(ph)
 	key, err := x.key(plan)
 	if err != nil {
@@ -110,15 +110,15 @@ func (s *Service) examineAll(ctx context.Context, cause gate.Cause, x *examiner,
 	if err := x.findWeakened(ctx, plan, pr.Red); err != nil {
 		return false, err
 	}
-	if whole, err = x.steady(ctx); err != nil {
+	if treeUnchanged, err = x.checkUnchanged(ctx); err != nil {
 		return false, err
-	} else if !whole {
+	} else if !treeUnchanged {
 		key = ""
 	}
 	if err := x.scope(); err != nil {
 		return false, err
 	}
-	return whole, s.remember(ctx, cause, x, "completion", key)
+	return treeUnchanged, s.recordChecks(ctx, cause, x, "completion", key)
 }
 
 // key names the content, and all that decides how it is checked.
@@ -160,8 +160,8 @@ func (s *Service) Unmet(ctx context.Context, cause gate.Cause) ([]receipt.Check,
 // keepSnapshots is how long uncommitted content is kept for comparisons.
 const keepSnapshots = 90 * 24 * time.Hour
 
-// issue records the receipt, and only then marks the intent as completed.
-func (s *Service) issue(ctx context.Context, cause gate.Cause, x *examiner, rec *receipt.Receipt) error {
+// issueReceipt records the receipt, and only then marks the intent as completed.
+func (s *Service) issueReceipt(ctx context.Context, cause gate.Cause, x *examiner, rec *receipt.Receipt) error {
 	record, err := s.store.NewRecord(change.Note{Cause: cause, Event: trace.Verification, Action: receipt.Action, Shared: true, Payload: gate.Payload{"passed": true, "summary": x.summary(), "receipt": rec}})
 	if err != nil {
 		return err
@@ -187,5 +187,5 @@ func (s *Service) issue(ctx context.Context, cause gate.Cause, x *examiner, rec 
 	}
 	rec.ID, rec.Time = record.ID, record.Timestamp
 	x.store.Prune(time.Now().Add(-keepSnapshots))
-	return cmp.Or(s.progresses().Delete(cause.Intent), s.startTests().Delete(cause.Intent))
+	return cmp.Or(s.progressTable().Delete(cause.Intent), s.startTests().Delete(cause.Intent))
 }

@@ -228,21 +228,21 @@ func (x *examiner) scope() error {
 	return err
 }
 
-// steady checks that the files in scope are still those that were examined. It
+// checkUnchanged checks that the files in scope are still those that were examined. It
 // reports whether all the others are, too.
-func (x *examiner) steady(ctx context.Context) (whole bool, err error) {
+func (x *examiner) checkUnchanged(ctx context.Context) (treeUnchanged bool, err error) {
 	after, err := x.store.Take(ctx)
 	if err != nil || after == x.now {
 		return true, err
 	}
 	changed, err := x.store.Changed(ctx, x.now, after)
-	if changed = x.owned(changed); len(changed) > 0 {
+	if changed = x.inScope(changed); len(changed) > 0 {
 		x.note(receipt.Check{Name: "content", Summary: words.List(changed) + " changed while the checks ran; run them again"})
 	}
 	return false, err
 }
 
-func (x *examiner) owned(paths []string) []string {
+func (x *examiner) inScope(paths []string) []string {
 	scope := x.in.Scope()
 	return slices.DeleteFunc(paths, func(path string) bool { return !scope.Owns(path) })
 }

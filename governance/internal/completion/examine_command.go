@@ -27,36 +27,36 @@ const (
 	commandNotFound = 127 // the shell's exit code
 )
 
-// probed is a check's command that has ended.
-type probed struct {
+// checkRun is a check's command that has ended.
+type checkRun struct {
 	transact.Checked
 	line   string
 	output string
 	report testrun.Report
 }
 
-// transcript gathers both of a command's streams.
-type transcript struct {
+// combinedOutput gathers both of a command's streams.
+type combinedOutput struct {
 	mu   sync.Mutex
 	text bytes.Buffer
 }
 
-func (t *transcript) Write(data []byte) (int, error) {
+func (t *combinedOutput) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.text.Write(data[:min(len(data), maxRunOutput-t.text.Len())])
 	return len(data), nil
 }
 
-// runProbed runs a command as a check, and reads the results of any tests in it.
-func runProbed(ctx context.Context, site transact.Site, line string) (run probed, err error) {
+// runCheck runs a command as a check, and reads the results of any tests in it.
+func runCheck(ctx context.Context, site transact.Site, line string) (run checkRun, err error) {
 	probe, err := testrun.NewProbe(site.Workspace.Root)
 	if err != nil {
 		return run, err
 	}
 	defer probe.Close()
 	site.Writable = append(slices.Clip(site.Writable), probe.Dir)
-	var all transcript
+	var all combinedOutput
 	run.Checked, err = site.Check(ctx, sandbox.Command{
 		Args: sandbox.Shell(line), Dir: site.Workspace.Root, Env: slices.Concat(os.Environ(), probe.Env(), []string{"REMIT_COMMAND=1"}),
 		Stdout: &all, Stderr: &all, Timeout: checkTimeLimit,
@@ -74,7 +74,7 @@ func runProbed(ctx context.Context, site transact.Site, line string) (run probed
 }
 
 // check describes the run, given what it should have shown.
-func (run probed) check(name string, passed bool, summary string, found []testrun.Test) receipt.Check {
+func (run checkRun) check(name string, passed bool, summary string, found []testrun.Test) receipt.Check {
 	c := receipt.Check{Name: name, Passed: passed, Summary: summary, Command: run.line, Enforcement: string(run.Enforcement)}
 	if report := run.report; report.Runner {
 		c.Counts = &receipt.Counts{Passed: report.Count(testrun.Pass), Failed: report.Count(testrun.Fail), Skipped: report.Count(testrun.Skip)}
@@ -112,7 +112,7 @@ func (x *examiner) command(ctx context.Context, name, line string) error {
 	if strings.TrimSpace(line) == "" {
 		return nil
 	}
-	run, err := runProbed(ctx, x.site, line)
+	run, err := runCheck(ctx, x.site, line)
 	if err != nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func (x *examiner) test(ctx context.Context, want workflow.Check) error {
 		x.note(receipt.Check{Name: string(want), Summary: "no test command is set: a person must add verify.test to " + config.File})
 		return nil
 	}
-	run, err := runProbed(ctx, x.site, line)
+	run, err := runCheck(ctx, x.site, line)
 	if err != nil {
 		return err
 	}
@@ -147,7 +147,7 @@ func (x *examiner) test(ctx context.Context, want workflow.Check) error {
 		summary += ", as far as remit can tell; a runner that it does not know can write JUnit XML to $REMIT_REPORTS"
 	}
 	if want == workflow.Test {
-		older, err := x.inherited(ctx, run)
+		older, err := x.describeOldFailures(ctx, run)
 		if err != nil {
 			return err
 		}
@@ -174,16 +174,16 @@ func (x *examiner) test(ctx context.Context, want workflow.Check) error {
 	return nil
 }
 
-func (x *examiner) noteRan(run probed) {
+func (x *examiner) noteRan(run checkRun) {
 	if x.ran == nil {
 		x.ran = map[string][]string{}
 	}
 	x.ran[run.line] = namesOf(run.report.Tests, testrun.Pass, testrun.Fail)
 }
 
-// inherited says which of the failing tests outside the scope failed at the
+// describeOldFailures says which of the failing tests outside the scope failed at the
 // start too, since the agent may be unable to fix those.
-func (x *examiner) inherited(ctx context.Context, run probed) (string, error) {
+func (x *examiner) describeOldFailures(ctx context.Context, run checkRun) (string, error) {
 	outside := slices.DeleteFunc(slices.Clone(run.report.Tests), func(t testrun.Test) bool { return t.File == "" || x.in.Scope().Owns(t.File) })
 	names := namesOf(outside, testrun.Fail)
 	if len(names) > 0 && x.base.Tree != x.now {

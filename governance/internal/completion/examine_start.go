@@ -20,9 +20,9 @@ type startTests struct {
 	Key    string   `json:"key"`
 	Ran    []string `json:"ran"`
 	Failed []string `json:"failed"`
-	// Unrun is set if the test command did not get to every test. That may be the
+	// NotRun is set if the test command did not get to every test. That may be the
 	// fault of the copy, which lacks what git ignores, so they may have run in truth.
-	Unrun *weakening.TestList `json:"unrun,omitempty"`
+	NotRun *weakening.TestList `json:"unrun,omitempty"`
 }
 
 func (s *Service) startTests() state.Table[startTests] {
@@ -43,7 +43,7 @@ func (x *examiner) testsAtStart(ctx context.Context, lines ...string) (startTest
 	}
 	defer os.RemoveAll(dir)
 	root := filepath.Join(dir, filepath.Base(x.s.store.Root))
-	if err := errors.Join(os.Mkdir(root, 0o700), x.store.Export(ctx, x.base.Tree, root), x.lendIgnored(ctx, root)); err != nil {
+	if err := errors.Join(os.Mkdir(root, 0o700), x.store.Export(ctx, x.base.Tree, root), x.linkDependencies(ctx, root)); err != nil {
 		return startTests{}, err
 	}
 	site, err := x.site.At(root)
@@ -52,13 +52,13 @@ func (x *examiner) testsAtStart(ctx context.Context, lines ...string) (startTest
 	}
 	site.Workspace.StateDir = filepath.Join(dir, ".state")
 	if strings.TrimSpace(verify.Build) != "" { // the tests may need its output
-		if _, err := runProbed(ctx, site, verify.Build); err != nil {
+		if _, err := runCheck(ctx, site, verify.Build); err != nil {
 			return startTests{}, err
 		}
 	}
 	start := startTests{Key: key}
 	for _, line := range lines {
-		run, err := runProbed(ctx, site, line)
+		run, err := runCheck(ctx, site, line)
 		if err != nil {
 			return startTests{}, err
 		}
@@ -67,19 +67,19 @@ func (x *examiner) testsAtStart(ctx context.Context, lines ...string) (startTest
 		start.Failed = append(start.Failed, namesOf(report.Tests, testrun.Fail)...)
 		// A criterion picks its tests, so the source cannot say which it should run.
 		if line == verify.Test && (run.TimedOut || report.Outcome != testrun.Passed && report.Outcome != testrun.Failed) {
-			roll, err := weakening.ListTests(ctx, os.DirFS(root))
+			tests, err := weakening.ListTests(ctx, os.DirFS(root))
 			if err != nil {
 				return startTests{}, err
 			}
-			start.Unrun = &roll
+			start.NotRun = &tests
 		}
 	}
 	return start, x.s.startTests().Put(x.in.ID, start)
 }
 
-// lendIgnored links the installed dependencies into a copy of the tree. Each
+// linkDependencies links the installed dependencies into a copy of the tree. Each
 // entry gets a link of its own, so that a runner's caches stay in the copy.
-func (x *examiner) lendIgnored(ctx context.Context, root string) error {
+func (x *examiner) linkDependencies(ctx context.Context, root string) error {
 	ws := x.site.Workspace
 	folders := []string{"node_modules", ".venv", "venv", "vendor"}
 	found := folders

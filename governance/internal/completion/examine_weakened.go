@@ -64,8 +64,8 @@ func (x *examiner) findFewerRun(ctx context.Context, changes weakening.Result) e
 		ran = append(ran, x.ran[line]...)
 	}
 	found := changes.Ran(start.Ran, ran)
-	if found == nil && start.Unrun != nil {
-		found = changes.RanOf(*start.Unrun, ran)
+	if found == nil && start.NotRun != nil {
+		found = changes.RanOf(*start.NotRun, ran)
 	}
 	x.Weakened = append(x.Weakened, found...)
 	return nil

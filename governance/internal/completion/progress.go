@@ -34,17 +34,17 @@ type Progress struct {
 	History  []string          `json:"history,omitempty"` // newest first
 }
 
-func (s *Service) progresses() state.Table[Progress] {
+func (s *Service) progressTable() state.Table[Progress] {
 	return state.Of[Progress](s.store.StateDir, "progress")
 }
 
 func (s *Service) Progress(id string) (Progress, error) {
-	pr, _, err := s.progresses().Get(id)
+	pr, _, err := s.progressTable().Get(id)
 	return pr, err
 }
 
 func (s *Service) Advance(id string, change func(*Progress)) error {
-	return s.progresses().Update(id, func(pr *Progress, _ bool) error {
+	return s.progressTable().Update(id, func(pr *Progress, _ bool) error {
 		change(pr)
 		return nil
 	})
@@ -60,7 +60,7 @@ func (pr *Progress) Log(event string) {
 
 // forget drops an intent's start and progress, so that it can begin again.
 func (s *Service) forget(id string) error {
-	return errors.Join(s.progresses().Delete(id), s.intents.ForgetStart(id))
+	return errors.Join(s.progressTable().Delete(id), s.intents.ForgetStart(id))
 }
 
 // Health is how the work under an intent is going.

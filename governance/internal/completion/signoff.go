@@ -22,10 +22,10 @@ import (
 
 // signOff gets a person's word, in one request, on all that no check can decide.
 func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph *gate.Phase, rec *receipt.Receipt) error {
-	var prose, reasons []string
+	var manualCriteria, reasons []string
 	for _, c := range x.in.Criteria {
 		if c.Run == "" {
-			prose = append(prose, c.Text)
+			manualCriteria = append(manualCriteria, c.Text)
 		}
 	}
 	if len(x.Weakened) > 0 {
@@ -34,20 +34,20 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 	if n := len(x.Weakened) - 1; n > 0 {
 		reasons[0] += fmt.Sprintf(", and %d more", n)
 	}
-	if len(prose) > 0 {
-		reasons = append(reasons, "a person must judge: "+words.Line(strings.Join(prose, "; "), 400))
+	if len(manualCriteria) > 0 {
+		reasons = append(reasons, "a person must judge: "+words.Line(strings.Join(manualCriteria, "; "), 400))
 	}
 	approved, err := s.approvedDocument(x.in.ID, ph)
 	if err != nil {
 		return err
 	}
-	unseen, err := x.changedSinceApproval(ctx, ph)
+	unapproved, err := x.changedSinceApproval(ctx, ph)
 	if err != nil {
 		return err
 	}
 	switch {
-	case len(unseen) > 0:
-		reasons = append(reasons, words.List(unseen)+" changed after a person approved the work")
+	case len(unapproved) > 0:
+		reasons = append(reasons, words.List(unapproved)+" changed after a person approved the work")
 	case approved != nil:
 		rec.SignOff = &receipt.SignOff{By: approved.By, Approval: approved.Approval}
 	case ph != nil && ph.Document != "" && slices.Contains(ph.Rules.Checks, workflow.Approval):
@@ -58,7 +58,7 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 	if len(reasons) == 0 {
 		return nil
 	}
-	detail, err := x.evidence(ctx, rec.Summary, prose)
+	detail, err := x.evidence(ctx, rec.Summary, manualCriteria)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 	cause.Tool = "complete_intent"          // at every door, so that the person's own command answers the agent's request
 	grant, err := s.approvals.Require(ctx, approval.Request{
 		Cause: cause, Title: "complete " + x.in.ID, Reasons: reasons, Detail: detail,
-		Key: strings.Join(append([]string{rec.Content.Digest, string(weakened)}, slices.Concat(prose, reasons)...), "\x00"),
+		Key: strings.Join(append([]string{rec.Content.Digest, string(weakened)}, slices.Concat(manualCriteria, reasons)...), "\x00"),
 	})
 	if waiting := fault.Is(err, fault.ApprovalRequired); err != nil {
 		refusal := fault.From(err)
@@ -84,7 +84,7 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 			}
 		}), error(refusal))
 	}
-	rec.SignOff = &receipt.SignOff{By: grant.By, Approval: grant.ID, Criteria: prose}
+	rec.SignOff = &receipt.SignOff{By: grant.By, Approval: grant.ID, Criteria: manualCriteria}
 	for _, f := range x.Weakened {
 		rec.Weakened = append(rec.Weakened, weakening.Finding{Kind: f.Kind, File: f.File, Line: f.Line, What: f.What})
 	}
@@ -107,11 +107,11 @@ func (x *examiner) changedSinceApproval(ctx context.Context, ph *gate.Phase) ([]
 		return nil, err
 	}
 	paths, err := x.store.Changed(ctx, approved.Tree, x.now)
-	return x.owned(paths), err
+	return x.inScope(paths), err
 }
 
 // evidence lays out what a person needs in order to sign off.
-func (x *examiner) evidence(ctx context.Context, summary string, prose []string) (string, error) {
+func (x *examiner) evidence(ctx context.Context, summary string, manualCriteria []string) (string, error) {
 	var out strings.Builder
 	section := func(title, body string) {
 		if body != "" {
@@ -123,7 +123,7 @@ func (x *examiner) evidence(ctx context.Context, summary string, prose []string)
 		weakened = append(weakened, f.String())
 	}
 	section("Weakened", strings.Join(weakened, "\n"))
-	section("Criteria for you to judge", strings.Join(prose, "\n"))
+	section("Criteria for you to judge", strings.Join(manualCriteria, "\n"))
 	section("Checks", x.String())
 	section("The agent says (unchecked)", summary)
 	paths, before, after, err := x.between(ctx, x.base.Tree)
@@ -138,7 +138,7 @@ func (x *examiner) evidence(ctx context.Context, summary string, prose []string)
 	}
 	scope := x.in.Scope()
 	section("Changed outside its scope, and not covered by this approval", words.List(slices.DeleteFunc(slices.Clone(paths), scope.Owns)))
-	paths = x.owned(paths)
+	paths = x.inScope(paths)
 	const shown = 200
 	var files []gate.File
 	for _, path := range paths[:min(len(paths), shown)] {

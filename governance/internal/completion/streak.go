@@ -22,12 +22,12 @@ type streak struct {
 	Tree     snapshot.Tree `json:"tree"` // when it last failed
 }
 
-// keptFailing is the number of failures in a row that are worth a lesson.
-const keptFailing = 2
+// failuresForLesson is the number of failures in a row that are worth a lesson.
+const failuresForLesson = 2
 
-// tally counts the failures of each command and of the contracts, and returns
+// updateStreaks counts the failures of each command and of the contracts, and returns
 // the streaks that have just ended.
-func (pr *Progress) tally(x *examiner) (fixed []streak) {
+func (pr *Progress) updateStreaks(x *examiner) (fixed []streak) {
 	if pr.Streaks == nil {
 		pr.Streaks = map[string]streak{}
 	}
@@ -36,7 +36,7 @@ func (pr *Progress) tally(x *examiner) (fixed []streak) {
 		switch {
 		case c.Command == "" && c.Name != string(workflow.Contracts), c.Name == string(workflow.TestFails), c.Name == string(workflow.NewTestFails):
 		case c.Passed:
-			if delete(pr.Streaks, c.Name); s.Failures >= keptFailing {
+			if delete(pr.Streaks, c.Name); s.Failures >= failuresForLesson {
 				fixed = append(fixed, s)
 			}
 		case len(c.Failures) > 0:
@@ -60,7 +60,7 @@ func (s *Service) learnFrom(ctx context.Context, cause gate.Cause, x *examiner, 
 	}
 	for _, ended := range fixed {
 		paths, err := x.store.Changed(ctx, ended.Tree, x.now)
-		if paths = x.owned(paths); err != nil || len(paths) == 0 {
+		if paths = x.inScope(paths); err != nil || len(paths) == 0 {
 			continue // nothing can be said of what fixed it
 		}
 		paths = paths[:min(len(paths), 5)]

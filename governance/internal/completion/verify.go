@@ -63,7 +63,7 @@ func (s *Service) Verify(ctx context.Context, cause gate.Cause, name string) (*V
 		return nil, err
 	}
 	if current {
-		if err := x.writes(ctx, ph); err != nil {
+		if err := x.checkPhaseWrites(ctx, ph); err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +71,7 @@ func (s *Service) Verify(ctx context.Context, cause gate.Cause, name string) (*V
 	if len(x.Checks) == 0 && !asks {
 		x.note(receipt.Check{Name: "phase", Summary: "none of this phase's checks is set up; a person must add them under verify in the config"})
 	}
-	if _, err := x.steady(ctx); err != nil {
+	if _, err := x.checkUnchanged(ctx); err != nil {
 		return nil, err
 	}
 	if asks && current && len(x.Failed()) == 0 {
@@ -79,7 +79,7 @@ func (s *Service) Verify(ctx context.Context, cause gate.Cause, name string) (*V
 			return nil, err
 		}
 	}
-	if err := s.remember(ctx, cause, x, "phase "+ph.Name, ""); err != nil {
+	if err := s.recordChecks(ctx, cause, x, "phase "+ph.Name, ""); err != nil {
 		return nil, err
 	}
 	v := &Verification{Passed: len(x.Checks) > 0 && len(x.Failed()) == 0, Phase: ph.Name, NextPhase: ph.Name, Checks: append([]receipt.Check{}, x.Checks...)}
@@ -103,7 +103,7 @@ func (s *Service) Verify(ctx context.Context, cause gate.Cause, name string) (*V
 }
 
 // writes checks that the phase's rule was kept by changes that passed no gate, too.
-func (x *examiner) writes(ctx context.Context, ph *gate.Phase) error {
+func (x *examiner) checkPhaseWrites(ctx context.Context, ph *gate.Phase) error {
 	pr, err := x.s.Progress(x.in.ID)
 	if err != nil {
 		return err
@@ -119,7 +119,7 @@ func (x *examiner) writes(ctx context.Context, ph *gate.Phase) error {
 		return err
 	}
 	c := receipt.Check{Name: "writes", Summary: fmt.Sprintf("phase %s may write %s. Undo these, or have a person accept them with `remit intent transition %s %s`", ph.Name, ph.Writes, x.in.ID, ph.Name)}
-	for _, path := range x.owned(paths) {
+	for _, path := range x.inScope(paths) {
 		if !ph.MayWrite(path, func() []byte { return before.File(path) }, func() []byte { return after.File(path) }) {
 			c.Failures = append(c.Failures, receipt.Failure{File: path, Message: "changed during the phase"})
 		}
@@ -130,9 +130,9 @@ func (x *examiner) writes(ctx context.Context, ph *gate.Phase) error {
 	return cmp.Or(before.Err(), after.Err())
 }
 
-// remember keeps the result of some checks for the next agent and in the
+// recordChecks keeps the result of some checks for the next agent and in the
 // ledger, and draws a lesson from each that was fixed.
-func (s *Service) remember(ctx context.Context, cause gate.Cause, x *examiner, what, key string) error {
+func (s *Service) recordChecks(ctx context.Context, cause gate.Cause, x *examiner, what, key string) error {
 	failed := x.Failed()
 	event := what + " passed"
 	if len(failed) > 0 {
@@ -142,7 +142,7 @@ func (s *Service) remember(ctx context.Context, cause gate.Cause, x *examiner, w
 	err := s.Advance(cause.Intent, func(pr *Progress) {
 		pr.Last, pr.LastKey, pr.Awaiting = &x.Examination, key, false
 		pr.Log(event)
-		fixed = pr.tally(x)
+		fixed = pr.updateStreaks(x)
 	})
 	if err != nil {
 		return err

@@ -33,8 +33,8 @@ func (s *Service) CheckContracts(ctx context.Context, c ContractCheck) (*oracle.
 	if err != nil {
 		return nil, err
 	}
-	if c.Run = s.confinedRunner(s.store.Root); c.ByPerson {
-		c.Run = s.runUnconfined
+	if c.Run = s.sandboxedRunner(s.store.Root); c.ByPerson {
+		c.Run = s.runUnsandboxed
 	}
 	res, err := s.Oracle().Check(ctx, rules, c.Request)
 	if err != nil || !proposed {
@@ -67,7 +67,7 @@ func (s *Service) NewViolations(ctx context.Context, root, revision string) (*or
 		}
 		o = oracle.New(ws)
 	}
-	return o.Check(ctx, rules, oracle.Request{Since: revision, OnlyNew: true, Run: s.confinedRunner(root)})
+	return o.Check(ctx, rules, oracle.Request{Since: revision, OnlyNew: true, Run: s.sandboxedRunner(root)})
 }
 
 // Contracts returns the rules in force or, failing any, the proposed ones.
@@ -134,23 +134,23 @@ func (s *Service) RulesOf(ctx context.Context, rules *oracle.Rules, scope intent
 	if err != nil {
 		return nil, err
 	}
-	// A file of each ending, in each folder that the scope or a check names,
+	// A file of each extension, in each folder that the scope or a check names,
 	// stands for those to come.
-	endings, globs := map[string]bool{}, slices.Clone(scope)
+	extensions, globs := map[string]bool{}, slices.Clone(scope)
 	for _, file := range files {
-		endings[path.Ext(file)] = true
+		extensions[path.Ext(file)] = true
 	}
 	for _, c := range rules.Set.Checks {
 		globs = append(globs, c.Paths()...)
 	}
 	for _, glob := range globs {
 		stem := strings.Trim(path.Clean(contract.Stem(glob)), "/")
-		if endings[path.Ext(glob)] = true; path.Ext(stem) != "" && glob == contract.Stem(glob) {
+		if extensions[path.Ext(glob)] = true; path.Ext(stem) != "" && glob == contract.Stem(glob) {
 			files = append(files, stem)
 			continue
 		}
-		for ending := range endings {
-			files = append(files, path.Join(stem, "new"+ending))
+		for extension := range extensions {
+			files = append(files, path.Join(stem, "new"+extension))
 		}
 	}
 	var lines []string
@@ -160,9 +160,9 @@ func (s *Service) RulesOf(ctx context.Context, rules *oracle.Rules, scope intent
 	return lines, nil
 }
 
-// confinedRunner runs command checks in the sandbox, or not at all: what they
+// sandboxedRunner runs command checks in the sandbox, or not at all: what they
 // run is code that an agent may have written.
-func (s *Service) confinedRunner(root string) oracle.Runner {
+func (s *Service) sandboxedRunner(root string) oracle.Runner {
 	return func(ctx context.Context, command, dir string) (int, string, error) {
 		p, err := s.store.Policy()
 		if err != nil {
@@ -183,7 +183,7 @@ func (s *Service) confinedRunner(root string) oracle.Runner {
 	}
 }
 
-func (s *Service) runUnconfined(ctx context.Context, command, dir string) (int, string, error) {
+func (s *Service) runUnsandboxed(ctx context.Context, command, dir string) (int, string, error) {
 	res, err := sandbox.Run(ctx, sandbox.Command{Args: sandbox.Shell(command), Dir: s.store.Path(dir)})
 	return res.ExitCode, res.Output, err
 }

@@ -27,7 +27,7 @@ func (s *Service) Delete(ctx context.Context, caller Caller, given string) (*enf
 	c := gate.Change{Cause: caller.Cause, Files: []gate.File{{Path: path}}}
 	return s.enforcer.Apply(ctx, c, &enforce.Call{Class: enforce.ChangeClass}, enforce.Steps{
 		Fill: func(*gate.Policy) (err error) {
-			c.Files[0].Before, err = s.takeExisting(ctx, caller, path)
+			c.Files[0].Before, err = s.readForRemoval(ctx, caller, path)
 			return err
 		},
 		Made: func() { caller.Wrote(path, "") },
@@ -44,7 +44,7 @@ func (s *Service) Move(ctx context.Context, caller Caller, fromGiven, toGiven st
 	if from == "." || strings.HasPrefix(to, from+"/") {
 		return nil, fault.New(fault.Validation, "%s cannot be moved into itself", from).Then("Choose a destination outside it.")
 	}
-	files, folders, err := s.beneath(from)
+	files, folders, err := s.listTree(from)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (s *Service) Move(ctx context.Context, caller Caller, fromGiven, toGiven st
 			if err := readable.Check(pair[0].Path); err != nil { // under another name it could be read
 				return err
 			}
-			if pair[0].Before, err = s.takeExisting(ctx, caller, pair[0].Path); err != nil {
+			if pair[0].Before, err = s.readForRemoval(ctx, caller, pair[0].Path); err != nil {
 				return err
 			}
 			pair[1].After = pair[0].Before
@@ -83,8 +83,8 @@ func (s *Service) Move(ctx context.Context, caller Caller, fromGiven, toGiven st
 	return s.enforcer.Apply(ctx, c, &enforce.Call{Class: enforce.ChangeClass}, enforce.Steps{Fill: fill, Made: made})
 }
 
-// takeExisting reads a file that is about to lose its name.
-func (s *Service) takeExisting(ctx context.Context, caller Caller, path string) (*workspace.Content, error) {
+// readForRemoval reads a file that is about to lose its name.
+func (s *Service) readForRemoval(ctx context.Context, caller Caller, path string) (*workspace.Content, error) {
 	present, err := s.store.Read(path)
 	if err != nil {
 		return nil, err
@@ -94,8 +94,8 @@ func (s *Service) takeExisting(ctx context.Context, caller Caller, path string) 
 	return present, s.checkFresh(ctx, caller, path, present, "", false)
 }
 
-// beneath returns the path itself, or the files and folders in it if it is a folder.
-func (s *Service) beneath(top string) (files, folders []string, err error) {
+// listTree returns the path itself, or the files and folders in it if it is a folder.
+func (s *Service) listTree(top string) (files, folders []string, err error) {
 	if kind, _ := s.store.Kind(top); !kind.IsDir() {
 		return []string{top}, nil, nil
 	}

@@ -51,7 +51,7 @@ func (s *Service) Search(ctx context.Context, caller Caller, pattern *regexp.Reg
 }
 
 func searchText(pattern *regexp.Regexp, file string, text []byte, found func(Match) bool) bool {
-	const lead, longest = 80, 240
+	const contextBefore, longest = 80, 240
 	if !pattern.Match(text) {
 		return true
 	}
@@ -64,7 +64,7 @@ func searchText(pattern *regexp.Regexp, file string, text []byte, found func(Mat
 			continue
 		}
 		if len(line) > longest {
-			from := max(0, at[0]-lead)
+			from := max(0, at[0]-contextBefore)
 			line = slices.Concat([]byte("…"), line[from:min(len(line), from+longest)], []byte("…"))
 		}
 		if !found(Match{File: file, Line: number, Text: strings.ToValidUTF8(string(line), "\uFFFD")}) {

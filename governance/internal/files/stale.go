@@ -15,14 +15,14 @@ import (
 // replaces is set if the change keeps nothing of that content.
 func (s *Service) checkFresh(ctx context.Context, caller Caller, path string, present *workspace.Content, expected string, replaces bool) error {
 	hash := present.Hash()
-	believed, seen := caller.LastSeenHash(path)
+	lastSeen, seen := caller.LastSeenHash(path)
 	why := ""
 	switch {
 	case expected != "":
 		if "sha256:"+strings.TrimPrefix(strings.ToLower(strings.TrimSpace(expected)), "sha256:") != hash {
 			why = "does not match expected_hash"
 		}
-	case seen && believed != hash:
+	case seen && lastSeen != hash:
 		why = "has changed since you last read it"
 	case !seen && replaces && present != nil && !s.recoverable(ctx, caller, path, present):
 		why = "holds uncommitted content that you have not read"
@@ -37,9 +37,9 @@ func (s *Service) checkFresh(ctx context.Context, caller Caller, path string, pr
 // recoverable reports whether replacing a file unseen can lose nothing: it is
 // what this intent last wrote there, or what is committed.
 func (s *Service) recoverable(ctx context.Context, caller Caller, path string, present *workspace.Content) bool {
-	patient, cancel := context.WithTimeout(ctx, time.Second)
+	limited, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	touches, _ := s.store.Index.OfPath(patient, path) // without an answer, the write is stale
+	touches, _ := s.store.Index.OfPath(limited, path) // without an answer, the write is stale
 	for _, touch := range touches {
 		if touch.Intent == caller.Intent && touch.Hash == present.Hash() {
 			return true

@@ -22,7 +22,7 @@ import (
 	"remit/trace"
 )
 
-func (s *Service) guidance() state.Table[string] {
+func (s *Service) pendingAdvice() state.Table[string] {
 	return state.Of[string](s.store.StateDir, "guidance")
 }
 
@@ -38,7 +38,7 @@ func (s *Service) Guide(ctx context.Context, cause gate.Cause, advice string) er
 		return fault.New(fault.Validation, "advice takes 1 to 4,000 bytes").Then("Say briefly what the agent should do.")
 	}
 	advice = s.approvals.Person(ctx) + " advises: " + advice
-	err := s.guidance().Update(cause.Intent, func(waiting *string, _ bool) error {
+	err := s.pendingAdvice().Update(cause.Intent, func(waiting *string, _ bool) error {
 		*waiting = strings.TrimSpace(*waiting + "\n" + advice)
 		return nil
 	})
@@ -51,7 +51,7 @@ func (s *Service) Guide(ctx context.Context, cause gate.Cause, advice string) er
 // Advise takes note of a finished call, given by its arguments. It returns a
 // person's advice if some waits, advice for an agent that seems stuck, or "".
 func (s *Service) Advise(ctx context.Context, cause gate.Cause, arguments []byte, failure error) string {
-	if advice, found, _ := s.guidance().Get(cause.Intent); found && s.guidance().Delete(cause.Intent) == nil {
+	if advice, found, _ := s.pendingAdvice().Get(cause.Intent); found && s.pendingAdvice().Delete(cause.Intent) == nil {
 		s.monitors.Forget(cause.Intent)
 		return advice
 	}
@@ -77,7 +77,7 @@ func (s *Service) Advise(ctx context.Context, cause gate.Cause, arguments []byte
 	if err != nil {
 		return ""
 	}
-	advice := fmt.Sprintf("%s Step %d of %d: %s", sign.Cause, sign.Rung, monitor.Stop, s.advice(ctx, cause, in, sign, call.Failure))
+	advice := fmt.Sprintf("%s Step %d of %d: %s", sign.Cause, sign.Level, monitor.Stop, s.advice(ctx, cause, in, sign, call.Failure))
 	if sign.Again {
 		return advice
 	}
@@ -88,7 +88,7 @@ func (s *Service) Advise(ctx context.Context, cause gate.Cause, arguments []byte
 }
 
 func (s *Service) advice(ctx context.Context, cause gate.Cause, in *intent.Intent, sign *monitor.Sign, failure string) string {
-	switch sign.Rung {
+	switch sign.Level {
 	case monitor.Retry:
 		if failure == "" {
 			return "neither version settled it. Read the error again, and fix its cause before you retry."
@@ -118,7 +118,7 @@ func (s *Service) related(ctx context.Context, cause gate.Cause, in *intent.Inte
 			}
 		}
 	}
-	touched, _, _ := s.past(ctx, in.ID)
+	touched, _, _ := s.history(ctx, in.ID)
 	for _, t := range touched[:min(len(touched), 3)] {
 		files = append(files, t.Path)
 	}
@@ -148,12 +148,12 @@ func (s *Service) related(ctx context.Context, cause gate.Cause, in *intent.Inte
 
 func (s *Service) noteStuck(ctx context.Context, cause gate.Cause, sign *monitor.Sign) error {
 	err := s.completion.Advance(cause.Intent, func(pr *completion.Progress) {
-		if pr.Log(sign.Cause); sign.Rung >= monitor.Rethink {
+		if pr.Log(sign.Cause); sign.Level >= monitor.Rethink {
 			pr.Stuck = sign.Cause
 		}
 	})
 	if err == nil {
-		_, err = s.store.Note(ctx, change.Note{Cause: cause, Event: trace.Intent, Action: "stuck", Payload: gate.Payload{"step": sign.Rung, "message": sign.Cause}})
+		_, err = s.store.Note(ctx, change.Note{Cause: cause, Event: trace.Intent, Action: "stuck", Payload: gate.Payload{"step": sign.Level, "message": sign.Cause}})
 	}
 	return err
 }

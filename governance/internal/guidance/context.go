@@ -58,7 +58,7 @@ func (s *Service) briefing(ctx context.Context, p *gate.Policy, in *intent.Inten
 	if err != nil {
 		return b, err
 	}
-	touched, refused, err := s.past(ctx, in.ID)
+	touched, refused, err := s.history(ctx, in.ID)
 	if err != nil {
 		return b, err
 	}
@@ -97,7 +97,7 @@ func (s *Service) briefing(ctx context.Context, p *gate.Policy, in *intent.Inten
 			{Tag: "constraints", Item: "constraint", Items: in.Constraints, More: whole},
 			{Tag: "acceptance_criteria", Item: "criterion", Items: criteria, More: whole},
 			{Tag: "description", Item: "text", Items: nonEmpty(in.Description), More: whole},
-			{Tag: "left", Item: "step", Items: left(b.Phase, pr)},
+			{Tag: "left", Item: "step", Items: remainingSteps(b.Phase, pr)},
 			{Tag: "recent_changes", Item: "file", Items: done, More: "remit://intent-map"},
 			{Tag: "tried", Item: "attempt", Items: slices.Concat(pr.History, refused), More: "remit://trace"},
 		}},
@@ -118,15 +118,15 @@ func (s *Service) briefing(ctx context.Context, p *gate.Policy, in *intent.Inten
 	return b, nil
 }
 
-// past returns the files that an intent has changed, newest first, and its last refusal.
-func (s *Service) past(ctx context.Context, id string) (touched []trace.Touch, refused []string, err error) {
-	patient, cancel := context.WithTimeout(ctx, 2*time.Second)
+// history returns the files that an intent has changed, newest first, and its last refusal.
+func (s *Service) history(ctx context.Context, id string) (touched []trace.Touch, refused []string, err error) {
+	limited, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	var denied *trace.Record
-	if touched, err = s.store.Index.Recent(patient, id, 500); err == nil {
-		denied, err = s.store.Index.Latest(patient, id, trace.Denied, "refused")
+	if touched, err = s.store.Index.Recent(limited, id, 500); err == nil {
+		denied, err = s.store.Index.Latest(limited, id, trace.Denied, "refused")
 	}
-	if patient.Err() != nil { // the index is being rebuilt, and goes on in the background
+	if limited.Err() != nil { // the index is being rebuilt, and goes on in the background
 		s.store.TouchMap()
 		return nil, []string{"The history is still being indexed; select the intent again to see it."}, nil
 	}
@@ -159,8 +159,8 @@ func failures(pr completion.Progress) (lines []string) {
 	return lines
 }
 
-// left lists the steps that remain.
-func left(ph *gate.Phase, pr completion.Progress) (steps []string) {
+// remainingSteps lists the steps that remain.
+func remainingSteps(ph *gate.Phase, pr completion.Progress) (steps []string) {
 	if pr.Stuck != "" {
 		steps = append(steps, "The last agent was stuck. "+pr.Stuck)
 	}

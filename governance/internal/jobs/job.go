@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	pollEvery = 100 * time.Millisecond
-	keepJobs  = 24 * time.Hour
+	pollInterval = 100 * time.Millisecond
+	jobRetention = 24 * time.Hour
 )
 
 // JobStatus is how far a job has come.
@@ -45,16 +45,16 @@ type Job struct {
 
 func (s *Service) jobs() state.Table[Job] { return state.Of[Job](s.store.StateDir, "jobs") }
 
-type patienceKey struct{}
+type waitDeadlineKey struct{}
 
 // WithPatience says how long the caller will wait before it wants an id to poll.
 func WithPatience(ctx context.Context, patience time.Duration) context.Context {
-	return context.WithValue(ctx, patienceKey{}, time.Now().Add(patience))
+	return context.WithValue(ctx, waitDeadlineKey{}, time.Now().Add(patience))
 }
 
 // Patience returns how much longer the caller will wait.
 func Patience(ctx context.Context) time.Duration {
-	if until, ok := ctx.Value(patienceKey{}).(time.Time); ok {
+	if until, ok := ctx.Value(waitDeadlineKey{}).(time.Time); ok {
 		return time.Until(until)
 	}
 	return 1<<63 - 1
@@ -79,7 +79,7 @@ func Background[T any](ctx context.Context, s *Service, cause gate.Cause, title 
 	case <-finished:
 	case <-ctx.Done():
 	case <-patience.C:
-		presence, err := s.keepJob(job)
+		presence, err := s.saveJob(job)
 		if err == nil {
 			s.store.Go(func() {
 				defer presence.End()
@@ -95,14 +95,14 @@ func Background[T any](ctx context.Context, s *Service, cause gate.Cause, title 
 	return value, "", failure
 }
 
-func (s *Service) keepJob(job Job) (*state.Presence, error) {
+func (s *Service) saveJob(job Job) (*state.Presence, error) {
 	presence, err := state.Announce(s.store.StateDir, job.ID)
 	if err != nil {
 		return nil, err
 	}
 	old, err := s.Jobs()
 	for _, each := range old {
-		if each.Status != JobRunning && time.Since(each.Started) > keepJobs {
+		if each.Status != JobRunning && time.Since(each.Started) > jobRetention {
 			err = errors.Join(err, s.jobs().Delete(each.ID))
 		}
 	}
@@ -120,7 +120,7 @@ func (s *Service) watchJob(id string, finished <-chan struct{}, cancel func()) {
 		select {
 		case <-finished:
 			return
-		case <-time.After(pollEvery):
+		case <-time.After(pollInterval):
 			if job, _, _ := s.jobs().Get(id); job.Cancel {
 				cancel()
 			}
@@ -196,7 +196,7 @@ func Await[T any](ctx context.Context, wait time.Duration, look func() (T, bool,
 			return seen, nil
 		case <-ctx.Done():
 			return seen, ctx.Err()
-		case <-time.After(pollEvery):
+		case <-time.After(pollInterval):
 		}
 	}
 }

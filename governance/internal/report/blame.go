@@ -71,12 +71,12 @@ func (s *Service) Blame(ctx context.Context, given string, first, last int) (*Bl
 		last = result.TotalLines
 	}
 	text := blame.NewText(path, content.Data)
-	book, err := blame.Open(ctx, blame.WorkingTree(s.store.Workspace), text)
+	history, err := blame.Open(ctx, blame.WorkingTree(s.store.Workspace), text)
 	if err != nil {
 		return nil, err
 	}
-	defer book.Close()
-	lines, err := book.Blame(text)
+	defer history.Close()
+	lines, err := history.Blame(text)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (s *Service) Blame(ctx context.Context, given string, first, last int) (*Bl
 		span := BlameRange{StartLine: n, EndLine: n}
 		if wrote != nil {
 			if _, read := receipts[wrote.IntentID]; !read {
-				if receipts[wrote.IntentID], err = book.Receipts(wrote.IntentID); err != nil {
+				if receipts[wrote.IntentID], err = history.Receipts(wrote.IntentID); err != nil {
 					return nil, err
 				}
 			}
@@ -98,8 +98,8 @@ func (s *Service) Blame(ctx context.Context, given string, first, last int) (*Bl
 		}
 		result.Ranges = append(result.Ranges, span)
 	}
-	if book.Altered > 0 {
-		result.Warnings = []string{fmt.Sprintf("Altered records under %s/ were left out (%d); `remit trace verify` names them.", trace.SharedDir, book.Altered)}
+	if history.Altered > 0 {
+		result.Warnings = []string{fmt.Sprintf("Altered records under %s/ were left out (%d); `remit trace verify` names them.", trace.SharedDir, history.Altered)}
 	}
 	return result, nil
 }

@@ -13,16 +13,16 @@ import (
 	"sync"
 )
 
-// Rung is a step of the ladder.
-type Rung int
+// Level is a step of the ladder.
+type Level int
 
 // The ladder, from the bottom.
 const (
-	Retry    Rung = iota + 1 // with the error in view
-	Study                    // the related code and rules
-	Rethink                  // change approach
-	Split                    // the intent
-	Escalate                 // ask a person
+	Retry    Level = iota + 1 // with the error in view
+	Study                     // the related code and rules
+	Rethink                   // change approach
+	Split                     // the intent
+	Escalate                  // ask a person
 	Stop
 )
 
@@ -34,8 +34,8 @@ const window = 40
 
 // Sign says that an agent seems stuck, and how far up the ladder it is.
 type Sign struct {
-	Rung  Rung
-	Again bool // it was on the top rung already
+	Level Level
+	Again bool // it was on the top level already
 	Cause string
 	Paths []string // the files concerned
 }
@@ -52,12 +52,12 @@ type Call struct {
 // Monitor watches the work under one intent. The zero value is ready, and it
 // is safe for concurrent use.
 type Monitor struct {
-	mu    sync.Mutex
-	calls []seen
-	edits []edit
-	rung  Rung
-	calm  int // calls that succeeded since the last sign
-	next  *Sign
+	mu         sync.Mutex
+	calls      []seen
+	edits      []edit
+	level      Level
+	quietCalls int // calls that succeeded since the last sign
+	next       *Sign
 }
 
 type seen struct {
@@ -75,10 +75,10 @@ func (m *Monitor) Observe(c Call) *Sign {
 	defer m.mu.Unlock()
 	now := seen{call: hash(c.Tool + "\x00" + c.Arguments), outOfScope: c.OutOfScope}
 	if c.Failure != "" {
-		now.failure = hash(steady(c.Failure)) | 1
+		now.failure = hash(normalize(c.Failure)) | 1
 	} else if slices.ContainsFunc(m.calls, func(s seen) bool { return s.call == now.call && s.failure != 0 }) {
 		// What kept failing works now.
-		m.calls, m.rung = slices.DeleteFunc(m.calls, func(s seen) bool { return s.call == now.call }), 0
+		m.calls, m.level = slices.DeleteFunc(m.calls, func(s seen) bool { return s.call == now.call }), 0
 	}
 	m.calls = append(m.calls[max(0, len(m.calls)-window+1):], now)
 
@@ -99,23 +99,23 @@ func (m *Monitor) Observe(c Call) *Sign {
 	case c.Failure != "" && same >= repeats:
 		sign = &Sign{Cause: fmt.Sprintf("This call of %s has failed %d times in the same way.", c.Tool, same), Paths: c.Paths}
 	case sign == nil:
-		if m.calm++; m.calm >= window/2 {
-			m.rung, m.calm = max(m.rung-1, 0), 0
+		if m.quietCalls++; m.quietCalls >= window/2 {
+			m.level, m.quietCalls = max(m.level-1, 0), 0
 		}
 		return nil
 	}
-	sign.Again = m.rung == Stop
-	m.rung, m.calm = min(m.rung+1, Stop), 0
-	sign.Rung = m.rung
+	sign.Again = m.level == Stop
+	m.level, m.quietCalls = min(m.level+1, Stop), 0
+	sign.Level = m.level
 	return sign
 }
 
-var unsteady = sync.OnceValue(func() *regexp.Regexp {
+var volatileText = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b\d+(\.\d+)? ?(ms|s|µs|ns|sec\w*)\b|duration_ms:? [\d.]+|0x[0-9a-f]+|\d\d:\d\d:\d\d(\.\d+)?|goroutine \d+|/tmp/\S+`)
 })
 
-// steady drops what differs between two runs that fail in the same way.
-func steady(failure string) string { return unsteady().ReplaceAllString(failure, "") }
+// normalize drops what differs between two runs that fail in the same way.
+func normalize(failure string) string { return volatileText().ReplaceAllString(failure, "") }
 
 // edit is a change to a file as the sum of the hashes of the lines that came,
 // less those that went. Its reverse is its negative, whatever else has changed
@@ -134,14 +134,14 @@ func (m *Monitor) Edited(path string, before, after []byte) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.edits = append(m.edits[max(0, len(m.edits)-window+1):], edit{path, sum})
-	swings := 0
+	flips := 0
 	for _, e := range m.edits {
 		if e == (edit{path, sum}) || e == (edit{path, -sum}) {
-			swings++
+			flips++
 		}
 	}
-	if swings >= repeats && slices.Contains(m.edits, edit{path, -sum}) {
-		m.next = &Sign{Cause: fmt.Sprintf("The same lines of %s have been changed back and forth %d times.", path, swings), Paths: []string{path}}
+	if flips >= repeats && slices.Contains(m.edits, edit{path, -sum}) {
+		m.next = &Sign{Cause: fmt.Sprintf("The same lines of %s have been changed back and forth %d times.", path, flips), Paths: []string{path}}
 	}
 }
 

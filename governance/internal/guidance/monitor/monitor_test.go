@@ -6,11 +6,11 @@ import (
 	"testing"
 )
 
-func rungs(m *Monitor, n int, call func(i int) Call) []Rung {
-	got := make([]Rung, n)
+func levels(m *Monitor, n int, call func(i int) Call) []Level {
+	got := make([]Level, n)
 	for i := range got {
 		if sign := m.Observe(call(i)); sign != nil {
-			got[i] = sign.Rung
+			got[i] = sign.Level
 		}
 	}
 	return got
@@ -20,8 +20,8 @@ func failing(i int) Call {
 	return Call{Tool: "execute_command", Arguments: "go test", Failure: fmt.Sprintf("FAIL TestA (0.%ds)", i)}
 }
 
-func TestTheSameFailureClimbsTheLadder(t *testing.T) {
-	if got, want := rungs(new(Monitor), 9, failing), []Rung{0, 0, Retry, Study, Rethink, Split, Escalate, Stop, Stop}; !slices.Equal(got, want) {
+func TestTheSameFailureRaisesTheLevel(t *testing.T) {
+	if got, want := levels(new(Monitor), 9, failing), []Level{0, 0, Retry, Study, Rethink, Split, Escalate, Stop, Stop}; !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -38,26 +38,26 @@ func TestProgressIsNoSign(t *testing.T) {
 			return c
 		},
 	} {
-		if got := rungs(new(Monitor), 9, call); slices.Max(got) != 0 {
+		if got := levels(new(Monitor), 9, call); slices.Max(got) != 0 {
 			t.Errorf("%s: %v", name, got)
 		}
 	}
 }
 
-func TestCalmWorkClimbsDown(t *testing.T) {
+func TestQuietWorkLowersTheLevel(t *testing.T) {
 	m := new(Monitor)
-	rungs(m, 4, failing)
-	rungs(m, window, func(i int) Call { return Call{Tool: "read_file", Arguments: fmt.Sprint(i)} })
-	if got := rungs(m, 3, failing); !slices.Equal(got, []Rung{0, 0, Retry}) {
+	levels(m, 4, failing)
+	levels(m, window, func(i int) Call { return Call{Tool: "read_file", Arguments: fmt.Sprint(i)} })
+	if got := levels(m, 3, failing); !slices.Equal(got, []Level{0, 0, Retry}) {
 		t.Errorf("got %v", got)
 	}
 }
 
 func TestTriesOutsideTheScope(t *testing.T) {
-	got := rungs(new(Monitor), 4, func(i int) Call {
+	got := levels(new(Monitor), 4, func(i int) Call {
 		return Call{Tool: "write_to_file", Arguments: fmt.Sprint(i), Failure: "no", OutOfScope: true}
 	})
-	if !slices.Equal(got, []Rung{0, 0, Retry, Study}) {
+	if !slices.Equal(got, []Level{0, 0, Retry, Study}) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -65,11 +65,11 @@ func TestTriesOutsideTheScope(t *testing.T) {
 func TestBackAndForth(t *testing.T) {
 	m := new(Monitor)
 	versions := []string{"a\nx\n", "b\nx\n", "b\ny\n", "a\ny\n", "b\ny\n"} // one undo is fine, and x to y is another matter
-	got := rungs(m, 4, func(i int) Call {
+	got := levels(m, 4, func(i int) Call {
 		m.Edited("f", []byte(versions[i]), []byte(versions[i+1]))
 		return Call{Tool: "edit_file", Arguments: fmt.Sprint(i)}
 	})
-	if !slices.Equal(got, []Rung{0, 0, 0, Retry}) {
+	if !slices.Equal(got, []Level{0, 0, 0, Retry}) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -33,15 +33,15 @@ func (s *Store) WithoutOthers(files []transact.File, ledgerSize int64, since tim
 			continue
 		}
 		if others {
-			f.Before = s.journalled(f.Path, hash, f.Before)
+			f.Before = s.contentFromJournal(f.Path, hash, f.Before)
 		}
 		rest = append(rest, f)
 	}
 	return rest, nil
 }
 
-// journalled returns the content with a hash that a change once gave a path.
-func (s *Store) journalled(path, hash string, otherwise *workspace.Content) *workspace.Content {
+// contentFromJournal returns the content with a hash that a change once gave a path.
+func (s *Store) contentFromJournal(path, hash string, otherwise *workspace.Content) *workspace.Content {
 	for entry, err := range s.journal.Entries() {
 		if err != nil {
 			break
