@@ -17,6 +17,8 @@ import (
 // call no id.
 func (c *call) key(a action) string { return c.id() + "\x00" + cmp.Or(c.CallID, a.command) }
 
+// beforeCommand judges a shell command. In a task's worktree it refuses only what is
+// reserved for a person, since the work is judged when it lands.
 func (c *call) beforeCommand(ctx context.Context, a action) (reply, error) {
 	if c.task(c.home) != nil {
 		if analysis, err := shell.Analyze(a.command, a.dir); err == nil && analysis.PersonOnly != "" {
@@ -45,12 +47,13 @@ func (c *call) judgeCommand(ctx context.Context, a action) (reply, error) {
 	case err != nil:
 		return reply{}, err
 	case policyErr != nil && analysis.Risk == shell.ReadOnly:
-		return reply{}, nil // reading is how the cause gets found
+		return reply{}, nil // the agent must be able to read, to find what is wrong with the policy
 	case policyErr != nil:
 		return reply{}, c.refuse(ctx, policyErr)
 	}
 	for _, w := range analysis.Writes() {
-		if real, err := realPath(w.Path, w.Delete); err == nil && !workspace.Within(repo.Root, real) && (!w.Dir || w.Delete) {
+		real, err := realPath(w.Path, w.Delete)
+		if err == nil && !workspace.Within(repo.Root, real) && (!w.Dir || w.Delete) {
 			if err := c.guardSettings(real); err != nil {
 				return reply{}, c.refuse(ctx, err)
 			}
@@ -69,15 +72,17 @@ func (c *call) judgeCommand(ctx context.Context, a action) (reply, error) {
 	if outside != nil {
 		cmd = governance.Command{Line: "cd " + shell.Quote(a.dir) + "\n" + a.command, Dir: repo.Root}
 	}
-	if p.Config.Hooks.Sandbox && rewriteMember(c.client) != "" && analysis.Risk != shell.ReadOnly && analysis.PersonOnly == "" &&
-		outside == nil && cause.Intent != "" && !strings.EqualFold(c.Tool, "powershell") {
+	wantsSandbox := p.Config.Hooks.Sandbox && analysis.Risk != shell.ReadOnly && analysis.PersonOnly == ""
+	canRewrite := rewriteMember(c.client) != "" && !strings.EqualFold(c.Tool, "powershell")
+	if wantsSandbox && canRewrite && outside == nil && cause.Intent != "" {
 		return c.rewriteToExec(cause, a)
 	}
 	cleared, err := repo.Work(cause).BeforeCommand(ctx, governance.Hook{Key: c.key(a), ClientAsks: c.clientAsks()}, cmd)
 	return reply{ask: question(cleared.Ask), person: report(nil, cleared.Warnings).person}, err
 }
 
-// rewriteToExec hands the command to remit exec, which judges, confines and records it.
+// rewriteToExec replaces the command with a call of remit exec, which judges,
+// sandboxes and records it.
 func (c *call) rewriteToExec(cause governance.Cause, a action) (reply, error) {
 	self, err := os.Executable()
 	words := []string{self, "exec", "--intent", cause.Intent, "--client", c.client}
@@ -100,7 +105,7 @@ func (c *call) afterCommand(ctx context.Context, a action) (reply, error) {
 	} else if err != nil || seen {
 		return reply{}, err
 	}
-	// Nothing is kept from before a command that only reads, and nothing is missed.
+	// A read-only command has no saved state to compare with, and needs none.
 	if analysis, err := shell.Analyze(a.command, a.dir); err == nil && analysis.Risk == shell.ReadOnly {
 		return reply{}, nil
 	}

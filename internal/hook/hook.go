@@ -30,7 +30,8 @@ type call struct {
 	payload
 	client string
 	event  clients.Event
-	home   *governance.Repo // the conversation's workspace; nil if that is not governed
+	// home is the conversation's workspace, or nil if that is not governed.
+	home   *governance.Repo
 	opened []*governance.Repo
 }
 
@@ -43,12 +44,14 @@ func Run(ctx context.Context, client, event string, in io.Reader, out io.Writer)
 	}
 	p, readErr := readPayload(in)
 	c := &call{payload: p, client: client}
-	if c.event, ok = agent.Event(event); !ok {
+	c.event, ok = agent.Event(event)
+	if !ok {
 		// Failing here could block the person's own prompt, so only a tool call fails.
 		if p.Tool == "" {
 			return nil
 		}
-		return fault.New(fault.Validation, "%s has no event %q that remit handles", client, event).Then("Run `remit install %s` to set the hooks up afresh.", client)
+		return fault.New(fault.Validation, "%s has no event %q that remit handles", client, event).
+			Then("Run `remit install %s` to set the hooks up afresh.", client)
 	}
 	defer c.close()
 	c.locate()
@@ -66,7 +69,8 @@ func (c *call) locate() {
 		c.Cwd = own
 	}
 	for _, dir := range []string{c.Cwd, os.Getenv(strings.ToUpper(c.client) + "_PROJECT_DIR"), own} {
-		if c.home = c.repoAround(dir); c.home != nil {
+		c.home = c.repoAround(dir)
+		if c.home != nil {
 			return
 		}
 	}
@@ -111,9 +115,10 @@ func (c *call) isDuplicate() bool {
 	return copilot.Installed(c.home.Root)
 }
 
-// answer fails closed: before a tool runs, whatever goes wrong is a refusal,
-// since most clients run the tool when its hook crashes. At any other moment
-// nothing can be held back, and both the agent and the person are told.
+// answer returns the reply to the event, or to err if the payload was unreadable.
+// Before a tool runs, every error and panic becomes a refusal, since most clients run
+// the tool when its hook crashes. At other times there is nothing to refuse, so both
+// the agent and the person are told.
 func (c *call) answer(ctx context.Context, err error) (r reply) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -133,13 +138,13 @@ func (c *call) answer(ctx context.Context, err error) (r reply) {
 			}
 		}
 	}()
-	if c.home != nil && c.task(c.home) == nil {
+	if c.inCheckout() {
 		noteFired(c.home, c.client, c.event.Name)
 	}
 	if err == nil {
 		r, err = c.dispatch(ctx)
 	}
-	if c.event.Moment == clients.After && c.home != nil && c.task(c.home) == nil {
+	if c.event.Moment == clients.After && c.inCheckout() {
 		// Advice that a person has sent reaches an agent that calls none of remit's tools.
 		if cause, err := c.cause(c.home); err == nil {
 			r.agent = strings.TrimSpace(r.agent + "\n" + c.home.Work(cause).Advise(ctx, c.Input, nil))
@@ -148,11 +153,16 @@ func (c *call) answer(ctx context.Context, err error) (r reply) {
 	return r
 }
 
+// inCheckout reports whether the conversation is in a governed workspace that is
+// not a task's worktree.
+func (c *call) inCheckout() bool { return c.home != nil && c.task(c.home) == nil }
+
+// dispatch passes the event to its handler.
 func (c *call) dispatch(ctx context.Context) (reply, error) {
-	own := c.home != nil && c.task(c.home) == nil
+	inCheckout := c.inCheckout()
 	if c.event.Moment == clients.Start || c.event.Moment == clients.Stop {
 		switch {
-		case !own:
+		case !inCheckout:
 			return reply{}, nil
 		case c.event.Moment == clients.Start:
 			return c.start()
@@ -170,9 +180,9 @@ func (c *call) dispatch(ctx context.Context) (reply, error) {
 		return c.afterWrite(ctx, a.writes)
 	case a.command != "" && before && c.home != nil:
 		return c.beforeCommand(ctx, a)
-	case a.command != "" && own:
+	case a.command != "" && inCheckout:
 		return c.afterCommand(ctx, a)
-	case a.selects != "" && !before && own && !c.toolFailed():
+	case a.selects != "" && !before && inCheckout && !c.toolFailed():
 		return reply{}, c.selectIntent(a.selects)
 	}
 	return reply{}, nil
@@ -180,9 +190,9 @@ func (c *call) dispatch(ctx context.Context) (reply, error) {
 
 func (c *call) toolFailed() bool { return strings.HasSuffix(c.event.Name, "Failure") || c.failed() }
 
-// task returns the delegated task whose worktree a workspace is, or nil. There
-// the hook only refuses early what could not land: the task's worker asks
-// people, and landing makes the record.
+// task returns the delegated task that a workspace is the worktree of, or nil. In such
+// a worktree the hook only refuses changes that could not land later. It asks nobody
+// and records nothing: the task's worker and the landing do that.
 func (c *call) task(r *governance.Repo) *task.Marker {
 	if r.Git != nil {
 		if marker, ok := task.Enclosing(r.Git.Dir); ok {
@@ -210,8 +220,8 @@ func (c *call) cause(r *governance.Repo) (governance.Cause, error) {
 	}}, err
 }
 
-// mayCall holds an agent's own tool to what a workflow's phase says of the tool
-// of remit's that does the same job.
+// mayCall refuses an agent's own tool if the workflow's phase does not allow tool,
+// which is remit's equivalent of it.
 func mayCall(ctx context.Context, r *governance.Repo, cause governance.Cause, tool string) error {
 	like := cause
 	like.Tool = tool

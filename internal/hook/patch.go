@@ -7,9 +7,9 @@ import (
 	"remit/internal/text/textdiff"
 )
 
-// parsePatch reads the patch format of Codex's and Copilot's apply_patch tool.
-// It errs towards finding a file: like those tools, it takes a header that is
-// indented for a header.
+// parsePatch reads the patch format of Codex's and Copilot's apply_patch tool. Like
+// those tools, it accepts an indented header, so that it misses no file that they
+// change.
 func parsePatch(patch, cwd string) ([]write, error) {
 	var writes []write
 	var added, old, fresh strings.Builder
@@ -35,7 +35,8 @@ func parsePatch(patch, cwd string) ([]write, error) {
 		case header == "*** Move to" && len(writes) > 0:
 			endHunk()
 			source := &writes[len(writes)-1]
-			source.delete, adding = true, false
+			source.delete = true
+			adding = false
 			writes = append(writes, write{path: path(), from: source.path})
 		case adding && line[0] == '+':
 			added.WriteString(line[1:])

@@ -91,7 +91,7 @@ type action struct {
 // write is what a tool is asked to do to one file.
 type write struct {
 	path    string  // absolute
-	content *string // all of it, or else
+	content *string // the whole new content; if nil, the edits apply
 	edits   []textdiff.Edit
 	delete  bool
 	from    string // the file to which the edits apply, when it is moved to path

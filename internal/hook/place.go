@@ -13,9 +13,9 @@ import (
 	"remit/internal/workspace"
 )
 
-// workspaceOf returns the governed workspace that holds the file which would really
-// change, and its path there. For a file that is the client's business, such as
-// a plan or a temporary file, it returns no workspace.
+// workspaceOf follows a path's links, and returns the governed workspace that holds
+// the file and the file's path in it. It returns no workspace for a file outside all
+// of them, such as a client's plan or a temporary file.
 func (c *call) workspaceOf(path string, deleting bool) (*governance.Repo, string, error) {
 	real, err := realPath(path, deleting)
 	if err != nil {
@@ -42,7 +42,8 @@ func (c *call) workspaceOf(path string, deleting bool) (*governance.Repo, string
 	return nil, "", c.guardSettings(real)
 }
 
-// guardSettings refuses a change to what, outside the repository, keeps remit in force.
+// guardSettings refuses a change to the files outside the repository that keep remit
+// in force: the clients' user settings, and remit's own state.
 func (c *call) guardSettings(real string) error {
 	guarded := append(clients.UserSettings(), governance.PrivateDir(), c.home.StateDir)
 	if slices.ContainsFunc(guarded, func(path string) bool {
@@ -58,15 +59,15 @@ func (c *call) guardSettings(real string) error {
 
 // refuse records a refusal that the gate never saw.
 func (c *call) refuse(ctx context.Context, err error) error {
-	if c.home == nil || c.task(c.home) != nil {
+	if !c.inCheckout() {
 		return err
 	}
 	cause, _ := c.cause(c.home) // the refusal stands, with or without its intent
 	return c.home.Refuse(ctx, cause, err)
 }
 
-// realPath follows the links in an absolute path that need not exist. A link
-// that is being deleted is meant itself.
+// realPath follows the links in an absolute path that need not exist. When deleting, a
+// link at the end of the path is not followed, since it is the link that goes.
 func realPath(path string, deleting bool) (string, error) {
 	machine := workspace.Workspace{Root: filepath.VolumeName(path) + string(filepath.Separator)}
 	resolve := machine.Resolve

@@ -43,8 +43,8 @@ func encode(w io.Writer, value object) error {
 	return encoder.Encode(value)
 }
 
-// write renders the reply for a client. Codex discards a whole reply that has
-// a member which it does not expect, so nothing is sent in case it helps.
+// write renders the reply for a client. It sends only the members that are needed,
+// because Codex discards a whole reply that has one that it does not expect.
 func (r reply) write(w io.Writer, client string, event clients.Event, input json.RawMessage) error {
 	if r == (reply{}) {
 		return nil

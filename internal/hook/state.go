@@ -15,10 +15,10 @@ import (
 // conversation is what remit remembers of one of a client's sessions.
 type conversation struct {
 	Intent string `json:"intent"`
-	// CheckedAt is when the agent last stopped for good, or else selected the
-	// intent. Only a change after it makes a stop worth checking.
+	// CheckedAt is when the agent was last allowed to stop, or else when it selected the
+	// intent. The stop hook runs the checks only if something has changed since.
 	CheckedAt time.Time `json:"settled"`
-	Retries   int       `json:"sent_back,omitempty"` // since then
+	Retries   int       `json:"sent_back,omitempty"` // how often the stop hook has sent the agent back since
 }
 
 const conversationsTable = "conversations"
@@ -33,7 +33,8 @@ func (c *call) id() string { return c.client + "-" + digest(c.Session) }
 
 func digest(text string) string { return fmt.Sprintf("%.10x", sha256.Sum256([]byte(text))) }
 
-// conversation returns the call's. REMIT_INTENT pins it, as --intent does a server.
+// conversation returns what is stored for the call's conversation. REMIT_INTENT
+// overrides its intent, as --intent does for a server.
 func (c *call) conversation(r *governance.Repo) (conversation, error) {
 	conv, _, err := conversations(r).Get(c.id())
 	if pinned := os.Getenv("REMIT_INTENT"); pinned != "" {
@@ -51,7 +52,8 @@ func (c *call) selectIntent(id string) error {
 	if err != nil {
 		return err
 	}
-	// Not every client says that a tool was refused.
+	// Some clients do not report that the selection was refused, so check the intent
+	// here.
 	if in, closed := p.Open(id); closed == nil {
 		return conversations(c.home).Put(c.id(), conversation{Intent: in.ID, CheckedAt: time.Now()})
 	}
@@ -63,7 +65,7 @@ const (
 	firedDir = "hooks-fired"
 )
 
-// sweep forgets what no hook will come back for.
+// sweep deletes hook state that is too old to be needed.
 func sweep(r *governance.Repo) {
 	const day = 24 * time.Hour
 	r.SweepWrites()
@@ -75,7 +77,8 @@ func firedPath(r *governance.Repo, client, event string) string {
 	return filepath.Join(r.StateDir, firedDir, client+"."+event)
 }
 
-// noteFired keeps the time for doctor, which reports the lack of it too.
+// noteFired saves when a hook ran, for doctor. An error is ignored: doctor then
+// reports that the hook has not run.
 func noteFired(r *governance.Repo, client, event string) {
 	path, now := firedPath(r, client, event), time.Now()
 	if os.Chtimes(path, now, now) != nil {

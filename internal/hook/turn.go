@@ -24,7 +24,8 @@ func (c *call) start() (reply, error) {
 	}
 	lines := []string{"remit governs this repository: every change, with your own tools too, must fall within the scope of an intent."}
 	open := p.OpenIDs()
-	switch _, closed := p.Open(conv.Intent); {
+	_, closed := p.Open(conv.Intent)
+	switch {
 	case closed == nil:
 		lines = append(lines, fmt.Sprintf("This conversation works under %s; remit's select_active_intent tool gives its context. Open intents:", conv.Intent))
 	case len(open) == 0:
@@ -57,8 +58,12 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 		return reply{}, err
 	}
 	conv, err := c.conversation(c.home)
-	if _, closed := p.Open(conv.Intent); err != nil || closed != nil || !p.Config.Hooks.ChecksAtStop() {
+	if err != nil {
 		return reply{}, err
+	}
+	_, closed := p.Open(conv.Intent)
+	if closed != nil || !p.Config.Hooks.ChecksAtStop() {
+		return reply{}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTime)
 	defer cancel()
@@ -74,16 +79,21 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 	cause.Tool = "stop"
 	unmet, err := c.home.Work(cause).Unmet(ctx)
 	var r reply
-	if err == nil && len(unmet) > 0 && conv.Retries < p.Config.Hooks.Retries() && p.Config.Mode != config.Observe {
+	mayRetry := conv.Retries < p.Config.Hooks.Retries() && p.Config.Mode != config.Observe
+	if err == nil && len(unmet) > 0 && mayRetry {
 		conv.Retries++
-		r.refuse = fmt.Sprintf("remit: %s does not pass its checks yet. Fix these, or say why you cannot and stop again.\n%s", conv.Intent, describe(unmet, governance.Check.String))
+		r.refuse = fmt.Sprintf("remit: %s does not pass its checks yet. Fix these, or say why you cannot and stop again.\n%s",
+			conv.Intent, describe(unmet, governance.Check.String))
 	} else {
-		conv.Retries, conv.CheckedAt = 0, time.Now()
+		conv.Retries = 0
+		conv.CheckedAt = time.Now()
 		if len(unmet) > 0 {
-			r.person = fmt.Sprintf("remit: the agent has stopped, and %s does not pass its checks.\n%s", conv.Intent, describe(unmet, governance.Check.Headline))
+			r.person = fmt.Sprintf("remit: the agent has stopped, and %s does not pass its checks.\n%s",
+				conv.Intent, describe(unmet, governance.Check.Headline))
 		}
 	}
-	// If the count cannot be kept, nothing would bound it.
+	// If the count cannot be saved, let the agent stop, or it could be sent back
+	// forever.
 	if err := conversations(c.home).Put(c.id(), conv); err != nil {
 		return reply{}, err
 	}

@@ -16,6 +16,7 @@ type batch struct {
 	writes []write // with paths from its root
 }
 
+// batches groups writes by workspace, and drops those that are in none.
 func (c *call) batches(writes []write) ([]batch, error) {
 	var batches []batch
 	for _, w := range writes {
@@ -25,12 +26,14 @@ func (c *call) batches(writes []write) ([]batch, error) {
 		} else if r == nil {
 			continue
 		}
-		if w.path = rel; w.from != "" {
+		w.path = rel
+		if w.from != "" {
 			w.from, _ = r.ResolveEntry(w.from) // a file from elsewhere is a new file here
 		}
 		i := slices.IndexFunc(batches, func(b batch) bool { return b.repo == r })
 		if i < 0 {
-			i, batches = len(batches), append(batches, batch{repo: r})
+			i = len(batches)
+			batches = append(batches, batch{repo: r})
 		}
 		batches[i].writes = append(batches[i].writes, w)
 	}
@@ -110,7 +113,7 @@ func (c *call) judgeWrite(ctx context.Context, b batch) (governance.Cleared, err
 	return b.repo.Work(cause).BeforeWrite(ctx, governance.Hook{Key: c.id(), ClientAsks: c.clientAsks()}, files)
 }
 
-// question words what the client is to ask a person, or returns "" for no reasons.
+// question returns what the client is to ask a person, or "" if there are no reasons.
 func question(reasons []string) string {
 	if len(reasons) == 0 {
 		return ""
@@ -120,8 +123,8 @@ func question(reasons []string) string {
 
 // afterWrite records what the files hold now, whatever the tool was asked for.
 func (c *call) afterWrite(ctx context.Context, writes []write) (reply, error) {
-	// A tool that failed on one file changed nothing, and may have failed because
-	// a person did. A patch can fail half way.
+	// A tool that failed on its only file changed nothing, and any change there may be a
+	// person's. A patch of several files can fail half way, so it is still recorded.
 	if c.toolFailed() && len(writes) == 1 {
 		return reply{}, nil
 	}
@@ -154,7 +157,8 @@ func (c *call) record(ctx context.Context, b batch) (*governance.Outcome, error)
 	return b.repo.Work(cause).AfterWrite(ctx, c.id(), files)
 }
 
-// report tells the agent what its change brought, and the person what was let pass.
+// report tells the agent of the contract violations that its change added, and tells
+// both the agent and the person of any warnings.
 func report(violations []governance.Violation, warnings []string) (r reply) {
 	var lines []string
 	for _, v := range violations {

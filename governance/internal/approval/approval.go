@@ -51,7 +51,7 @@ func (s *Service) Require(ctx context.Context, want Request) (gate.Grant, error)
 		Then("Tell the person, who can run `remit approve %s`. Wait with task_status (taskId %s), then repeat this call unchanged.", waiting.ID, waiting.ID)
 }
 
-// use spends a decision, which serves one call.
+// use marks a decision as used. Each decision answers exactly one call.
 func (s *Service) use(q Request) (gate.Grant, error) {
 	err := s.requests().Update(q.ID, func(stored *Request, found bool) error {
 		if !found || stored.Used {
@@ -67,8 +67,8 @@ func (s *Service) use(q Request) (gate.Grant, error) {
 	return q.Grant(), err
 }
 
-// Settle records a person's decision on an approval. Only the doors that a
-// person stands at may call it: the CLI, the page, and a client's own dialog.
+// Settle records a person's decision on an approval. Call it only where the decision
+// is known to come from a person: the CLI, the page, or a client's own dialog.
 func (s *Service) Settle(ctx context.Context, id string, d Decision) (Request, error) {
 	if err := PersonOnly("decide on an approval"); err != nil {
 		return Request{}, err
@@ -85,8 +85,10 @@ func (s *Service) Settle(ctx context.Context, id string, d Decision) (Request, e
 		case d.Always && d.Approve && q.Class == "":
 			return fault.New(fault.Validation, "%s can only be approved once", id).Then("Approve it without \"always\".")
 		}
-		q.Decision, q.Status, q.Expires = d, Rejected, time.Now().UTC().Add(p.Config.Approvals.Expire)
+		q.Decision = d
+		q.Expires = time.Now().UTC().Add(p.Config.Approvals.Expire)
 		if !d.Approve {
+			q.Status = Rejected
 			q.Always = false
 			return nil
 		}
@@ -95,7 +97,8 @@ func (s *Service) Settle(ctx context.Context, id string, d Decision) (Request, e
 	})
 }
 
-// applyApproved does what an approved request asked for, where remit can by itself.
+// applyApproved adds the intent or widens the scope that an approved request asked
+// for. Other requests take effect when the agent repeats its call.
 func (s *Service) applyApproved(ctx context.Context, q *Request) (err error) {
 	switch {
 	case q.Propose != nil:
@@ -106,7 +109,7 @@ func (s *Service) applyApproved(ctx context.Context, q *Request) (err error) {
 	return err
 }
 
-// Grant returns an approved request as a call uses it.
+// Grant returns the grant that an approved request gives to a call.
 func (q Request) Grant() gate.Grant {
 	return gate.Grant{ID: q.ID, Title: q.Title, By: q.By, Via: q.Via}
 }

@@ -12,8 +12,8 @@ import (
 // DashboardAddress is where `remit dashboard` listens unless it is told otherwise.
 const DashboardAddress = "127.0.0.1:7364"
 
-// Dashboard is a running dashboard, as the user's other remit processes know it:
-// to link to it, and to open no second page beside it.
+// Dashboard describes a running dashboard. The user's other remit processes read it to
+// link to the page, and to avoid opening a second one.
 type Dashboard struct {
 	ID      string   `json:"id"`
 	URL     string   `json:"url"`
@@ -37,7 +37,7 @@ func Advertise(url string, roots []string, watched bool) (end func(), err error)
 		return nil, err
 	}
 	end = func() {
-		_ = dashboards().Delete(d.ID) // or else the next reader does
+		_ = dashboards().Delete(d.ID) // if this fails, the next reader removes the entry
 		presence.End()
 	}
 	if err := dashboards().Put(d.ID, d); err != nil {
@@ -53,7 +53,7 @@ func (s *Service) Dashboard() (best Dashboard) {
 	if change.PrivateDir() == "" {
 		return best
 	}
-	all, _ := dashboards().All() // what cannot be read is not known to run
+	all, _ := dashboards().All() // an unreadable entry counts as not running
 	for _, d := range all {
 		if !state.Alive(change.PrivateDir(), d.ID) {
 			_ = dashboards().Delete(d.ID)

@@ -34,7 +34,7 @@ type Notice struct {
 	ID     string
 	Intent string
 	Title  string
-	Status string // with which a task has ended
+	Status string // how the task ended, for TaskEnded
 }
 
 // announce lets people know that a request waits for them.
@@ -57,7 +57,7 @@ func (s *Service) Notify(n Notice) {
 	s.Post(p, n)
 }
 
-// Post is [Repo.Notify] under a given policy.
+// Post is like [Service.Notify], with a policy that the caller has already read.
 func (s *Service) Post(p *gate.Policy, n Notice) {
 	settings := p.Config.Notify
 	targets := notify.Targets(settings)
@@ -69,8 +69,8 @@ func (s *Service) Post(p *gate.Policy, n Notice) {
 	}
 }
 
-// Message words a notice for the world outside: a line with no secret and no
-// path of this machine, and a link that holds no credential.
+// Message turns a notice into what is sent to an outside service: one line with no
+// secret or local path, and a link that holds no credential.
 func (s *Service) Message(p *gate.Policy, n Notice) notify.Message {
 	const longest = 400
 	m := notify.Message{Type: notify.Test, ID: n.ID, Workspace: filepath.Base(s.store.Root), Intent: n.Intent, Time: time.Now().UTC()}
@@ -83,10 +83,12 @@ func (s *Service) Message(p *gate.Policy, n Notice) notify.Message {
 	case ViolationFound:
 		m.Type = notify.ViolationFound
 	case TaskEnded:
-		m.Type, view = "task."+n.Status, "tasks"
+		m.Type = "task." + n.Status
+		view = "tasks"
 	}
 	title := []rune(strings.Join(strings.Fields(mask.Paths(mask.Secrets(n.Title), s.store.Root)), " "))
-	if m.Title = cmp.Or(string(title), n.ID); len(title) > longest {
+	m.Title = cmp.Or(string(title), n.ID)
+	if len(title) > longest {
 		m.Title = string(title[:longest]) + "…"
 	}
 	base := cmp.Or(os.Getenv("REMIT_NOTIFY_DASHBOARD"), p.Config.Notify.Dashboard, s.Dashboard().URL, "http://"+DashboardAddress)
@@ -99,8 +101,8 @@ func (s *Service) Outbox() notify.Outbox {
 	return notify.Outbox{Root: s.store.Root, StateDir: s.store.StateDir}
 }
 
-// SendNotices delivers what is in the outbox, trying again for up to an hour.
-// Word of a request that has been settled meanwhile is dropped.
+// SendNotices delivers what is in the outbox, retrying for up to an hour. A notice is
+// dropped if its request has been settled in the meantime.
 func (s *Service) SendNotices(ctx context.Context) error {
 	p, err := s.store.Policy()
 	if err != nil {

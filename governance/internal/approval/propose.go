@@ -89,6 +89,7 @@ func (s *Service) Expand(ctx context.Context, cause gate.Cause, paths []string, 
 	if err != nil {
 		return nil, err
 	}
-	// The approval was spent on a scope that a person has narrowed again since.
+	// That was an old approval, and a person has narrowed the scope since. It is used up
+	// now, so this call asks again.
 	return s.Expand(ctx, cause, paths, reason)
 }

@@ -44,7 +44,7 @@ type Request struct {
 	// Class is what "always, for this intent" covers. Without one, that is not offered.
 	Class string `json:"class,omitempty"`
 
-	// What an approval does by itself, even if the call is never repeated.
+	// Propose and Widen are applied on approval, even if the call is never repeated.
 	Propose *intent.Intent `json:"propose,omitempty"`
 	Widen   []string       `json:"widen,omitempty"`
 
@@ -68,9 +68,10 @@ func (s *Service) requests() state.Table[Request] {
 	return state.Of[Request](s.store.StateDir, "requests")
 }
 
-// current marks a request that has run out.
+// withExpiry returns the request, with the status Expired if its time has passed.
 func (q Request) withExpiry() Request {
-	if (q.Status == Waiting || q.Status == Approved && (!q.Used || q.Always)) && time.Now().After(q.Expires) {
+	usable := q.Status == Approved && (!q.Used || q.Always)
+	if (q.Status == Waiting || usable) && time.Now().After(q.Expires) {
 		q.Status = Expired
 	}
 	return q
@@ -118,7 +119,9 @@ func (s *Service) create(ctx context.Context, q Request) (Request, error) {
 	if q.Question {
 		prefix = "tsk"
 	}
-	q.ID, q.Status, q.Created = state.NewID(prefix), Waiting, time.Now().UTC()
+	q.ID = state.NewID(prefix)
+	q.Status = Waiting
+	q.Created = time.Now().UTC()
 	q.Expires = q.Created.Add(p.Config.Approvals.Expire)
 	if err := errors.Join(s.pruneRequests(), s.requests().Put(q.ID, q)); err != nil {
 		return q, err
@@ -130,7 +133,8 @@ func (s *Service) create(ctx context.Context, q Request) (Request, error) {
 	return q, nil
 }
 
-// pruneRequests forgets what ran out a day ago. The ledger keeps the history.
+// pruneRequests deletes requests that expired over a day ago. The ledger keeps the
+// history.
 func (s *Service) pruneRequests() error {
 	all, err := s.requests().All()
 	for _, q := range all {
@@ -185,7 +189,8 @@ func (q Request) note(action string) change.Note {
 	if q.Always {
 		n.Payload["always"] = true
 	}
-	// A wider scope is something that later changes rest on.
+	// Later changes depend on a new intent or a wider scope, so the team needs the
+	// record.
 	n.Shared = q.Status == Approved && (q.Propose != nil || q.Widen != nil)
 	return n
 }

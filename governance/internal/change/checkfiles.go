@@ -11,8 +11,8 @@ import (
 	"remit/internal/workspace/journal"
 )
 
-// CheckFiles makes sure that a change's files are within the limits, and that
-// its paths are what they seem.
+// CheckFiles refuses a change if a file is too large, or if a path is outside the
+// workspace or passes through anything but real folders.
 func (s *Store) CheckFiles(files []gate.File) error {
 	deleted := map[string]bool{}
 	for _, f := range files {

@@ -11,10 +11,11 @@ import (
 	"remit/trace"
 )
 
-// classify returns a change's mutation class. It runs while the disk syncs.
-// What the agent declared counts only where remit cannot parse a file.
+// classify returns a change's mutation class. The class that the agent declared is
+// used only for files that remit cannot parse.
 func classify(files []gate.File, declared string) string {
-	class, moved := trace.Refactor, gate.Origins(files)
+	class := trace.Refactor
+	moved := gate.Origins(files)
 	for _, f := range files {
 		before := f.Before
 		if f.From != "" {
@@ -46,7 +47,8 @@ func (s *Store) symbolsOf(path string) (names []string) {
 	for _, d := range outline {
 		minor := slices.Contains([]lang.Kind{lang.Field, lang.Property, lang.Constructor, lang.Export}, d.Kind)
 		if name := d.FullName(); !minor && oracle.Chosen(d.Name) && !seen[name] {
-			names, seen[name] = append(names, name), true
+			seen[name] = true
+			names = append(names, name)
 		}
 	}
 	return names

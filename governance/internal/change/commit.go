@@ -44,7 +44,8 @@ func (s *Store) Commit(w *trace.Writer, permit *gate.Permit) (*trace.Record, err
 	entry := journal.Entry{ID: trace.NewID(), Note: note, Files: permit.Change().Files}
 	var record *trace.Record
 	var describing errgroup.Group
-	describing.Go(func() (err error) { // while the disk syncs
+	// Build the record while the journal waits for the disk.
+	describing.Go(func() (err error) {
 		defer fault.RecoverPanic(&err)
 		record = s.describe(entry, pl)
 		return nil
@@ -57,7 +58,8 @@ func (s *Store) Commit(w *trace.Writer, permit *gate.Permit) (*trace.Record, err
 	describeErr := describing.Wait()
 	if err != nil {
 		return nil, err
-	} else if describeErr != nil {
+	}
+	if describeErr != nil {
 		return nil, errors.Join(describeErr, tx.Abort())
 	}
 	if err = tx.Commit(); err == nil {
@@ -65,7 +67,7 @@ func (s *Store) Commit(w *trace.Writer, permit *gate.Permit) (*trace.Record, err
 	}
 	if err != nil {
 		if tx.Abort() != nil {
-			return nil, fault.New(fault.Internal, "the change could be neither finished nor taken back: %w", err).
+			return nil, fault.New(fault.Internal, "the change could be neither finished nor rolled back: %w", err).
 				Then("Fix the cause, such as a lack of disk space. remit then completes and records the change; read the files again.")
 		}
 		return nil, err
@@ -78,9 +80,13 @@ func (s *Store) Commit(w *trace.Writer, permit *gate.Permit) (*trace.Record, err
 	return record, nil
 }
 
+// plan collects from a permit what the change's record will need.
 func (s *Store) plan(w *trace.Writer, permit *gate.Permit) (pl plan, err error) {
 	p, c := permit.Policy(), permit.Change()
-	pl = plan{Cause: c.Cause, Time: time.Now(), LedgerSize: w.Size(), Class: c.Class, Grants: permit.Grants(), Waived: permit.Waived(), Secret: map[string]bool{}}
+	pl = plan{
+		Cause: c.Cause, Time: time.Now(), LedgerSize: w.Size(), Class: c.Class,
+		Grants: permit.Grants(), Waived: permit.Waived(), Secret: map[string]bool{},
+	}
 	if in := p.Intents.Find(c.Intent); in != nil {
 		pl.Scope = in.Scope()
 	}
@@ -93,6 +99,7 @@ func (s *Store) plan(w *trace.Writer, permit *gate.Permit) (pl plan, err error) 
 	return pl, err
 }
 
+// describe builds the ledger record of a journal entry.
 func (s *Store) describe(e journal.Entry, pl plan) *trace.Record {
 	record := emptyRecord(pl.Cause, trace.WriteEnd)
 	record.ID, record.Timestamp, record.Payload = e.ID, pl.Time, pl.Payload

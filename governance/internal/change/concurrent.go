@@ -8,9 +8,10 @@ import (
 	"remit/trace"
 )
 
-// WithoutOthers leaves out what remit has written or recorded since a
-// baseline. Where the command changed such a file further, its change
-// starts from the recorded content.
+// WithoutOthers takes the files that changed while a command ran, and leaves out those
+// that remit itself wrote or recorded in that time. ledgerSize and since mark the
+// command's start. If the command changed such a file further, its change starts from
+// the recorded content.
 func (s *Store) WithoutOthers(files []transact.File, ledgerSize int64, since time.Time) ([]transact.File, error) {
 	if len(files) == 0 {
 		return nil, nil
@@ -28,11 +29,13 @@ func (s *Store) WithoutOthers(files []transact.File, ledgerSize int64, since tim
 	}
 	var rest []transact.File
 	for _, f := range files {
-		hash, others := recorded[f.Path]
-		if own, _, _ := s.ownFiles().Get(f.Path); own.Time.After(since) && own.Hash == f.After.Hash() || others && hash == f.After.Hash() {
+		hash, wasRecorded := recorded[f.Path]
+		own, _, _ := s.ownFiles().Get(f.Path)
+		writtenByRemit := own.Time.After(since) && own.Hash == f.After.Hash()
+		if writtenByRemit || wasRecorded && hash == f.After.Hash() {
 			continue
 		}
-		if others {
+		if wasRecorded {
 			f.Before = s.contentFromJournal(f.Path, hash, f.Before)
 		}
 		rest = append(rest, f)
@@ -40,7 +43,8 @@ func (s *Store) WithoutOthers(files []transact.File, ledgerSize int64, since tim
 	return rest, nil
 }
 
-// contentFromJournal returns the content with a hash that a change once gave a path.
+// contentFromJournal returns the content with the given hash that a change once wrote
+// to a path, or otherwise if the journal no longer has it.
 func (s *Store) contentFromJournal(path, hash string, otherwise *workspace.Content) *workspace.Content {
 	for entry, err := range s.journal.Entries() {
 		if err != nil {

@@ -15,7 +15,7 @@ const mapDelay = 300 * time.Millisecond
 // mapper keeps intent_map.md current from the background.
 type mapper struct {
 	mu      sync.Mutex
-	due     *time.Timer // set while a rewrite is owed
+	due     *time.Timer // set while a rewrite is pending
 	writing sync.Mutex
 }
 
@@ -42,7 +42,7 @@ func (s *Store) TouchMap() {
 	}
 }
 
-// flushMap rewrites the map now, if that is owed.
+// flushMap rewrites the map now, if a rewrite is pending.
 func (s *Store) flushMap() {
 	s.mapper.writing.Lock()
 	defer s.mapper.writing.Unlock()
@@ -54,11 +54,12 @@ func (s *Store) flushMap() {
 		return
 	}
 	due.Stop()
-	if err := s.journal.Sync(); err != nil { // no write waits for this either
+	// The journal is synced here, in the background, so that no write waits for it.
+	if err := s.journal.Sync(); err != nil {
 		slog.Warn("what undo needs may not be on disk", "error", err)
 	}
-	// An index that must be rebuilt may take longer. It keeps what it has done,
-	// so that a process on its way out is not held up.
+	// Rebuilding the index can take longer than this limit. The rebuild resumes where it
+	// stopped, so a process that is exiting need not wait for it.
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	content, err := s.IntentMap(ctx)

@@ -37,12 +37,14 @@ func (s *Store) Locked(ctx context.Context, do func(*trace.Writer) error) error 
 	return do(w)
 }
 
-// excludeLocalFiles keeps a clean tree clean where the committed ignore rules are
-// missing: nobody ran init, or a branch from before remit is checked out.
+// excludeLocalFiles adds remit's local files to git's info/exclude. That hides them
+// from git status even where the committed ignore rules are missing, because nobody
+// ran init or a branch from before remit is checked out.
 func (s *Store) excludeLocalFiles() {
 	if s.Git != nil {
 		// If this fails the ledger shows as untracked, which doctor reports.
-		_, _ = AddIgnoreRules(filepath.Join(s.Git.CommonDir, "info", "exclude"), Prefixed("/"+workspace.Orchestration+"/", workspace.LocalNames))
+		rules := Prefixed("/"+workspace.Orchestration+"/", workspace.LocalNames)
+		_, _ = AddIgnoreRules(filepath.Join(s.Git.CommonDir, "info", "exclude"), rules)
 	}
 }
 
@@ -63,7 +65,8 @@ func AddIgnoreRules(file string, rules []string) (added bool, err error) {
 		if len(content) > 0 && !bytes.HasSuffix(content, []byte("\n")) {
 			content = append(content, '\n')
 		}
-		content, added = append(content, rule+"\n"...), true
+		content = append(content, rule+"\n"...)
+		added = true
 	}
 	if !added {
 		return false, nil
@@ -71,6 +74,7 @@ func AddIgnoreRules(file string, rules []string) (added bool, err error) {
 	return true, atomicfile.Write(file, content, 0o644)
 }
 
+// Prefixed returns the names, each with a prefix.
 func Prefixed(prefix string, names []string) []string {
 	out := make([]string, len(names))
 	for i, name := range names {

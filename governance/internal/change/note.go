@@ -20,7 +20,7 @@ type Note struct {
 	gate.Cause
 	Event   trace.Event
 	Action  string // tells records of one event apart
-	Shared  bool   // the team needs it, so it goes under trace/ too, and dirties the tree
+	Shared  bool   // also written to the committed files under trace/
 	Payload gate.Payload
 }
 
@@ -44,8 +44,8 @@ func (s *Store) Note(ctx context.Context, n Note) (id string, err error) {
 	return record.ID, err
 }
 
-// recordedRefusals are those that say something about what an agent tried, and
-// not just that it mistyped.
+// recordedRefusals are the refusals worth a record: they show what an agent tried to
+// do, where the others only show a mistake in its arguments.
 var recordedRefusals = []fault.Code{
 	fault.IntentRequired, fault.ScopeViolation, fault.ProtectedPath, fault.OutsideWorkspace,
 	fault.StaleFile, fault.PhaseViolation, fault.Config, fault.Forbidden,
@@ -61,8 +61,8 @@ func (s *Store) Refuse(ctx context.Context, cause gate.Cause, err error) error {
 	return err
 }
 
-// Denial returns the record of a refusal. Its action says what became of the
-// change: "refused", "observed" in observe mode, or "violation" if it was too late.
+// Denial returns the record of a refusal. Its action says what became of the change:
+// "refused", "observed" in observe mode, or "violation" for a standing violation.
 func Denial(cause gate.Cause, action string, refusal *fault.Error) Note {
 	payload := gate.Payload{"code": refusal.Code, "message": refusal.Message}
 	if paths, ok := refusal.Details["paths"]; ok {
@@ -82,6 +82,8 @@ func (s *Store) Append(w *trace.Writer, n Note) error {
 	return w.Append(record)
 }
 
+// NewRecord turns a note into a record, with secrets and local paths masked. It does
+// not append the record.
 func (s *Store) NewRecord(n Note) (record *trace.Record, err error) {
 	payload := gate.Payload{}
 	maps.Copy(payload, n.Payload)
@@ -133,8 +135,8 @@ func (s *Store) masked(value any) any {
 		}
 	case map[string]any:
 		for key, member := range value {
-			// A receipt is held against the files by its scope, so that must stay as
-			// written, as it does in the record of every change.
+			// A receipt's scope decides which files it covers, so masking must not alter it.
+			// The record of a change keeps its scope unmasked too.
 			if key != "scope" {
 				value[key] = s.masked(member)
 			}
@@ -143,8 +145,8 @@ func (s *Store) masked(value any) any {
 	return value
 }
 
-// UseOf returns the shared record of a grant that a change rests on. The approval's
-// own records stay local, so that approving a command leaves a clean tree clean.
+// UseOf returns the shared record that says that a grant was used. The approval's own
+// records stay local, so that approving a command changes no committed file.
 func UseOf(g gate.Grant, cause gate.Cause) Note {
 	return Note{Cause: cause, Event: trace.Approval, Action: "used", Shared: true,
 		Payload: gate.Payload{"approval_id": g.ID, "title": g.Title, "by": g.By, "via": g.Via}}

@@ -9,12 +9,13 @@ import (
 	"remit/internal/workspace/state"
 )
 
-// WriteOwn replaces one of remit's files while the lock is held. The temporary
-// file waits in the state folder, where a crash leaves no litter in the tree,
-// unless that is on another file system.
+// WriteOwn replaces one of remit's own files. The caller holds the lock. The temporary
+// file is made in the state folder, so that a crash leaves nothing in the working
+// tree. If that fails, as across file systems, it is made beside the target.
 func (s *Store) WriteOwn(rel string, data []byte) error {
 	kind, exists := s.Kind(rel)
-	if exists && !kind.IsRegular() || atomicfile.WriteVia(filepath.Join(s.StateDir, "next"), s.Path(rel), data, 0o644) != nil {
+	special := exists && !kind.IsRegular()
+	if special || atomicfile.WriteVia(filepath.Join(s.StateDir, "next"), s.Path(rel), data, 0o644) != nil {
 		if err := atomicfile.Write(s.Path(rel), data, 0o644); err != nil {
 			return workspace.Explain(rel, err)
 		}
@@ -31,7 +32,10 @@ type ownWrite struct {
 
 func (s *Store) ownFiles() state.Table[ownWrite] { return state.Of[ownWrite](s.StateDir, "own") }
 
-// recordOwnWrite lets audit mode tell remit's own write to a protected file from a command's.
+// recordOwnWrite remembers that remit wrote a protected file, so that an unsandboxed
+// command running at the same time is not blamed for it.
 func (s *Store) recordOwnWrite(path string, data []byte) {
-	_ = s.ownFiles().Put(path, ownWrite{workspace.Hash(data), time.Now()}) // without it, a person is asked to look
+	// If this fails, the write may be reported as a standing violation, which is the
+	// safe side.
+	_ = s.ownFiles().Put(path, ownWrite{workspace.Hash(data), time.Now()})
 }

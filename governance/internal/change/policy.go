@@ -13,7 +13,7 @@ import (
 	"remit/internal/workspace"
 )
 
-// Policy reads the policy as it stands.
+// Policy reads the current policy from its files.
 func (s *Store) Policy() (*gate.Policy, error) {
 	p, err := s.ParsedPolicy()
 	if err != nil {
@@ -22,7 +22,7 @@ func (s *Store) Policy() (*gate.Policy, error) {
 	return p.WithLinks(s.linkTargets()), nil
 }
 
-// ParsedPolicy is a quicker [Repo.Policy] for a caller that will not ask which
+// ParsedPolicy is a quicker [Store.Policy] for a caller that will not ask which
 // paths are protected. It compares the files' contents and not their times, so
 // that no edit can go unnoticed, and parses them only when they differ.
 func (s *Store) ParsedPolicy() (*gate.Policy, error) {
@@ -54,8 +54,8 @@ func (s *Store) PolicyFrom(sources gate.Sources) (*gate.Policy, error) {
 	return p.WithLinks(s.linkTargets()), nil
 }
 
-// linkTargets returns the places in the tree to which protected paths lead. A
-// link can appear at any time, so this is never cached.
+// linkTargets returns the paths in the working tree that protected paths point to
+// through symbolic links. A link can appear at any time, so this is never cached.
 func (s *Store) linkTargets() []string {
 	paths := gate.Linkable()
 	if s.Git != nil {
@@ -66,12 +66,16 @@ func (s *Store) linkTargets() []string {
 		paths = append(paths, gitDir, filepath.Join(gitDir, "hooks"))
 	}
 	var targets []string
-	absent := "" // most of the paths are in folders that do not exist, and are listed by folder
+	// Most of the paths are in folders that do not exist. They are grouped by folder, so
+	// remembering the last missing folder saves a system call for each.
+	absent := ""
 	for _, path := range paths {
-		if folder, _, nested := strings.Cut(path, "/"); nested && folder != "" && folder != workspace.Orchestration && folder != ".git" {
+		folder, _, nested := strings.Cut(path, "/")
+		if nested && folder != "" && folder != workspace.Orchestration && folder != ".git" {
 			if folder == absent {
 				continue
-			} else if _, exists := s.Kind(folder); !exists {
+			}
+			if _, exists := s.Kind(folder); !exists {
 				absent = folder
 				continue
 			}

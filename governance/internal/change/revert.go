@@ -15,9 +15,10 @@ import (
 	"remit/trace"
 )
 
-// Revert undoes the changes of the cause's intent, and nobody else's: all of
-// them, or none if someone has since rewritten the same lines. It returns what
-// it changed or, on a dry run, would. It is a person's act, so no scope limits it.
+// Revert undoes the changes of the cause's intent, and nobody else's. It undoes all of
+// them, or none if someone has since rewritten the same lines. It returns the files
+// that it changed, or would change on a dry run. Only a person reverts, so the
+// intent's scope does not apply.
 func (s *Store) Revert(ctx context.Context, cause gate.Cause, dryRun bool) ([]gate.File, error) {
 	p, err := s.Policy()
 	if err != nil {
@@ -30,7 +31,8 @@ func (s *Store) Revert(ctx context.Context, cause gate.Cause, dryRun bool) ([]ga
 		if err != nil {
 			return err
 		}
-		if c.Files, err = s.undo(entries); err != nil || dryRun || len(c.Files) == 0 {
+		c.Files, err = s.undo(entries)
+		if err != nil || dryRun || len(c.Files) == 0 {
 			return err
 		}
 		permit, err := gate.Gate{Policy: p}.Admit(c, gate.Consent{})
@@ -50,7 +52,8 @@ func (s *Store) revertibleChanges(id string) ([]journal.Entry, error) {
 	for entry, err := range trace.ScanFile(s.Ledger.Path(), 0) {
 		if err != nil {
 			return nil, err
-		} else if !entry.Linked() || !filter.Match(entry) {
+		}
+		if !entry.Linked() || !filter.Match(entry) {
 			continue
 		}
 		if record := entry.Record(); record.ToolName == trace.RevertTool {
@@ -63,7 +66,8 @@ func (s *Store) revertibleChanges(id string) ([]journal.Entry, error) {
 	for entry, err := range s.journal.Entries() {
 		if err != nil {
 			return nil, err
-		} else if wanted[entry.ID] {
+		}
+		if wanted[entry.ID] {
 			kept = append(kept, entry)
 		}
 	}
@@ -76,7 +80,8 @@ func (s *Store) revertibleChanges(id string) ([]journal.Entry, error) {
 
 // undo works out what each file would hold without the changes.
 func (s *Store) undo(entries []journal.Entry) ([]gate.File, error) {
-	files, conflicts := map[string]*gate.File{}, map[string]bool{}
+	files := map[string]*gate.File{}
+	conflicts := map[string]bool{}
 	for _, entry := range slices.Backward(entries) {
 		for _, f := range entry.Files {
 			if files[f.Path] == nil {
@@ -86,26 +91,30 @@ func (s *Store) undo(entries []journal.Entry) ([]gate.File, error) {
 				}
 				files[f.Path] = &gate.File{Path: f.Path, Before: present, After: present}
 			}
-			var ok bool
-			if files[f.Path].After, ok = undoFile(f, files[f.Path].After); !ok {
+			undone, ok := undoFile(f, files[f.Path].After)
+			files[f.Path].After = undone
+			if !ok {
 				conflicts[f.Path] = true
 			}
 		}
 	}
 	if paths := slices.Sorted(maps.Keys(conflicts)); len(paths) > 0 {
-		return nil, gate.WithPaths(paths, fault.New(fault.StaleFile, "Stale File: someone has since rewritten what the intent changed in %s.", words.List(paths))).
+		stale := fault.New(fault.StaleFile, "Stale File: someone has since rewritten what the intent changed in %s.", words.List(paths))
+		return nil, gate.WithPaths(paths, stale).
 			Then("Nothing was changed. Revert the later intent first, or undo those lines by hand and run this again.")
 	}
 	var changes []gate.File
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if f := files[path]; !f.Before.Same(f.After) || f.Before != nil && f.Before.Mode != f.After.Mode {
+		f := files[path]
+		if !f.Before.Same(f.After) || f.Before != nil && f.Before.Mode != f.After.Mode {
 			changes = append(changes, *f)
 		}
 	}
 	return changes, nil
 }
 
-// without takes one change out of what its file holds now.
+// undoFile returns a file's present content with one change undone. It reports false
+// if a later edit conflicts with that.
 func undoFile(f gate.File, present *workspace.Content) (*workspace.Content, bool) {
 	if present == nil || f.Before == nil || f.After == nil || present.IsLink() || f.Before.IsLink() || f.After.IsLink() {
 		return f.Before, present.Same(f.After) || present.Same(f.Before)
@@ -114,7 +123,8 @@ func undoFile(f gate.File, present *workspace.Content) (*workspace.Content, bool
 	if present.Mode == f.After.Mode {
 		undone.Mode = f.Before.Mode
 	}
-	if !present.Same(f.Before) { // else a person has undone it already
+	// A file that already holds its old content needs no undoing.
+	if !present.Same(f.Before) {
 		undone.Data, ok = textdiff.Undo(f.Before.Data, f.After.Data, present.Data)
 	}
 	return undone, ok

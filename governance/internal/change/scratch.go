@@ -12,13 +12,13 @@ import (
 // creation of a file. The deletion of an older file is asked about.
 const scratchRecords = 2000
 
-// ScratchFiles returns those of some files, given with their contents, that an
-// intent created and that nobody else has edited since.
+// ScratchFiles reports which of the given files an intent created and nobody else has
+// edited since. Deleting such a file loses nobody else's work.
 func (s *Store) ScratchFiles(id string, files map[string]*workspace.Content) map[string]bool {
 	if len(files) == 0 || id == "" {
 		return nil
 	}
-	recent, _ := s.Ledger.Newest(scratchRecords, nil) // without them, a person is asked
+	recent, _ := s.Ledger.Newest(scratchRecords, nil) // if this fails, no file counts as scratch and a person is asked
 	// Each file is followed back through the intent's changes, by the name and the
 	// hash that it had then. A hash that does not match is someone else's edit.
 	type version struct{ path, hash string }

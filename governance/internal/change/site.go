@@ -24,8 +24,11 @@ func PrivateDir() string {
 // Site says how commands run in the workspace.
 func (s *Store) Site(p *gate.Policy) transact.Site {
 	box := p.Config.Sandbox
-	// The sandbox would make a folder in the place of one that is missing.
-	hidden := slices.DeleteFunc(config.Absolute(box.Hidden), func(path string) bool { _, err := os.Stat(path); return err != nil })
+	// Hide only paths that exist: the sandbox would create a folder for a missing one.
+	hidden := slices.DeleteFunc(config.Absolute(box.Hidden), func(path string) bool {
+		_, err := os.Stat(path)
+		return err != nil
+	})
 	return transact.Site{
 		Workspace: s.Workspace, Mode: transact.Mode(box.Mode), NoNetwork: box.Network != nil && !*box.Network,
 		Writable: config.Absolute(box.Writable), Hidden: append(hidden, PrivateDir()),

@@ -46,7 +46,8 @@ func Open(ws *workspace.Workspace) *Store {
 // Go runs work that outlives its call. [Store.Close] waits for it.
 func (s *Store) Go(work func()) { s.running.Go(work) }
 
-// Life returns the context for such work, which ends when the store is closed.
+// Life returns the context for work started with [Store.Go]. It is cancelled when the
+// store is closed.
 func (s *Store) Life() context.Context { return s.life }
 
 // Close cancels background work, and brings the intent map up to date.

@@ -42,7 +42,9 @@ func failureOf(checks []receipt.Check) string {
 // has agreed to whatever only a person can judge.
 func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary string) (*Completion, error) {
 	if cause.Actor.Task != "" {
-		return nil, s.store.Refuse(ctx, cause, fault.New(fault.Forbidden, "a delegated agent cannot complete its intent").Then("Finish your turn: remit then checks your work."))
+		refusal := fault.New(fault.Forbidden, "a delegated agent cannot complete its intent").
+			Then("Finish your turn: remit then checks your work.")
+		return nil, s.store.Refuse(ctx, cause, refusal)
 	}
 	if err := s.intents.StartAtHead(cause.Intent); err != nil {
 		return nil, err
@@ -55,7 +57,7 @@ func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary string
 	if err != nil {
 		return nil, err
 	}
-	if ph != nil && ph.Name != workflow.Done && (ph.Flow.After(ph.Name) != workflow.Done || slices.Contains(ph.Rules.Checks, workflow.Approval)) {
+	if !mayComplete(ph) {
 		return nil, s.store.Refuse(ctx, cause, ph.Refusal(in.ID+" cannot be completed"))
 	}
 	x, err := s.examiner(ctx, p, in)
@@ -75,7 +77,8 @@ func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary string
 	if err != nil {
 		return nil, err
 	}
-	if rec.Content = receipt.Describe(string(x.now), listing, in.Scope()); !treeUnchanged {
+	rec.Content = receipt.Describe(string(x.now), listing, in.Scope())
+	if !treeUnchanged {
 		rec.Content.Tree = ""
 	}
 	if err := s.signOff(ctx, cause, x, ph, rec); err != nil {
@@ -87,9 +90,22 @@ func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary string
 	return &Completion{Passed: true, Checks: x.Checks, Receipt: rec}, nil
 }
 
-// examineAll runs the checks of completion, unless they have been run on the
-// same content and that result may be reused.
-func (s *Service) examineAll(ctx context.Context, cause gate.Cause, x *examiner, ph *gate.Phase, reuse func(Progress) bool) (treeUnchanged bool, err error) {
+// mayComplete reports whether an intent may be completed from a phase. Completion
+// runs the last phase's checks, but cannot replace an approval that ends it.
+func mayComplete(ph *gate.Phase) bool {
+	if ph == nil || ph.Name == workflow.Done {
+		return true
+	}
+	isLast := ph.Flow.After(ph.Name) == workflow.Done
+	return isLast && !slices.Contains(ph.Rules.Checks, workflow.Approval)
+}
+
+// examineAll runs the checks of completion. It uses the last result instead if
+// that was for the same content and reuse accepts it. treeUnchanged is false if
+// any file changed while the checks ran.
+func (s *Service) examineAll(
+	ctx context.Context, cause gate.Cause, x *examiner, ph *gate.Phase, reuse func(Progress) bool,
+) (treeUnchanged bool, err error) {
 	plan := completionPlan(ph)
 	key, err := x.key(plan)
 	if err != nil {
@@ -110,9 +126,11 @@ func (s *Service) examineAll(ctx context.Context, cause gate.Cause, x *examiner,
 	if err := x.findWeakened(ctx, plan, pr.Red); err != nil {
 		return false, err
 	}
-	if treeUnchanged, err = x.checkUnchanged(ctx); err != nil {
+	treeUnchanged, err = x.checkUnchanged(ctx)
+	if err != nil {
 		return false, err
-	} else if !treeUnchanged {
+	}
+	if !treeUnchanged {
 		key = ""
 	}
 	if err := x.scope(); err != nil {
@@ -121,7 +139,8 @@ func (s *Service) examineAll(ctx context.Context, cause gate.Cause, x *examiner,
 	return treeUnchanged, s.recordChecks(ctx, cause, x, "completion", key)
 }
 
-// key names the content, and all that decides how it is checked.
+// key returns a hash of the content and of everything that decides how it is checked.
+// A result can be reused while the key is the same.
 func (x *examiner) key(plan *workflow.Phase) (string, error) {
 	contracts, err := contract.Read(x.s.store.Root)
 	if err != nil {
@@ -131,7 +150,9 @@ func (x *examiner) key(plan *workflow.Phase) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	encoded, err := json.Marshal([]any{x.base.Tree, x.now, x.ignored, plan, x.policy.Config.Verify, x.in.Criteria, x.in.Scope(), contracts, baseline.Hash()})
+	encoded, err := json.Marshal([]any{
+		x.base.Tree, x.now, x.ignored, plan, x.policy.Config.Verify, x.in.Criteria, x.in.Scope(), contracts, baseline.Hash(),
+	})
 	return workspace.Hash(encoded), err
 }
 
@@ -147,7 +168,8 @@ func (s *Service) Unmet(ctx context.Context, cause gate.Cause) ([]receipt.Check,
 		return nil, err
 	}
 	if ph != nil && ph.Flow.After(ph.Name) != workflow.Done {
-		return []receipt.Check{{Name: "workflow", Summary: fmt.Sprintf("%s is in phase %s. %s Then call tdflow_verify.", ph.Workflow, ph.Name, ph.Guide)}}, nil
+		summary := fmt.Sprintf("%s is in phase %s. %s Then call tdflow_verify.", ph.Workflow, ph.Name, ph.Guide)
+		return []receipt.Check{{Name: "workflow", Summary: summary}}, nil
 	}
 	x, err := s.examiner(ctx, p, in)
 	if err != nil {
@@ -162,7 +184,10 @@ const keepSnapshots = 90 * 24 * time.Hour
 
 // issueReceipt records the receipt, and only then marks the intent as completed.
 func (s *Service) issueReceipt(ctx context.Context, cause gate.Cause, x *examiner, rec *receipt.Receipt) error {
-	record, err := s.store.NewRecord(change.Note{Cause: cause, Event: trace.Verification, Action: receipt.Action, Shared: true, Payload: gate.Payload{"passed": true, "summary": x.summary(), "receipt": rec}})
+	record, err := s.store.NewRecord(change.Note{
+		Cause: cause, Event: trace.Verification, Action: receipt.Action, Shared: true,
+		Payload: gate.Payload{"passed": true, "summary": x.summary(), "receipt": rec},
+	})
 	if err != nil {
 		return err
 	}

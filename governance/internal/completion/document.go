@@ -28,7 +28,8 @@ func (s *Service) documents() state.Table[approvedText] {
 	return state.Of[approvedText](s.store.StateDir, "documents")
 }
 
-// approvedDocument returns the approval of a workflow's document as it now stands, or nil.
+// approvedDocument returns the approval of a workflow's document, or nil if there is
+// none or the document has changed since.
 func (s *Service) approvedDocument(id string, ph *gate.Phase) (*approvedText, error) {
 	if ph == nil || ph.Document == "" {
 		return nil, nil
@@ -47,11 +48,13 @@ func (s *Service) approvedDocument(id string, ph *gate.Phase) (*approvedText, er
 // approvePhase has a person approve the workflow's document or, if it has
 // none, the work so far.
 func (s *Service) approvePhase(ctx context.Context, cause gate.Cause, x *examiner, ph *gate.Phase) error {
-	if approved, err := s.approvedDocument(cause.Intent, ph); approved != nil || err != nil {
-		if approved != nil {
-			x.note(receipt.Check{Name: "approval", Passed: true, Summary: "approved by " + approved.By})
-		}
+	approved, err := s.approvedDocument(cause.Intent, ph)
+	if err != nil {
 		return err
+	}
+	if approved != nil {
+		x.note(receipt.Check{Name: "approval", Passed: true, Summary: "approved by " + approved.By})
+		return nil
 	}
 	want := approval.Request{Cause: cause, Reasons: []string{fmt.Sprintf("phase %s of %s ends with a person's approval", ph.Name, ph.Workflow)}}
 	if ph.Document == "" {
@@ -59,7 +62,9 @@ func (s *Service) approvePhase(ctx context.Context, cause gate.Cause, x *examine
 		if err != nil {
 			return err
 		}
-		want.Title, want.Detail, want.Key = fmt.Sprintf("end phase %s of %s", ph.Name, cause.Intent), detail, ph.Name+string(x.now)
+		want.Title = fmt.Sprintf("end phase %s of %s", ph.Name, cause.Intent)
+		want.Detail = detail
+		want.Key = ph.Name + string(x.now)
 	} else {
 		content, err := s.store.Read(ph.Document)
 		if err != nil {
@@ -68,7 +73,9 @@ func (s *Service) approvePhase(ctx context.Context, cause gate.Cause, x *examine
 			x.note(receipt.Check{Name: "approval", Summary: ph.Document + " does not exist"})
 			return nil
 		}
-		want.Title, want.Detail, want.Key = "approve "+ph.Document, string(content.Data), content.Hash()
+		want.Title = "approve " + ph.Document
+		want.Detail = string(content.Data)
+		want.Key = content.Hash()
 	}
 	grant, err := s.approvals.Require(ctx, want)
 	if err != nil {
@@ -95,7 +102,9 @@ func (s *Service) CurrentSpec() (string, error) {
 		return "", err
 	}
 	for _, in := range slices.Backward(p.Intents.Intents) {
-		if text, _ := s.draft(p, in.ID); text != "" { // one intent's broken workflow hides no other's draft
+		// An error is ignored, so that one broken workflow does not hide another intent's
+		// draft.
+		if text, _ := s.draft(p, in.ID); text != "" {
 			return text, nil
 		}
 	}

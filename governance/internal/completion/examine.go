@@ -26,9 +26,10 @@ type examiner struct {
 	in     *intent.Intent
 	site   transact.Site
 	store  *snapshot.Store
-	base   snapshot.Point // the start, with what others have done since
+	base   snapshot.Point // the intent's start, plus what others have committed since
 	now    snapshot.Tree
-	// ignored is what the intent wrote where git does not look.
+	// ignored holds the git-ignored files that the intent wrote, which no snapshot
+	// includes.
 	ignored map[string][]byte
 
 	ran map[string][]string // the tests that each command ran
@@ -51,10 +52,10 @@ func (s *Service) examiner(ctx context.Context, p *gate.Policy, in *intent.Inten
 	return x, err
 }
 
-// Examine runs an intent's checks on code in another working tree of the
-// repository, which began as a revision and now holds a commit. They are those
-// of its phase if it has one, and else those of completion. Nothing is recorded,
-// and nobody is asked.
+// Examine runs an intent's checks in another working tree of the repository, at root.
+// The work there started from revision and ended in commit. The checks are those of
+// the intent's phase if it has one, and otherwise those of completion. Nothing is
+// recorded, and nobody is asked.
 func (s *Service) Examine(ctx context.Context, id, root, revision, commit string) (*Examination, error) {
 	p, in, err := s.store.OpenIntent(id)
 	if err != nil {
@@ -104,14 +105,17 @@ func completionPlan(ph *gate.Phase) *workflow.Phase {
 	return plan
 }
 
-// run runs every check of a plan but a person's approval. Those that the
-// project has not set up are left out, except where a phase turns on the tests.
+// run runs every check of a plan except a person's approval. Checks that the project
+// has not set up are skipped, but a phase that needs the tests fails if there is no
+// test command.
 func (x *examiner) run(ctx context.Context, plan *workflow.Phase, ph *gate.Phase) (err error) {
 	verify := x.policy.Config.Verify
 	for _, check := range plan.Checks {
 		switch check {
 		case workflow.Build:
-			if err = x.command(ctx, "build", verify.Build); err == nil && strings.TrimSpace(verify.Build) != "" && !x.Checks[len(x.Checks)-1].Passed {
+			err = x.command(ctx, "build", verify.Build)
+			ran := err == nil && strings.TrimSpace(verify.Build) != ""
+			if ran && !x.Checks[len(x.Checks)-1].Passed {
 				x.Checks[len(x.Checks)-1].Summary += "; the other checks wait for the build"
 				return nil
 			}
@@ -145,19 +149,20 @@ func (x *examiner) run(ctx context.Context, plan *workflow.Phase, ph *gate.Phase
 
 func quote(text string) string { return `"` + words.Line(text, 80) + `"` }
 
-// The limits on what checks show, which keep a result under its size.
+// These limits on what checks show keep a tool's result within its size limit.
 const (
 	maxFailures    = 10
 	maxOutputBytes = 2000
 	maxDetailBytes = 12000
 )
 
-// add notes the result of a check on the work itself.
+// add is like note, for a check that tests the work itself.
 func (x *examiner) add(c receipt.Check) {
 	x.Tested = true
 	x.note(c)
 }
 
+// note appends a check's result, shortened to fit the limits.
 func (x *examiner) note(c receipt.Check) {
 	room := maxDetailBytes - len(x.String())
 	shown := 0
@@ -178,6 +183,7 @@ func (x *examiner) note(c receipt.Check) {
 	x.Checks = append(x.Checks, c)
 }
 
+// contracts checks that the work has added no contract violation.
 func (x *examiner) contracts(ctx context.Context) error {
 	result, err := x.s.contracts.NewViolations(ctx, x.site.Workspace.Root, x.base.Revision)
 	if result == nil || err != nil {
@@ -195,6 +201,8 @@ func (x *examiner) contracts(ctx context.Context) error {
 	return nil
 }
 
+// document checks that a workflow's document has the required sections and, if settled
+// is set, no open questions.
 func (x *examiner) document(path string, sections []string, settled bool) error {
 	content, err := x.site.Workspace.Read(path)
 	if err != nil {
@@ -209,17 +217,18 @@ func (x *examiner) document(path string, sections []string, settled bool) error 
 			c.Failures = append(c.Failures, receipt.Failure{File: path, Line: open.Line, Message: "is not settled: " + words.Line(open.Text, 200)})
 		}
 	}
-	if c.Passed = content != nil && len(c.Failures) == 0; !c.Passed {
+	c.Passed = content != nil && len(c.Failures) == 0
+	if !c.Passed {
 		c.Summary = path + " is not ready"
 	}
 	x.note(c)
 	return nil
 }
 
-// scope checks that no change outside a scope stands.
+// scope checks that there is no standing violation.
 func (x *examiner) scope() error {
 	breaches, err := x.s.violations.Breaches()
-	c := receipt.Check{Name: "scope", Passed: len(breaches) == 0, Summary: "no violation stands"}
+	c := receipt.Check{Name: "scope", Passed: len(breaches) == 0, Summary: "no standing violation"}
 	for _, b := range breaches {
 		c.Summary = "restore these files, or ask a person to run `remit resolve`"
 		c.Failures = append(c.Failures, receipt.Failure{File: b.Path, Message: string(b.Code)})
@@ -228,20 +237,22 @@ func (x *examiner) scope() error {
 	return err
 }
 
-// checkUnchanged checks that the files in scope are still those that were examined. It
-// reports whether all the others are, too.
+// checkUnchanged adds a failed check if a file in scope changed while the checks ran.
+// It reports whether the whole tree is unchanged.
 func (x *examiner) checkUnchanged(ctx context.Context) (treeUnchanged bool, err error) {
 	after, err := x.store.Take(ctx)
 	if err != nil || after == x.now {
 		return true, err
 	}
 	changed, err := x.store.Changed(ctx, x.now, after)
-	if changed = x.inScope(changed); len(changed) > 0 {
+	changed = x.inScope(changed)
+	if len(changed) > 0 {
 		x.note(receipt.Check{Name: "content", Summary: words.List(changed) + " changed while the checks ran; run them again"})
 	}
 	return false, err
 }
 
+// inScope filters paths, in place, to those that the intent owns.
 func (x *examiner) inScope(paths []string) []string {
 	scope := x.in.Scope()
 	return slices.DeleteFunc(paths, func(path string) bool { return !scope.Owns(path) })

@@ -27,7 +27,7 @@ const (
 	commandNotFound = 127 // the shell's exit code
 )
 
-// checkRun is a check's command that has ended.
+// checkRun is the result of running a check's command.
 type checkRun struct {
 	transact.Checked
 	line   string
@@ -73,7 +73,8 @@ func runCheck(ctx context.Context, site transact.Site, line string) (run checkRu
 	return run, err
 }
 
-// check describes the run, given what it should have shown.
+// check turns the run into a check's result. The caller says whether it passed, but a
+// timeout or an unsandboxed write fails it regardless.
 func (run checkRun) check(name string, passed bool, summary string, found []testrun.Test) receipt.Check {
 	c := receipt.Check{Name: name, Passed: passed, Summary: summary, Command: run.line, Enforcement: string(run.Enforcement)}
 	if report := run.report; report.Runner {
@@ -95,7 +96,8 @@ func (run checkRun) check(name string, passed bool, summary string, found []test
 		c.Summary += "; a program that it needs is not installed, or not on PATH, and only a person can change the command"
 	case len(wrote) > 0 && run.Enforcement == transact.Unsandboxed:
 		c.Passed = false
-		c.Summary += fmt.Sprintf("; it changed %s, and there is no sandbox to hold that back: restore them, or have git ignore them", words.List(wrote))
+		c.Summary += fmt.Sprintf("; it changed %s, and there is no sandbox to hold that back: restore them, or have git ignore them",
+			words.List(wrote))
 	case len(wrote) > 0:
 		c.Summary += fmt.Sprintf("; its changes to %s were not kept", words.List(wrote))
 	}
@@ -142,7 +144,9 @@ func (x *examiner) test(ctx context.Context, want workflow.Check) error {
 	}
 	report := run.report
 	x.noteRan(run)
-	passed, summary, found := report.Outcome == testrun.Passed, report.Summary(), slices.Concat(report.Broken, report.Tests)
+	passed := report.Outcome == testrun.Passed
+	summary := report.Summary()
+	found := slices.Concat(report.Broken, report.Tests)
 	if report.Outcome == testrun.NoTests && !report.Runner {
 		summary += ", as far as remit can tell; a runner that it does not know can write JUnit XML to $REMIT_REPORTS"
 	}
@@ -153,7 +157,8 @@ func (x *examiner) test(ctx context.Context, want workflow.Check) error {
 		}
 		summary += older
 	} else {
-		switch passed = report.Outcome == testrun.Failed; {
+		passed = report.Outcome == testrun.Failed
+		switch {
 		case report.Outcome == testrun.NotCompiled:
 			summary += "; a test must compile before its failure counts, so add a stub for what is missing"
 		case !passed:
@@ -163,8 +168,10 @@ func (x *examiner) test(ctx context.Context, want workflow.Check) error {
 			if err != nil {
 				return err
 			}
-			if x.base.Tree == x.now || !slices.ContainsFunc(namesOf(report.Tests, testrun.Fail), func(name string) bool { return !slices.Contains(start.Failed, name) }) {
-				passed, summary = false, summary+"; these failed before the intent started, so add a test that fails"
+			isNew := func(name string) bool { return !slices.Contains(start.Failed, name) }
+			if x.base.Tree == x.now || !slices.ContainsFunc(namesOf(report.Tests, testrun.Fail), isNew) {
+				passed = false
+				summary += "; these failed before the intent started, so add a test that fails"
 			}
 		}
 	}
@@ -174,6 +181,7 @@ func (x *examiner) test(ctx context.Context, want workflow.Check) error {
 	return nil
 }
 
+// noteRan remembers which tests a command ran, to compare with the intent's start.
 func (x *examiner) noteRan(run checkRun) {
 	if x.ran == nil {
 		x.ran = map[string][]string{}
@@ -196,7 +204,8 @@ func (x *examiner) describeOldFailures(ctx context.Context, run checkRun) (strin
 	if len(names) == 0 {
 		return "", nil
 	}
-	return fmt.Sprintf("; %s failed before the intent started, outside its scope: if that is not this intent's work, tell the person", words.Line(words.List(names), 200)), nil
+	return fmt.Sprintf("; %s failed before the intent started, outside its scope: if that is not this intent's work, tell the person",
+		words.Line(words.List(names), 200)), nil
 }
 
 func namesOf(tests []testrun.Test, statuses ...testrun.Status) []string {

@@ -15,13 +15,13 @@ import (
 	"remit/internal/workspace/state"
 )
 
-// startTests is what the commands that run tests do in an intent's starting state.
+// startTests is the result of running the tests in an intent's starting state.
 type startTests struct {
 	Key    string   `json:"key"`
 	Ran    []string `json:"ran"`
 	Failed []string `json:"failed"`
-	// NotRun is set if the test command did not get to every test. That may be the
-	// fault of the copy, which lacks what git ignores, so they may have run in truth.
+	// NotRun lists the tests in the source if the test command did not run them all.
+	// They may have failed to run only because the copy lacks git-ignored files.
 	NotRun *weakening.TestList `json:"unrun,omitempty"`
 }
 
@@ -34,7 +34,8 @@ func (s *Service) startTests() state.Table[startTests] {
 func (x *examiner) testsAtStart(ctx context.Context, lines ...string) (startTests, error) {
 	verify := x.policy.Config.Verify
 	key := strings.Join(append([]string{string(x.base.Tree), verify.Build}, lines...), "\x00")
-	if known, _, err := x.s.startTests().Get(x.in.ID); err != nil || known.Key == key {
+	known, _, err := x.s.startTests().Get(x.in.ID)
+	if err != nil || known.Key == key {
 		return known, err
 	}
 	dir, err := os.MkdirTemp("", "remit-start-")
@@ -65,8 +66,9 @@ func (x *examiner) testsAtStart(ctx context.Context, lines ...string) (startTest
 		report := run.report
 		start.Ran = append(start.Ran, namesOf(report.Tests, testrun.Pass, testrun.Fail)...)
 		start.Failed = append(start.Failed, namesOf(report.Tests, testrun.Fail)...)
-		// A criterion picks its tests, so the source cannot say which it should run.
-		if line == verify.Test && (run.TimedOut || report.Outcome != testrun.Passed && report.Outcome != testrun.Failed) {
+		incomplete := run.TimedOut || report.Outcome != testrun.Passed && report.Outcome != testrun.Failed
+		// Only the test command is expected to run every test in the source.
+		if line == verify.Test && incomplete {
 			tests, err := weakening.ListTests(ctx, os.DirFS(root))
 			if err != nil {
 				return startTests{}, err
@@ -93,7 +95,7 @@ func (x *examiner) linkDependencies(ctx context.Context, root string) error {
 	for _, folder := range found {
 		entries, _ := os.ReadDir(ws.Path(folder))
 		if len(entries) == 0 || os.Mkdir(filepath.Join(root, folder), 0o700) != nil {
-			continue // the start had no place for it, or has its own
+			continue // the folder is empty, or the copy lacks its parent or already has it
 		}
 		for _, e := range entries {
 			if name := e.Name(); !strings.HasPrefix(name, ".vite") && name != ".cache" {

@@ -12,8 +12,9 @@ import (
 	"remit/internal/workspace"
 )
 
-// findWeakened compares content that has passed its checks with the start, and
-// with the point at which a phase showed a test to fail.
+// findWeakened looks for weakened tests in content that has passed its checks. It
+// compares that content with the intent's start, and with red, the point at which a
+// phase last showed a failing test.
 func (x *examiner) findWeakened(ctx context.Context, plan *workflow.Phase, red snapshot.Point) error {
 	if len(x.Failed()) > 0 {
 		return nil
@@ -107,8 +108,8 @@ func (x *examiner) compare(ctx context.Context, from snapshot.Tree, commands []s
 	return result, errors.Join(err, before.Err(), after.Err())
 }
 
-// ignoredWrites returns the files that the intent wrote and that no snapshot
-// holds. A runner reads its settings whether git ignores them or not.
+// ignoredWrites returns the git-ignored files that the intent wrote. No snapshot holds
+// them, but they matter: a test runner reads its settings even from such a file.
 func (x *examiner) ignoredWrites(ctx context.Context) (map[string][]byte, error) {
 	now, err := x.store.Reader(ctx, x.now)
 	if err != nil {

@@ -37,8 +37,8 @@ func (s *Service) Phase(in *intent.Intent) (*gate.Phase, error) {
 	return gate.NewPhase(flow, in.ID, pr.Phase), nil
 }
 
-// AssumePhase puts an intent in the phase that it has reached in another
-// checkout, of whose files this one is a copy.
+// AssumePhase sets an intent's phase without checks. It is for a copy of another
+// checkout, in which the intent has already reached that phase.
 func (s *Service) AssumePhase(id, phase string) error {
 	_, in, err := s.store.OpenIntent(id)
 	if err != nil {
@@ -75,12 +75,16 @@ func (s *Service) enter(cause gate.Cause, x *examiner, from *gate.Phase, to stri
 		if pr.Workflow == from.Workflow && pr.Phase != from.Name && from.Flow.Phase(pr.Phase) != nil {
 			return // a person, or another call, has moved it meanwhile
 		}
-		// Falling back must not launder what the failed phase should not have written.
-		if len(x.Failed()) == 0 || pr.Entered.Tree == "" {
+		// After a failure the old starting point is kept. Otherwise, files that the phase
+		// was not allowed to write would no longer count as changed.
+		passed := len(x.Failed()) == 0
+		if passed || pr.Entered.Tree == "" {
 			pr.Entered = point
 		}
 		pr.Workflow, pr.Phase = from.Workflow, to
-		if len(x.Failed()) == 0 && (slices.Contains(from.Rules.Checks, workflow.TestFails) || slices.Contains(from.Rules.Checks, workflow.NewTestFails)) {
+		checks := from.Rules.Checks
+		wantsFailure := slices.Contains(checks, workflow.TestFails) || slices.Contains(checks, workflow.NewTestFails)
+		if passed && wantsFailure {
 			pr.Red = point
 		}
 	})
@@ -94,8 +98,8 @@ func (s *Service) fallBack(cause gate.Cause, x *examiner, ph *gate.Phase) (strin
 	return fmt.Sprintf("The intent is back in phase %s. ", ph.Rules.OnFail), s.enter(cause, x, ph, ph.Rules.OnFail)
 }
 
-// Transition puts an intent in a phase on a person's word, with no checks.
-// Given no name, it takes the next phase.
+// Transition lets a person put an intent in a phase, with no checks. Given no name, it
+// takes the next phase.
 func (s *Service) Transition(ctx context.Context, cause gate.Cause, name string) (*gate.Phase, error) {
 	if err := approval.PersonOnly("change a phase"); err != nil {
 		return nil, err
@@ -120,12 +124,17 @@ func (s *Service) Transition(ctx context.Context, cause gate.Cause, name string)
 	}
 	person := s.approvals.Person(ctx)
 	err = s.Advance(in.ID, func(pr *Progress) {
-		pr.Workflow, pr.Phase, pr.Entered = to.Workflow, to.Name, snapshot.Point{Tree: tree, Revision: s.store.Head().Revision}
-		pr.Red, pr.LastKey = snapshot.Point{}, ""
+		pr.Workflow, pr.Phase = to.Workflow, to.Name
+		pr.Entered = snapshot.Point{Tree: tree, Revision: s.store.Head().Revision}
+		pr.Red = snapshot.Point{}
+		pr.LastKey = ""
 		pr.Log(fmt.Sprintf("%s moved the intent from phase %s to %s", person, from.Name, to.Name))
 	})
 	if err == nil {
-		_, err = s.store.Note(ctx, change.Note{Cause: cause, Event: trace.Intent, Action: "transition", Payload: gate.Payload{"from": from.Name, "phase": to.Name, "by": person}})
+		_, err = s.store.Note(ctx, change.Note{
+			Cause: cause, Event: trace.Intent, Action: "transition",
+			Payload: gate.Payload{"from": from.Name, "phase": to.Name, "by": person},
+		})
 	}
 	return to, err
 }

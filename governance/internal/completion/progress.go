@@ -17,9 +17,9 @@ import (
 	"remit/trace"
 )
 
-// progress is how far the work under an intent has come in this checkout.
+// Progress is how far the work under an intent has come in this checkout.
 type Progress struct {
-	Workflow string         `json:"workflow,omitempty"` // to which Phase belongs
+	Workflow string         `json:"workflow,omitempty"` // the workflow that Phase belongs to
 	Phase    string         `json:"phase,omitempty"`
 	Entered  snapshot.Point `json:"entered,omitzero"` // when the phase began
 	// Red is when a phase last showed a test to fail. That test may be newer
@@ -27,10 +27,10 @@ type Progress struct {
 	Red snapshot.Point `json:"red,omitzero"`
 
 	Last     *Examination      `json:"last,omitempty"`
-	LastKey  string            `json:"last_key,omitempty"` // of the content and the checks
-	Awaiting bool              `json:"awaiting,omitempty"` // Last is what a person has been asked about
+	LastKey  string            `json:"last_key,omitempty"` // identifies what Last checked; see examiner.key
+	Awaiting bool              `json:"awaiting,omitempty"` // a person has been asked to sign off on Last
 	Streaks  map[string]streak `json:"streaks,omitempty"`
-	Stuck    string            `json:"stuck,omitempty"`   // the monitor's last sign, until checks pass
+	Stuck    string            `json:"stuck,omitempty"`   // why the agent seems stuck; cleared when checks pass
 	History  []string          `json:"history,omitempty"` // newest first
 }
 
@@ -38,11 +38,13 @@ func (s *Service) progressTable() state.Table[Progress] {
 	return state.Of[Progress](s.store.StateDir, "progress")
 }
 
+// Progress returns an intent's progress, which is zero before any work.
 func (s *Service) Progress(id string) (Progress, error) {
 	pr, _, err := s.progressTable().Get(id)
 	return pr, err
 }
 
+// Advance applies a change to an intent's stored progress, atomically.
 func (s *Service) Advance(id string, change func(*Progress)) error {
 	return s.progressTable().Update(id, func(pr *Progress, _ bool) error {
 		change(pr)
@@ -50,9 +52,10 @@ func (s *Service) Advance(id string, change func(*Progress)) error {
 	})
 }
 
+// LogTime is the layout of the time that starts each line of [Progress.History].
 const LogTime = "2006-01-02 15:04 "
 
-// Log adds to what the next agent is told has been tried.
+// Log adds an event to the history, which tells the next agent what has been tried.
 func (pr *Progress) Log(event string) {
 	const kept = 20
 	pr.History = append([]string{time.Now().UTC().Format(LogTime) + event}, pr.History[:min(len(pr.History), kept-1)]...)
@@ -87,8 +90,8 @@ func (s *Service) Health(id string) (Health, error) {
 	return h, err
 }
 
-// Reopen lets work go on under an intent, on a person's word. A completed one
-// starts afresh from the present state, as does any other if afresh is set.
+// Reopen lets a person open an intent for work again. A completed intent takes the
+// present state as its new start, and so does any other if afresh is set.
 func (s *Service) Reopen(ctx context.Context, cause gate.Cause, afresh bool) error {
 	if err := approval.PersonOnly("reopen an intent"); err != nil {
 		return err

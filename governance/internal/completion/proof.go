@@ -12,11 +12,11 @@ import (
 	"remit/trace"
 )
 
-// Proof is an intent's newest receipt, held against the working tree.
+// Proof is an intent's newest receipt, compared with the working tree.
 type Proof struct {
 	receipt.Receipt
 	Holds   bool     `json:"holds"`                   // the files in its scope are as they were checked
-	Changed []string `json:"changed_since,omitempty"` // where that can be told
+	Changed []string `json:"changed_since,omitempty"` // known only in the checkout that ran the checks
 }
 
 // Verdict says in a sentence whether the receipt still holds.
@@ -53,7 +53,9 @@ func (s *Service) Proof(ctx context.Context, id string) (*Proof, error) {
 	}
 	proof := &Proof{Receipt: *rec, Holds: rec.Content.Names(listing)}
 	if !proof.Holds && rec.Content.Tree != "" {
-		changed, _ := store.Changed(ctx, snapshot.Tree(rec.Content.Tree), now) // only the checkout that ran the checks has that tree
+		// This fails in another checkout, which lacks the snapshot. The list is then
+		// empty.
+		changed, _ := store.Changed(ctx, snapshot.Tree(rec.Content.Tree), now)
 		proof.Changed = slices.DeleteFunc(changed, func(path string) bool { return !rec.Content.Scope.Owns(path) })
 	}
 	return proof, nil

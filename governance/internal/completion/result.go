@@ -13,7 +13,7 @@ import (
 type Examination struct {
 	Checks   []receipt.Check     `json:"checks"`
 	Weakened []weakening.Finding `json:"weakened,omitempty"`
-	// Tested is false if no check had anything to say about the work itself.
+	// Tested is false if no build, test, linter, contract or criterion checked the work.
 	Tested bool `json:"tested"`
 }
 

@@ -27,6 +27,9 @@ type Service struct {
 }
 
 // New returns the service of one repository.
-func New(store *change.Store, intents *intents.Service, approvals *approval.Service, violations *violation.Service, contracts *contracts.Service, lessons *lessons.Service) *Service {
+func New(
+	store *change.Store, intents *intents.Service, approvals *approval.Service,
+	violations *violation.Service, contracts *contracts.Service, lessons *lessons.Service,
+) *Service {
 	return &Service{store: store, intents: intents, approvals: approvals, violations: violations, contracts: contracts, lessons: lessons}
 }

@@ -20,7 +20,8 @@ import (
 	"remit/internal/workspace"
 )
 
-// signOff gets a person's word, in one request, on all that no check can decide.
+// signOff asks a person, in one request, to approve everything that no check can
+// decide. It adds their approval to the receipt.
 func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph *gate.Phase, rec *receipt.Receipt) error {
 	var manualCriteria, reasons []string
 	for _, c := range x.in.Criteria {
@@ -63,26 +64,15 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 		return err
 	}
 	weakened, _ := json.Marshal(x.Weakened) // plain values cannot fail
-	cause.Tool = "complete_intent"          // at every door, so that the person's own command answers the agent's request
+	// Use one tool name for every caller, so that a person's own command matches the
+	// agent's request.
+	cause.Tool = "complete_intent"
 	grant, err := s.approvals.Require(ctx, approval.Request{
 		Cause: cause, Title: "complete " + x.in.ID, Reasons: reasons, Detail: detail,
 		Key: strings.Join(append([]string{rec.Content.Digest, string(weakened)}, slices.Concat(manualCriteria, reasons)...), "\x00"),
 	})
-	if waiting := fault.Is(err, fault.ApprovalRequired); err != nil {
-		refusal := fault.From(err)
-		if len(x.Weakened) > 0 {
-			refusal = refusal.With("weakened", x.Weakened[:min(len(x.Weakened), 2*maxFailures)])
-		}
-		if fault.Is(err, fault.Rejected) {
-			if next, _ := s.fallBack(cause, x, ph); next != "" { // the rejection matters more than a phase that did not move
-				refusal = refusal.Then("%s%s", next, refusal.Next)
-			}
-		}
-		return cmp.Or(s.Advance(x.in.ID, func(pr *Progress) {
-			if pr.Awaiting = waiting; !waiting {
-				pr.Log(refusal.Message)
-			}
-		}), error(refusal))
+	if err != nil {
+		return s.signOffRefused(cause, x, ph, err)
 	}
 	rec.SignOff = &receipt.SignOff{By: grant.By, Approval: grant.ID, Criteria: manualCriteria}
 	for _, f := range x.Weakened {
@@ -90,6 +80,29 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 	}
 	_, err = s.store.Note(ctx, change.UseOf(grant, cause))
 	return err
+}
+
+// signOffRefused saves why there is no sign-off, and returns the error for the agent.
+// After a rejection, the intent falls back to the phase in which it can be fixed.
+func (s *Service) signOffRefused(cause gate.Cause, x *examiner, ph *gate.Phase, err error) error {
+	waiting := fault.Is(err, fault.ApprovalRequired)
+	refusal := fault.From(err)
+	if len(x.Weakened) > 0 {
+		refusal = refusal.With("weakened", x.Weakened[:min(len(x.Weakened), 2*maxFailures)])
+	}
+	if fault.Is(err, fault.Rejected) {
+		// An error here is dropped, so that the agent still hears of the rejection.
+		if next, _ := s.fallBack(cause, x, ph); next != "" {
+			refusal = refusal.Then("%s%s", next, refusal.Next)
+		}
+	}
+	saveErr := s.Advance(x.in.ID, func(pr *Progress) {
+		pr.Awaiting = waiting
+		if !waiting {
+			pr.Log(refusal.Message)
+		}
+	})
+	return cmp.Or(saveErr, error(refusal))
 }
 
 // changedSinceApproval returns the files in scope that have changed since a

@@ -8,6 +8,7 @@ import (
 	"remit/governance/internal/gate"
 
 	"remit/internal/git/snapshot"
+	"remit/internal/proof/receipt"
 	"remit/internal/spec/lesson"
 	"remit/internal/spec/workflow"
 	"remit/internal/text/mask"
@@ -34,14 +35,16 @@ func (pr *Progress) updateStreaks(x *examiner) (fixed []streak) {
 	for _, c := range x.Checks {
 		s := pr.Streaks[c.Name]
 		switch {
-		case c.Command == "" && c.Name != string(workflow.Contracts), c.Name == string(workflow.TestFails), c.Name == string(workflow.NewTestFails):
+		case !countsInStreak(c):
 		case c.Passed:
-			if delete(pr.Streaks, c.Name); s.Failures >= failuresForLesson {
+			delete(pr.Streaks, c.Name)
+			if s.Failures >= failuresForLesson {
 				fixed = append(fixed, s)
 			}
 		case len(c.Failures) > 0:
 			first := c.Failures[0]
-			first.Line = 0 // it would be out of date, and make two lessons of one
+			// The line number would go out of date, and make one lesson look like two.
+			first.Line = 0
 			pr.Streaks[c.Name] = streak{c.Name, s.Failures + 1, first.String(), x.now}
 		default:
 			pr.Streaks[c.Name] = streak{c.Name, s.Failures + 1, c.Summary, x.now}
@@ -53,18 +56,30 @@ func (pr *Progress) updateStreaks(x *examiner) (fixed []streak) {
 	return fixed
 }
 
-// learnFrom writes remit's own note on each check that kept failing and was fixed.
+// countsInStreak reports whether a check is a command or the contracts, and is
+// not one that wants a test to fail.
+func countsInStreak(c receipt.Check) bool {
+	if c.Name == string(workflow.TestFails) || c.Name == string(workflow.NewTestFails) {
+		return false
+	}
+	return c.Command != "" || c.Name == string(workflow.Contracts)
+}
+
+// learnFrom records a lesson for each check that kept failing and was then fixed.
 func (s *Service) learnFrom(ctx context.Context, cause gate.Cause, x *examiner, fixed []streak) error {
-	if len(x.Weakened) > 0 { // that is no way to fix a check
+	// Weakening the tests is not a fix, so it must not become a lesson.
+	if len(x.Weakened) > 0 {
 		return nil
 	}
 	for _, ended := range fixed {
 		paths, err := x.store.Changed(ctx, ended.Tree, x.now)
-		if paths = x.inScope(paths); err != nil || len(paths) == 0 {
-			continue // nothing can be said of what fixed it
+		paths = x.inScope(paths)
+		if err != nil || len(paths) == 0 {
+			continue // it is not known what fixed the check
 		}
 		paths = paths[:min(len(paths), 5)]
-		text := fmt.Sprintf("The %s check kept failing (%s). A change to %s fixed it.", ended.Check, words.Line(ended.Cause, 200), words.Line(strings.Join(paths, ", "), 200))
+		text := fmt.Sprintf("The %s check kept failing (%s). A change to %s fixed it.",
+			ended.Check, words.Line(ended.Cause, 200), words.Line(strings.Join(paths, ", "), 200))
 		if l, err := lesson.New(mask.Paths(mask.Secrets(text), s.store.Root), paths); err == nil {
 			if _, err := s.lessons.Add(ctx, cause, l); err != nil {
 				return err

@@ -82,10 +82,15 @@ func (s *Service) Verify(ctx context.Context, cause gate.Cause, name string) (*V
 	if err := s.recordChecks(ctx, cause, x, "phase "+ph.Name, ""); err != nil {
 		return nil, err
 	}
-	v := &Verification{Passed: len(x.Checks) > 0 && len(x.Failed()) == 0, Phase: ph.Name, NextPhase: ph.Name, Checks: append([]receipt.Check{}, x.Checks...)}
+	v := &Verification{
+		Passed: len(x.Checks) > 0 && len(x.Failed()) == 0, Phase: ph.Name, NextPhase: ph.Name,
+		Checks: append([]receipt.Check{}, x.Checks...),
+	}
 	switch {
 	case !current:
-		if v.NextPhase, v.Next = "", "That is not the intent's phase, so nothing has moved."; now != nil {
+		v.Next = "That is not the intent's phase, so nothing has moved."
+		v.NextPhase = ""
+		if now != nil {
 			v.NextPhase = now.Name
 		}
 	case v.Passed:
@@ -97,12 +102,14 @@ func (s *Service) Verify(ctx context.Context, cause gate.Cause, name string) (*V
 		err = s.enter(cause, x, ph, next.Name)
 	default:
 		v.Next, err = s.fallBack(cause, x, ph)
-		v.NextPhase, v.Next = cmp.Or(ph.Rules.OnFail, ph.Name), v.Next+"Fix what failed, then call tdflow_verify again."
+		v.Next += "Fix what failed, then call tdflow_verify again."
+		v.NextPhase = cmp.Or(ph.Rules.OnFail, ph.Name)
 	}
 	return v, err
 }
 
-// writes checks that the phase's rule was kept by changes that passed no gate, too.
+// checkPhaseWrites checks that only the files that the phase may write have changed
+// during it. That catches changes that bypassed the gate.
 func (x *examiner) checkPhaseWrites(ctx context.Context, ph *gate.Phase) error {
 	pr, err := x.s.Progress(x.in.ID)
 	if err != nil {
@@ -118,7 +125,9 @@ func (x *examiner) checkPhaseWrites(ctx context.Context, ph *gate.Phase) error {
 	if err != nil {
 		return err
 	}
-	c := receipt.Check{Name: "writes", Summary: fmt.Sprintf("phase %s may write %s. Undo these, or have a person accept them with `remit intent transition %s %s`", ph.Name, ph.Writes, x.in.ID, ph.Name)}
+	summary := fmt.Sprintf("phase %s may write %s. Undo these, or have a person accept them with `remit intent transition %s %s`",
+		ph.Name, ph.Writes, x.in.ID, ph.Name)
+	c := receipt.Check{Name: "writes", Summary: summary}
 	for _, path := range x.inScope(paths) {
 		if !ph.MayWrite(path, func() []byte { return before.File(path) }, func() []byte { return after.File(path) }) {
 			c.Failures = append(c.Failures, receipt.Failure{File: path, Message: "changed during the phase"})
@@ -130,8 +139,8 @@ func (x *examiner) checkPhaseWrites(ctx context.Context, ph *gate.Phase) error {
 	return cmp.Or(before.Err(), after.Err())
 }
 
-// recordChecks keeps the result of some checks for the next agent and in the
-// ledger, and draws a lesson from each that was fixed.
+// recordChecks saves the results in the intent's progress and in the ledger, and
+// records a lesson for each check that was fixed.
 func (s *Service) recordChecks(ctx context.Context, cause gate.Cause, x *examiner, what, key string) error {
 	failed := x.Failed()
 	event := what + " passed"
@@ -147,11 +156,14 @@ func (s *Service) recordChecks(ctx context.Context, cause gate.Cause, x *examine
 	if err != nil {
 		return err
 	}
-	// Failures quote the code, which no record holds.
+	// Failures can quote source code, which the ledger must never hold.
 	checks := slices.Clone(x.Checks)
 	for i := range checks {
 		checks[i].Failures, checks[i].Output = nil, ""
 	}
-	_, err = s.store.Note(ctx, change.Note{Cause: cause, Event: trace.Verification, Action: "checked", Payload: gate.Payload{"summary": what + ": " + x.summary(), "passed": len(failed) == 0, "checks": checks}})
+	_, err = s.store.Note(ctx, change.Note{
+		Cause: cause, Event: trace.Verification, Action: "checked",
+		Payload: gate.Payload{"summary": what + ": " + x.summary(), "passed": len(failed) == 0, "checks": checks},
+	})
 	return cmp.Or(err, s.learnFrom(ctx, cause, x, fixed))
 }

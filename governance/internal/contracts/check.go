@@ -18,7 +18,7 @@ import (
 	"remit/internal/workspace"
 )
 
-// ContractCheck says what to hold to the contracts.
+// ContractCheck says what to check against the contracts.
 type ContractCheck struct {
 	oracle.Request
 	// ByPerson lets command checks run outside the sandbox, as anything does
@@ -33,7 +33,8 @@ func (s *Service) CheckContracts(ctx context.Context, c ContractCheck) (*oracle.
 	if err != nil {
 		return nil, err
 	}
-	if c.Run = s.sandboxedRunner(s.store.Root); c.ByPerson {
+	c.Run = s.sandboxedRunner(s.store.Root)
+	if c.ByPerson {
 		c.Run = s.runUnsandboxed
 	}
 	res, err := s.Oracle().Check(ctx, rules, c.Request)
@@ -42,18 +43,17 @@ func (s *Service) CheckContracts(ctx context.Context, c ContractCheck) (*oracle.
 	}
 	res.Proposed = true
 	if rules.Empty() {
-		res.Summary += fmt.Sprintf(" There are no contracts, and the committed code shows no habit to propose one from: write one in %s/.", contract.Dir)
+		res.Summary += fmt.Sprintf(" There are no contracts, and the committed code shows no convention to propose one from: write one in %s/.", contract.Dir)
 	} else {
 		res.Summary += " There are no contracts yet, so these are the checks that discover would propose from the committed code; `remit discover --write` keeps them."
 	}
 	return res, nil
 }
 
-// NewViolations holds a working tree, this one or a task's, to this
-// repository's contracts and baseline. It reports what is broken now and was
-// not at the revision; with no revision, all that the baseline lacks. The
-// result is nil if there are no contracts, and [oracle.Result.Faults] says why
-// it has not passed.
+// NewViolations checks a working tree, this one or a task's, against this repository's
+// contracts and baseline. It reports the contract violations that were not there at
+// the revision or, given none, all that are not in the baseline. The result is nil if
+// there are no contracts. [oracle.Result.Faults] says why it has not passed.
 func (s *Service) NewViolations(ctx context.Context, root, revision string) (*oracle.Result, error) {
 	rules, err := s.Oracle().Rules()
 	if err != nil || rules.Empty() {
@@ -70,8 +70,9 @@ func (s *Service) NewViolations(ctx context.Context, root, revision string) (*or
 	return o.Check(ctx, rules, oracle.Request{Since: revision, OnlyNew: true, Run: s.sandboxedRunner(root)})
 }
 
-// Contracts returns the rules in force or, failing any, the proposed ones.
-// Those come from HEAD, so that an edit cannot excuse itself by becoming a habit.
+// Contracts returns the rules in force or, if there are none, the proposed ones. Those
+// are drawn from HEAD, so that an uncommitted edit cannot change the rules that it is
+// checked against.
 func (s *Service) Contracts(ctx context.Context) (rules *oracle.Rules, proposed bool, err error) {
 	if rules, err = s.Oracle().Rules(); err != nil || !rules.Empty() {
 		return rules, false, err
@@ -83,8 +84,8 @@ func (s *Service) Contracts(ctx context.Context) (rules *oracle.Rules, proposed 
 	return p.Rules, true, nil
 }
 
-// Profile returns the text of the saved profile or, failing one, of the
-// committed code's.
+// Profile returns the text of the saved profile or, if there is none, a profile of the
+// committed code.
 func (s *Service) Profile(ctx context.Context) ([]byte, error) {
 	if saved, err := s.store.Read(discover.ProfileFile); saved != nil || err != nil {
 		return saved.Bytes(), err
@@ -118,8 +119,8 @@ func (s *Service) proposal(ctx context.Context) (*discover.Proposal, error) {
 	return p, err
 }
 
-// RulesFor says, a line each and gravest first, what the contracts ask of the
-// files in a scope, those that are not written yet included.
+// RulesFor returns the rules that apply to the files in a scope, including files that
+// do not exist yet. Each is one line, and the most severe come first.
 func (s *Service) RulesFor(ctx context.Context, scope intent.Scope) ([]string, error) {
 	rules, err := s.Oracle().Rules()
 	if err != nil || rules.Empty() {
@@ -128,15 +129,16 @@ func (s *Service) RulesFor(ctx context.Context, scope intent.Scope) ([]string, e
 	return s.RulesOf(ctx, rules, scope)
 }
 
-// RulesOf is [Repo.rulesFor], for given rules.
+// RulesOf is like [Service.RulesFor], for the given rules.
 func (s *Service) RulesOf(ctx context.Context, rules *oracle.Rules, scope intent.Scope) ([]string, error) {
 	files, err := s.store.Files(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// A file of each extension, in each folder that the scope or a check names,
-	// stands for those to come.
-	extensions, globs := map[string]bool{}, slices.Clone(scope)
+	// To cover files that do not exist yet, add a made-up file with each extension to
+	// each folder that the scope or a check names.
+	extensions := map[string]bool{}
+	globs := slices.Clone(scope)
 	for _, file := range files {
 		extensions[path.Ext(file)] = true
 	}
@@ -145,7 +147,9 @@ func (s *Service) RulesOf(ctx context.Context, rules *oracle.Rules, scope intent
 	}
 	for _, glob := range globs {
 		stem := strings.Trim(path.Clean(contract.Stem(glob)), "/")
-		if extensions[path.Ext(glob)] = true; path.Ext(stem) != "" && glob == contract.Stem(glob) {
+		extensions[path.Ext(glob)] = true
+		namesOneFile := path.Ext(stem) != "" && glob == contract.Stem(glob)
+		if namesOneFile {
 			files = append(files, stem)
 			continue
 		}

@@ -40,7 +40,7 @@ func (s *Service) Discover(ctx context.Context) (*Discovery, error) {
 	return &Discovery{Profile: proposal.Profile, Contracts: contracts, Written: []string{}}, err
 }
 
-// Adopt writes a discovery's files once a person has approved just those.
+// Adopt writes a discovery's files once a person has approved their exact content.
 func (s *Service) Adopt(ctx context.Context, cause gate.Cause, d *Discovery) error {
 	var detail strings.Builder
 	var names []string
@@ -72,7 +72,8 @@ func (s *Service) Adopt(ctx context.Context, cause gate.Cause, d *Discovery) err
 	return err
 }
 
-// SaveDiscovery writes the contracts that are due, the profile and the schemas.
+// SaveDiscovery writes the contracts that are new or out of date, the profile and the
+// schemas.
 func (s *Service) SaveDiscovery(d *Discovery) error {
 	for _, c := range d.Contracts {
 		// A person may have edited the file since the survey.
@@ -85,7 +86,8 @@ func (s *Service) SaveDiscovery(d *Discovery) error {
 		}
 	}
 	written, err := s.setup.SaveSchemas()
-	if d.Written = append(d.Written, written...); err != nil {
+	d.Written = append(d.Written, written...)
+	if err != nil {
 		return err
 	}
 	return s.SaveProfile(d)

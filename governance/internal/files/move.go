@@ -58,7 +58,8 @@ func (s *Service) Move(ctx context.Context, caller Caller, fromGiven, toGiven st
 		}
 		readable := p.ReadPolicy(caller.Intent)
 		for pair := range slices.Chunk(c.Files, 2) {
-			if err := readable.Check(pair[0].Path); err != nil { // under another name it could be read
+			// Moving a file that may not be read would make it readable under its new name.
+			if err := readable.Check(pair[0].Path); err != nil {
 				return err
 			}
 			if pair[0].Before, err = s.readForRemoval(ctx, caller, pair[0].Path); err != nil {
@@ -83,7 +84,8 @@ func (s *Service) Move(ctx context.Context, caller Caller, fromGiven, toGiven st
 	return s.enforcer.Apply(ctx, c, &enforce.Call{Class: enforce.ChangeClass}, enforce.Steps{Fill: fill, Made: made})
 }
 
-// readForRemoval reads a file that is about to lose its name.
+// readForRemoval reads a file that is about to be moved or deleted. It refuses one
+// that is missing, or has changed since the caller read it.
 func (s *Service) readForRemoval(ctx context.Context, caller Caller, path string) (*workspace.Content, error) {
 	present, err := s.store.Read(path)
 	if err != nil {

@@ -25,7 +25,8 @@ func (s *Service) Read(ctx context.Context, caller Caller, given string) (string
 	if err != nil {
 		return "", nil, err
 	}
-	if caller.Saw(path, content.Hash()); content == nil {
+	caller.saw(path, content.Hash())
+	if content == nil {
 		return "", nil, workspace.Missing(path)
 	}
 	return path, content, nil

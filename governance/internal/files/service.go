@@ -1,5 +1,5 @@
 // Package files is remit's own file tools: read, list, search, write, edit, move
-// and delete. It refuses a change that was planned on content that has gone.
+// and delete. It refuses a change that was planned on outdated content.
 package files
 
 import (

@@ -21,15 +21,16 @@ type Views struct {
 	byPath map[string]view
 }
 
-// view tells apart, by their intents, the agents that share a connection. What
-// one of them wrote, or read under its intent's name, the others have not seen.
+// view is what one connection has seen of one file. Agents that share a connection are
+// told apart by their intents: what one wrote, or read with its intent_id, does not
+// count as seen by the others.
 type view struct {
 	shared   *string // from a read that named no intent
 	byIntent map[string]string
 }
 
-// Saw notes that the caller was shown a file.
-func (c Caller) Saw(path, hash string) {
+// saw notes that the caller was shown a file.
+func (c Caller) saw(path, hash string) {
 	if c.Named {
 		c.Wrote(path, hash)
 	} else {

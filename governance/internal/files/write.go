@@ -41,7 +41,8 @@ func (s *Service) Write(ctx context.Context, caller Caller, target Rewrite, cont
 // Edit replaces pieces of a file's text: all of them, or none.
 func (s *Service) Edit(ctx context.Context, caller Caller, target Rewrite, edits []textdiff.Edit) (*Written, error) {
 	return s.rewrite(ctx, caller, target, false, func(path string, present *workspace.Content) ([]byte, error) {
-		// Whether some text matches says what the file holds.
+		// An edit needs the right to read, since whether its text matches reveals the
+		// content.
 		if err := s.store.ReadPolicy(caller.Intent).Check(path); err != nil {
 			return nil, err
 		} else if present == nil {
@@ -51,7 +52,12 @@ func (s *Service) Edit(ctx context.Context, caller Caller, target Rewrite, edits
 	})
 }
 
-func (s *Service) rewrite(ctx context.Context, caller Caller, target Rewrite, replaces bool, produce func(path string, present *workspace.Content) ([]byte, error)) (*Written, error) {
+// rewrite gives a file the content that produce makes from its present one.
+// replaces is set if the new content does not depend on the old.
+func (s *Service) rewrite(
+	ctx context.Context, caller Caller, target Rewrite, replaces bool,
+	produce func(path string, present *workspace.Content) ([]byte, error),
+) (*Written, error) {
 	path, err := s.store.Resolve(target.Path)
 	if err != nil {
 		return nil, s.store.Refuse(ctx, caller.Cause, err)
@@ -73,7 +79,8 @@ func (s *Service) rewrite(ctx context.Context, caller Caller, target Rewrite, re
 			f.After.Mode = f.Before.Mode
 		}
 		if f.After.Data, err = produce(path, f.Before); err == nil {
-			go func() { diff <- textdiff.Unified(f.Before.Bytes(), f.After.Data, diffBytes) }() // while the disk syncs
+			// Compute the diff while the change waits for the disk.
+			go func() { diff <- textdiff.Unified(f.Before.Bytes(), f.After.Data, diffBytes) }()
 		}
 		return err
 	}

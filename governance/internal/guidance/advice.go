@@ -34,7 +34,8 @@ func (s *Service) Guide(ctx context.Context, cause gate.Cause, advice string) er
 	if _, _, err := s.store.OpenIntent(cause.Intent); err != nil {
 		return err
 	}
-	if advice = strings.TrimSpace(advice); advice == "" || len(advice) > 4000 {
+	advice = strings.TrimSpace(advice)
+	if advice == "" || len(advice) > 4000 {
 		return fault.New(fault.Validation, "advice takes 1 to 4,000 bytes").Then("Say briefly what the agent should do.")
 	}
 	advice = s.approvals.Person(ctx) + " advises: " + advice
@@ -48,12 +49,14 @@ func (s *Service) Guide(ctx context.Context, cause gate.Cause, advice string) er
 	}))
 }
 
-// Advise takes note of a finished call, given by its arguments. It returns a
-// person's advice if some waits, advice for an agent that seems stuck, or "".
+// Advise tells the monitor about a finished call. It returns a person's advice if any
+// is waiting, or else advice for an agent that seems stuck, or "".
 func (s *Service) Advise(ctx context.Context, cause gate.Cause, arguments []byte, failure error) string {
-	if advice, found, _ := s.pendingAdvice().Get(cause.Intent); found && s.pendingAdvice().Delete(cause.Intent) == nil {
+	// Advice is returned only once it has been deleted, so that it is not repeated.
+	pending, found, _ := s.pendingAdvice().Get(cause.Intent)
+	if found && s.pendingAdvice().Delete(cause.Intent) == nil {
 		s.monitors.Forget(cause.Intent)
-		return advice
+		return pending
 	}
 	call := monitor.Call{Tool: cause.Tool, Arguments: string(arguments)}
 	if failure != nil {
@@ -103,7 +106,8 @@ func (s *Service) advice(ctx context.Context, cause gate.Cause, in *intent.Inten
 	case monitor.Escalate:
 		return "ask a person, with ask_user: say what you tried and what happened."
 	}
-	// Even this is only advice: a refusal must leave the tree, and so the intent's status, as it was.
+	// The last level is still only advice. It can follow a refusal, which must change no
+	// file, so the intent's status in the intents file stays as it is.
 	return fmt.Sprintf("stop, and tell the person where things stand. `remit intent revert %s` undoes this intent's changes and nobody else's.", in.ID)
 }
 
@@ -111,7 +115,7 @@ func (s *Service) advice(ctx context.Context, cause gate.Cause, in *intent.Inten
 // files that those at issue import or are imported by, and the rules and lessons.
 func (s *Service) related(ctx context.Context, cause gate.Cause, in *intent.Intent, paths []string) string {
 	files := slices.Clone(paths)
-	if pr, _ := s.completion.Progress(in.ID); pr.Last != nil { // advice makes do with what can be read
+	if pr, _ := s.completion.Progress(in.ID); pr.Last != nil { // what cannot be read is left out
 		for _, c := range pr.Last.Failed() {
 			for _, f := range c.Failures {
 				files = append(files, f.File)
@@ -148,12 +152,16 @@ func (s *Service) related(ctx context.Context, cause gate.Cause, in *intent.Inte
 
 func (s *Service) noteStuck(ctx context.Context, cause gate.Cause, sign *monitor.Sign) error {
 	err := s.completion.Advance(cause.Intent, func(pr *completion.Progress) {
-		if pr.Log(sign.Cause); sign.Level >= monitor.Rethink {
+		pr.Log(sign.Cause)
+		if sign.Level >= monitor.Rethink {
 			pr.Stuck = sign.Cause
 		}
 	})
 	if err == nil {
-		_, err = s.store.Note(ctx, change.Note{Cause: cause, Event: trace.Intent, Action: "stuck", Payload: gate.Payload{"step": sign.Level, "message": sign.Cause}})
+		_, err = s.store.Note(ctx, change.Note{
+			Cause: cause, Event: trace.Intent, Action: "stuck",
+			Payload: gate.Payload{"step": sign.Level, "message": sign.Cause},
+		})
 	}
 	return err
 }

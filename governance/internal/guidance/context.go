@@ -27,8 +27,8 @@ const (
 	failureBudget = 1500
 )
 
-// maxContextBytes lets a result carry the context twice, as text and as
-// structure. It binds only when most sections are full at once.
+// maxContextBytes is small enough for a result to carry the context twice, as text and
+// as structured content. It is reached only when most sections are full.
 const maxContextBytes = 17_000
 
 // Briefing is what an agent needs to know to work under an intent, or to take
@@ -64,7 +64,8 @@ func (s *Service) briefing(ctx context.Context, p *gate.Policy, in *intent.Inten
 	}
 	b.Recent = append([]trace.Touch{}, touched[:min(len(touched), 10)]...)
 
-	// What cannot be read is said in its place: the agent can still work.
+	// Unreadable contracts or lessons are reported in the briefing, since the agent can
+	// still work.
 	rules, err := s.contracts.RulesFor(ctx, in.Scope())
 	if err != nil {
 		rules = []string{"The contracts cannot be read: " + err.Error()}
@@ -109,7 +110,9 @@ func (s *Service) briefing(ctx context.Context, p *gate.Policy, in *intent.Inten
 			{Tag: "contracts", Item: "rule", Items: rules, More: "remit://contracts"},
 		}},
 		{Tag: "phase", Budget: phaseBudget, Groups: phaseGroups(b.Phase, in)},
-		{Tag: "last_failure", Budget: failureBudget, Groups: []briefing.Group{{Tag: "checks", Item: "check", Items: failures(pr), More: "tdflow_verify runs them again"}}},
+		{Tag: "last_failure", Budget: failureBudget, Groups: []briefing.Group{
+			{Tag: "checks", Item: "check", Items: failures(pr), More: "tdflow_verify runs them again"},
+		}},
 		{Tag: "project", Budget: projectBudget, Groups: []briefing.Group{
 			{Tag: "verify", Item: "command", Items: verifyCommands(p)},
 			{Tag: "lessons", Item: "lesson", Items: lessons, More: "remit://lessons"},

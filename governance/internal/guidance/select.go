@@ -25,7 +25,11 @@ type Selection struct {
 // Text renders the selection as the <intent_context> block.
 func (s *Selection) Text() string {
 	in := s.Intent
-	text := "<intent_context>\n" + briefing.Field("id", in.ID) + briefing.Field("name", words.Line(in.Name, 300)) + briefing.Field("status", string(in.Status)) + s.Context
+	text := "<intent_context>\n" +
+		briefing.Field("id", in.ID) +
+		briefing.Field("name", words.Line(in.Name, 300)) +
+		briefing.Field("status", string(in.Status)) +
+		s.Context
 	for _, warning := range s.Warnings[:min(len(s.Warnings), 10)] {
 		text += briefing.Field("warning", words.Line(warning, 300))
 	}
@@ -64,7 +68,8 @@ func (s *Service) Select(ctx context.Context, cause gate.Cause, conn *Connection
 		}
 	}
 	overlaps, err := s.overlaps(p, in, own)
-	selection.Warnings = append(append(selection.Warnings, overlaps...), p.Intents.WarningsAbout(in)...)
+	selection.Warnings = append(selection.Warnings, overlaps...)
+	selection.Warnings = append(selection.Warnings, p.Intents.WarningsAbout(in)...)
 	return selection, err
 }
 

@@ -24,6 +24,12 @@ type Service struct {
 }
 
 // New returns the service of one repository.
-func New(store *change.Store, intents *intents.Service, approvals *approval.Service, contracts *contracts.Service, completion *completion.Service, lessons *lessons.Service, monitors *monitor.ByIntent) *Service {
-	return &Service{store: store, intents: intents, approvals: approvals, contracts: contracts, completion: completion, lessons: lessons, monitors: monitors}
+func New(
+	store *change.Store, intents *intents.Service, approvals *approval.Service, contracts *contracts.Service,
+	completion *completion.Service, lessons *lessons.Service, monitors *monitor.ByIntent,
+) *Service {
+	return &Service{
+		store: store, intents: intents, approvals: approvals, contracts: contracts,
+		completion: completion, lessons: lessons, monitors: monitors,
+	}
 }

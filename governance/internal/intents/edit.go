@@ -14,8 +14,8 @@ import (
 	"remit/trace"
 )
 
-// AddIntent declares an intent on a person's word, and sets remit up if it is
-// the first. An intent without an id gets one from its name.
+// AddIntent adds an intent that a person has written or approved, and sets remit up if
+// it is the first. An intent without an id gets one from its name.
 func (s *Service) AddIntent(ctx context.Context, cause gate.Cause, in intent.Intent) (*intent.Intent, error) {
 	if err := CheckNew(&in); err != nil {
 		return nil, err
@@ -59,11 +59,13 @@ func CheckNew(in *intent.Intent) error {
 			criteria = append(criteria, c)
 		}
 	}
-	in.Criteria, in.DependsOn = criteria, words.Distinct(in.DependsOn)
+	in.Criteria = criteria
+	in.DependsOn = words.Distinct(in.DependsOn)
 	in.OwnedScope = words.Distinct(in.OwnedScope)
 	return CheckGlobs(in.OwnedScope)
 }
 
+// CheckGlobs refuses a scope that is empty or has an invalid glob.
 func CheckGlobs(globs []string) error {
 	const next = `Give paths or globs from the repository root, such as "src/auth/**".`
 	if len(globs) == 0 {
@@ -82,11 +84,13 @@ func (s *Service) SetStatus(ctx context.Context, cause gate.Cause, status intent
 	return s.store.Locked(ctx, func(w *trace.Writer) error { return s.SetStatusLocked(w, cause, status) })
 }
 
+// SetStatusLocked is like [Service.SetStatus], for a caller that holds the lock.
 func (s *Service) SetStatusLocked(w *trace.Writer, cause gate.Cause, status intent.Status) error {
 	return s.editIntents(w, cause, "status", gate.Payload{"status": status},
 		func(data []byte) ([]byte, error) { return intent.SetStatus(data, cause.Intent, status) })
 }
 
+// Widen adds globs to the scope of the cause's intent, and records that.
 func (s *Service) Widen(ctx context.Context, cause gate.Cause, globs []string) error {
 	return s.store.Locked(ctx, func(w *trace.Writer) error {
 		return s.editIntents(w, cause, "widened", gate.Payload{"paths": globs},
@@ -94,7 +98,8 @@ func (s *Service) Widen(ctx context.Context, cause gate.Cause, globs []string) e
 	})
 }
 
-// BeginLocked does what the first use of an intent calls for, and little at later ones.
+// BeginLocked starts an intent: it saves the starting state if none is saved, and
+// moves a pending intent to in progress. The caller holds the lock.
 func (s *Service) BeginLocked(ctx context.Context, w *trace.Writer, cause gate.Cause, in *intent.Intent) error {
 	if err := s.KeepStart(ctx, in.ID); err != nil || in.Status != intent.Pending {
 		return err
@@ -104,7 +109,8 @@ func (s *Service) BeginLocked(ctx context.Context, w *trace.Writer, cause gate.C
 	if err != nil {
 		return err
 	}
-	if in, err = p.Open(in.ID); err != nil || in.Status != intent.Pending {
+	in, err = p.Open(in.ID)
+	if err != nil || in.Status != intent.Pending {
 		return err
 	}
 	return s.SetStatusLocked(w, cause, intent.InProgress)

@@ -18,8 +18,8 @@ import (
 // startTimeLimit bounds the snapshot, for which an intent's first call waits.
 const startTimeLimit = 20 * time.Second
 
-// Start is the state of the workspace when an intent was first used. Where it
-// has no tree, the revision stands for it.
+// Start is the state of the workspace when an intent was first used. If it has no
+// tree, the tree of its revision is used.
 type Start struct {
 	Time time.Time `json:"time"`
 	snapshot.Point
@@ -58,12 +58,12 @@ func (s *Service) KeepStart(ctx context.Context, id string) error {
 	return s.starts().Put(id, start)
 }
 
-// StartAtHead gives an intent that was never selected the last commit for its
-// start. Starting it now would pass off whatever was done unseen as its start.
+// StartAtHead makes the last commit the start of an intent that was never selected.
+// Using the present state would hide any changes made so far from the comparison.
 func (s *Service) StartAtHead(id string) error {
 	revision := s.store.Head().Revision
 	if _, _, err := s.store.OpenIntent(id); err != nil || revision == "" || s.starts().Has(id) {
-		return nil // opening it again reports the refusal
+		return nil // the caller opens the intent next, which reports any refusal
 	}
 	return s.starts().Put(id, Start{Time: time.Now().UTC(), Point: snapshot.Point{Revision: revision}})
 }

@@ -47,7 +47,8 @@ func (s *Service) jobs() state.Table[Job] { return state.Of[Job](s.store.StateDi
 
 type waitDeadlineKey struct{}
 
-// WithPatience says how long the caller will wait before it wants an id to poll.
+// WithPatience sets how long the caller will wait for a result. After that, it is
+// given a job's id to poll.
 func WithPatience(ctx context.Context, patience time.Duration) context.Context {
 	return context.WithValue(ctx, waitDeadlineKey{}, time.Now().Add(patience))
 }
@@ -60,9 +61,11 @@ func Patience(ctx context.Context) time.Duration {
 	return 1<<63 - 1
 }
 
-// Background runs some work and returns its result. If the caller's patience
-// runs out first, the work goes on, and its job's id is returned instead.
-func Background[T any](ctx context.Context, s *Service, cause gate.Cause, title string, run func(context.Context) (T, error)) (result T, jobID string, err error) {
+// Background runs some work and returns its result. If the time set by [WithPatience]
+// passes first, the work goes on as a job, and the job's id is returned instead.
+func Background[T any](
+	ctx context.Context, s *Service, cause gate.Cause, title string, run func(context.Context) (T, error),
+) (result T, jobID string, err error) {
 	job := Job{ID: state.NewID("tsk"), Cause: cause, Title: title, Status: JobRunning, Started: time.Now().UTC()}
 	work, cancel := context.WithCancel(s.store.Life())
 	var value T
@@ -95,6 +98,7 @@ func Background[T any](ctx context.Context, s *Service, cause gate.Cause, title 
 	return value, "", failure
 }
 
+// saveJob stores a running job, marks this process as its owner, and deletes old jobs.
 func (s *Service) saveJob(job Job) (*state.Presence, error) {
 	presence, err := state.Announce(s.store.StateDir, job.ID)
 	if err != nil {
@@ -148,7 +152,8 @@ func (s *Service) endJob(id string, value any, failure error) {
 
 // Job returns a job, and whether there is one with the id.
 func (s *Service) Job(id string) (Job, bool, error) {
-	// A job stores its result before its presence ends, so look in that order.
+	// A job stores its result before it stops counting as alive. Reading in the opposite
+	// order could report a job that has just finished as failed.
 	alive := state.Alive(s.store.StateDir, id)
 	job, found, err := s.jobs().Get(id)
 	if job.Status == JobRunning && !alive {
@@ -181,8 +186,8 @@ func (s *Service) CancelJob(id string) error {
 	})
 }
 
-// Await looks again and again until look says that it is done, and returns what
-// it last saw. It waits no longer than it is told to, or than the caller will.
+// Await polls look until it reports done, and returns its last value. It gives up
+// after wait, or sooner if the caller's [Patience] is shorter.
 func Await[T any](ctx context.Context, wait time.Duration, look func() (T, bool, error)) (T, error) {
 	limit := time.NewTimer(min(wait, Patience(ctx)))
 	defer limit.Stop()

@@ -11,8 +11,8 @@ import (
 	"remit/trace"
 )
 
-// Audit says what a range changed under which intent, and whether anything went
-// round the gate.
+// Audit reports what a range of commits changed under which intent, and whether any
+// change bypassed remit.
 func (s *Service) Audit(ctx context.Context, o audit.Options) (*audit.Report, error) {
 	if err := s.NeedGit(); err != nil {
 		return nil, err
@@ -24,7 +24,8 @@ func (s *Service) Audit(ctx context.Context, o audit.Options) (*audit.Report, er
 	for _, b := range standing {
 		o.Standing = append(o.Standing, audit.Problem{Path: b.Path, Intent: b.Intent, Command: b.Command})
 	}
-	o.Protected = (&gate.Policy{}).Protected // by name alone: the range may not be what is checked out
+	// Protect paths by name only, since the range may not be what is checked out.
+	o.Protected = (&gate.Policy{}).Protected
 	return audit.Run(ctx, s.store.Git, o)
 }
 
@@ -34,7 +35,9 @@ func (s *Service) StageRecords(ctx context.Context) error {
 		return err
 	}
 	stage := func(*trace.Writer) error { return audit.StageRecords(ctx, s.store.Git) }
-	if approval.PersonOnly("") != nil { // a governed command's commit: the state folder may be out of its reach
+	// A commit made by a governed command takes no lock, since the sandbox may keep it
+	// from the state folder.
+	if approval.PersonOnly("") != nil {
 		return stage(nil)
 	}
 	return s.store.Locked(ctx, stage)

@@ -62,7 +62,8 @@ func (s *Service) Blame(ctx context.Context, given string, first, last int) (*Bl
 		return nil, fault.New(fault.Validation, "%s is a binary file, and has no lines to blame", path).Then("`remit trace log` shows the records that changed it.")
 	}
 	result := &Blame{Path: path, Ranges: []BlameRange{}, Lines: textdiff.Lines(content.Data)}
-	result.TotalLines, first = len(result.Lines), max(first, 1)
+	result.TotalLines = len(result.Lines)
+	first = max(first, 1)
 	if first > max(result.TotalLines, 1) || last != 0 && last < first {
 		return nil, fault.New(fault.Validation, "%s has %d lines, and none of them is in the range asked for", path, result.TotalLines).
 			Then("Give a first line within the file, and a last one that is not before it.")

@@ -10,7 +10,7 @@ import (
 	"remit/internal/workspace"
 )
 
-// Status is how a workspace stands.
+// Status describes a workspace: its git state, and which changes have no record.
 type Status struct {
 	Name           string   `json:"name"`
 	Branch         string   `json:"branch"`
@@ -39,7 +39,8 @@ func (s *Service) Status(ctx context.Context) (*Status, error) {
 		return nil, err
 	}
 	st.Dirty, st.Ahead, st.Behind = status.Dirty(), status.Ahead, status.Behind
-	st.ModifiedFiles, st.UntrackedFiles = append(st.ModifiedFiles, status.Modified...), append(st.UntrackedFiles, status.Untracked...)
+	st.ModifiedFiles = append(st.ModifiedFiles, status.Modified...)
+	st.UntrackedFiles = append(st.UntrackedFiles, status.Untracked...)
 	for _, path := range slices.DeleteFunc(slices.Concat(status.Modified, status.Untracked), workspace.IsOwn) {
 		recorded, err := s.recorded(ctx, strings.TrimSuffix(path, "/"))
 		if err != nil {

@@ -23,7 +23,7 @@ var (
 const (
 	ignoreRulesFile = workspace.Orchestration + "/.gitignore"
 	attributesFile  = workspace.Orchestration + "/.gitattributes"
-	// Code hosts fold these in a review, where they would bury the change itself.
+	// These make code hosts collapse the generated files in a review.
 	attributes = "/trace/*.jsonl linguist-generated\n/schemas/*.json linguist-generated\n"
 )
 
@@ -49,7 +49,8 @@ func (s *Service) Init() (made []string, err error) {
 		made = append(made, schemas.Dir+"/")
 	}
 	// The last rule keeps trace/ committed where the project ignores *.jsonl.
-	added, err := change.AddIgnoreRules(s.store.Path(ignoreRulesFile), append(change.Prefixed("/", workspace.LocalNames), "!/trace/", "!/trace/*.jsonl"))
+	rules := append(change.Prefixed("/", workspace.LocalNames), "!/trace/", "!/trace/*.jsonl")
+	added, err := change.AddIgnoreRules(s.store.Path(ignoreRulesFile), rules)
 	if added {
 		made = append(made, ignoreRulesFile)
 	}

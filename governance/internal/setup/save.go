@@ -10,8 +10,8 @@ import (
 	"remit/schemas"
 )
 
-// SaveSchemas gives the repository the JSON Schemas that its files name for
-// editors, and returns those that it had to write.
+// SaveSchemas writes the JSON Schemas that editors use to check remit's files, and
+// returns the paths that changed.
 func (s *Service) SaveSchemas() (written []string, err error) {
 	files, err := schemas.Files()
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -22,7 +22,8 @@ func (s *Service) SaveSchemas() (written []string, err error) {
 	return written, err
 }
 
-// Save writes one of remit's own files if it differs, and lists it if so.
+// Save writes one of remit's own files unless it already holds the data. If it writes
+// the file, it appends the path to written.
 func (s *Service) Save(path string, data []byte, written *[]string) error {
 	if _, err := s.store.Resolve(path); err != nil {
 		return err

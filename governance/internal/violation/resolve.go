@@ -15,10 +15,10 @@ import (
 	"remit/trace"
 )
 
-// ResolveBreaches accepts, on a person's word, the violations in some files or
-// folders, or all of them, and returns those.
+// ResolveBreaches lets a person accept the standing violations in some files or
+// folders, or all of them if no path is given. It returns those that were accepted.
 func (s *Service) ResolveBreaches(ctx context.Context, paths []string, reason string) ([]Breach, error) {
-	if err := approval.PersonOnly("resolve a violation"); err != nil {
+	if err := approval.PersonOnly("resolve a standing violation"); err != nil {
 		return nil, err
 	}
 	standing, err := s.Breaches()
@@ -33,7 +33,8 @@ func (s *Service) ResolveBreaches(ctx context.Context, paths []string, reason st
 		if err != nil {
 			return nil, err
 		} else if len(past) == 0 {
-			return nil, fault.New(fault.NotFound, "no violation stands in %s", path).Then("`remit resolve --list` shows those that do.")
+			return nil, fault.New(fault.NotFound, "there is no standing violation in %s", path).
+				Then("`remit resolve --list` shows them all.")
 		}
 		standing = append(standing, past...)
 	}
@@ -57,7 +58,9 @@ func (s *Service) ResolveBreaches(ctx context.Context, paths []string, reason st
 	}
 	return resolved, s.updateBreaches(func(all map[string]Breach) error {
 		for _, b := range resolved {
-			if all[b.Path] == b { // not one that was found since
+			// Keep a newer standing violation in the same file, which the person has not
+			// seen.
+			if all[b.Path] == b {
 				delete(all, b.Path)
 			}
 		}
@@ -65,9 +68,9 @@ func (s *Service) ResolveBreaches(ctx context.Context, paths []string, reason st
 	})
 }
 
-// pastBreaches finds the violations that trace/ holds in some paths. One that was
-// fixed here, or found in another clone, still counts in an audit of the branch
-// once the file changes again.
+// pastBreaches finds the standing violations that trace/ records for some paths. One
+// that was fixed here, or found in another clone, still counts in an audit of the
+// branch once the file changes again.
 func (s *Service) pastBreaches(paths intent.Scope) ([]Breach, error) {
 	files, err := s.store.Ledger.SharedFiles()
 	if err != nil {
@@ -85,7 +88,10 @@ func (s *Service) pastBreaches(paths intent.Scope) ([]Breach, error) {
 			record := entry.Record()
 			for _, path := range record.Paths() {
 				if record.Action() == "violation" && paths.Owns(path) {
-					past[path] = Breach{Path: path, Code: fault.Code(record.Detail("code")), Intent: record.IntentID, Command: words.Line(record.Detail("command"), 200), Time: record.Timestamp}
+					past[path] = Breach{
+						Path: path, Code: fault.Code(record.Detail("code")), Intent: record.IntentID,
+						Command: words.Line(record.Detail("command"), 200), Time: record.Timestamp,
+					}
 				}
 			}
 		}

@@ -27,7 +27,8 @@ type Breach struct {
 	Time    time.Time  `json:"time"`
 	// Reason is what a person should have been asked, if Code is APPROVAL_REQUIRED.
 	Reason string `json:"reason,omitempty"`
-	// Halts is set for a protected file: the rules themselves may have changed.
+	// Halts is set for a protected file. Work stops, since the rules themselves may have
+	// changed.
 	Halts bool `json:"halts,omitempty"`
 	// Committed is set for content that is only in a commit, so has no file to restore.
 	Committed bool `json:"committed,omitempty"`
@@ -36,15 +37,17 @@ type Breach struct {
 	After  string `json:"after"`
 }
 
-// All breaches are one row, so that each write looks for them with one system call.
+// All standing violations share one row, so that a write can check for them with one
+// system call.
 const breachesKey = "standing"
 
 func (s *Service) breaches() state.Table[map[string]Breach] {
 	return state.Of[map[string]Breach](s.store.StateDir, "violations")
 }
 
-// Fingerprint is equal for a file that has been restored. Of its mode, only what
-// git would restore counts, unless the mode was all that changed.
+// Fingerprint identifies a file's content and mode, to tell when it has been restored.
+// Only the mode bits that git restores count, unless wholeMode is set, as it is when
+// the mode was all that changed.
 func Fingerprint(c *workspace.Content, wholeMode bool) string {
 	if c == nil {
 		return "none"
@@ -65,12 +68,13 @@ func (s *Service) restored(b Breach) bool {
 	return err == nil && !b.Committed && hasFingerprint(present, b.Before)
 }
 
-// Breaches returns the violations that stand, by path.
+// Breaches returns the standing violations, sorted by path.
 func (s *Service) Breaches() ([]Breach, error) {
 	stored, _, err := s.breaches().Get(breachesKey)
 	standing := slices.DeleteFunc(sortedBreaches(stored), s.restored)
 	if len(standing) < len(stored) {
-		// Now, or a person's next edit of the file would bring it back.
+		// Delete the restored ones now. Otherwise a person's next edit of such a file
+		// would make it a standing violation again.
 		err = s.updateBreaches(func(all map[string]Breach) error {
 			maps.DeleteFunc(all, func(_ string, b Breach) bool { return s.restored(b) })
 			return nil
@@ -101,7 +105,7 @@ func (s *Service) updateBreaches(change func(all map[string]Breach) error) error
 	})
 }
 
-// Halts returns the protected files in which a violation stands.
+// Halts returns the protected files that have a standing violation.
 func (s *Service) Halts() ([]string, error) {
 	standing, err := s.Breaches()
 	return BreachPaths(slices.DeleteFunc(standing, func(b Breach) bool { return !b.Halts })), err
@@ -120,10 +124,10 @@ func (s *Service) WithoutRestored(files []gate.File) ([]gate.File, error) {
 	}), nil
 }
 
-// AddBreaches makes the gate's offences stand, and returns them as violations.
+// AddBreaches stores the gate's offences as standing violations, and returns them.
 //
-// Two commands that run at once each see the other's changes. So a violation is
-// dropped again if the same change is among the files that this one was allowed.
+// Two commands that run at once each see the other's changes. So a standing violation
+// is dropped if the same change is among this command's allowed files.
 func (s *Service) AddBreaches(p *gate.Policy, id, madeBy string, offences []gate.Offence, allowed []gate.File) (added []Breach, err error) {
 	if len(offences) == 0 && !s.breaches().Has(breachesKey) {
 		return nil, nil

@@ -24,7 +24,7 @@ type Group struct {
 	More  string // where to find the items that were cut
 }
 
-// Cut tells of items that were left out or shortened.
+// Cut counts the items of a group that were left out or shortened.
 type Cut struct {
 	Section string `json:"section"`
 	What    string `json:"what"`
@@ -37,7 +37,8 @@ type Cut struct {
 func quarters(text string) int {
 	n := 0
 	for _, r := range text {
-		if n++; r >= utf8.RuneSelf {
+		n++
+		if r >= utf8.RuneSelf {
 			n += 3
 		}
 	}
@@ -61,8 +62,8 @@ func escape(text string) string {
 	return strings.NewReplacer("&", "&amp;", "<", "&lt;", "]]>", "]]&gt;").Replace(text)
 }
 
-// Render returns the sections as XML elements, followed by what was cut. If that
-// would take more than some bytes as a JSON string, all budgets shrink alike.
+// Render returns the sections as XML elements, followed by what was cut. If that would
+// take more than maxBytes as a JSON string, all budgets shrink in proportion.
 func Render(maxBytes int, sections []Section) (string, []Cut) {
 	for percent := 100; ; percent -= 5 {
 		text, cuts := render(sections, percent)
@@ -143,11 +144,13 @@ func (g Group) render(room int) (string, int) {
 // shorten cuts escaped text to fit, or drops it if too little would be left.
 func shorten(line string, room int) string {
 	const ellipsis, least = "…", 40
-	if room -= quarters(ellipsis); room < least {
+	room -= quarters(ellipsis)
+	if room < least {
 		return ""
 	}
 	for i, r := range line {
-		if room -= quarters(string(r)); room < 0 {
+		room -= quarters(string(r))
+		if room < 0 {
 			line = line[:i]
 			break
 		}

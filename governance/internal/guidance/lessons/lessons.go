@@ -55,6 +55,11 @@ func (s *Service) Learn(ctx context.Context, cause gate.Cause, text string, path
 	}); err != nil {
 		return nil, err
 	}
+	return addForUser(l)
+}
+
+// addForUser adds a lesson to the file that all of the user's repositories read.
+func addForUser(l lesson.Lesson) (*Learnt, error) {
 	file, err := lesson.UserFile()
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(file), 0o700)
@@ -78,6 +83,7 @@ func (s *Service) Learn(ctx context.Context, cause gate.Cause, text string, path
 	return &Learnt{l, added, file}, atomicfile.Write(file, data, 0o600)
 }
 
+// Add adds a lesson to the repository's file, and reports whether it was new.
 func (s *Service) Add(ctx context.Context, cause gate.Cause, l lesson.Lesson) (added bool, err error) {
 	err = s.store.Locked(ctx, func(writer *trace.Writer) error {
 		old, err := s.readLessons()
@@ -85,13 +91,15 @@ func (s *Service) Add(ctx context.Context, cause gate.Cause, l lesson.Lesson) (a
 			return err
 		}
 		var data []byte
-		if data, added = lesson.Add(old, l, s.store.Head().Branch); slices.Equal(data, old) {
+		data, added = lesson.Add(old, l, s.store.Head().Branch)
+		if slices.Equal(data, old) {
 			return nil
 		}
 		if err := s.store.WriteOwn(lesson.File, data); err != nil {
 			return err
 		}
-		return cmp.Or(s.store.Append(writer, change.Note{Cause: cause, Event: trace.Intent, Action: "lesson", Payload: gate.Payload{"message": l.String()}}), writer.Sync())
+		note := change.Note{Cause: cause, Event: trace.Intent, Action: "lesson", Payload: gate.Payload{"message": l.String()}}
+		return cmp.Or(s.store.Append(writer, note), writer.Sync())
 	})
 	return added, err
 }

@@ -1,6 +1,6 @@
 // Package monitor notices an agent that is stuck, from its calls alone: the
 // same failure again and again, lines changed back and forth, or repeated tries
-// outside the scope. Each sign climbs a ladder of ever stronger advice.
+// outside the scope. Each sign raises the level of the advice that it gets.
 package monitor
 
 import (
@@ -13,15 +13,15 @@ import (
 	"sync"
 )
 
-// Level is a step of the ladder.
+// Level is how strong the advice is.
 type Level int
 
-// The ladder, from the bottom.
+// The levels, from the mildest.
 const (
-	Retry    Level = iota + 1 // with the error in view
-	Study                     // the related code and rules
+	Retry    Level = iota + 1 // read the error, then retry
+	Study                     // read the related code and rules
 	Rethink                   // change approach
-	Split                     // the intent
+	Split                     // split the intent
 	Escalate                  // ask a person
 	Stop
 )
@@ -32,10 +32,10 @@ const repeats = 3
 // window is how many recent calls are remembered.
 const window = 40
 
-// Sign says that an agent seems stuck, and how far up the ladder it is.
+// Sign says that an agent seems stuck, and which level of advice it should get.
 type Sign struct {
 	Level Level
-	Again bool // it was on the top level already
+	Again bool // the last sign was already at the highest level
 	Cause string
 	Paths []string // the files concerned
 }
@@ -78,7 +78,8 @@ func (m *Monitor) Observe(c Call) *Sign {
 		now.failure = hash(normalize(c.Failure)) | 1
 	} else if slices.ContainsFunc(m.calls, func(s seen) bool { return s.call == now.call && s.failure != 0 }) {
 		// What kept failing works now.
-		m.calls, m.level = slices.DeleteFunc(m.calls, func(s seen) bool { return s.call == now.call }), 0
+		m.calls = slices.DeleteFunc(m.calls, func(s seen) bool { return s.call == now.call })
+		m.level = 0
 	}
 	m.calls = append(m.calls[max(0, len(m.calls)-window+1):], now)
 
@@ -99,13 +100,16 @@ func (m *Monitor) Observe(c Call) *Sign {
 	case c.Failure != "" && same >= repeats:
 		sign = &Sign{Cause: fmt.Sprintf("This call of %s has failed %d times in the same way.", c.Tool, same), Paths: c.Paths}
 	case sign == nil:
-		if m.quietCalls++; m.quietCalls >= window/2 {
-			m.level, m.quietCalls = max(m.level-1, 0), 0
+		m.quietCalls++
+		if m.quietCalls >= window/2 {
+			m.level = max(m.level-1, 0)
+			m.quietCalls = 0
 		}
 		return nil
 	}
 	sign.Again = m.level == Stop
-	m.level, m.quietCalls = min(m.level+1, Stop), 0
+	m.level = min(m.level+1, Stop)
+	m.quietCalls = 0
 	sign.Level = m.level
 	return sign
 }
@@ -117,9 +121,9 @@ var volatileText = sync.OnceValue(func() *regexp.Regexp {
 // normalize drops what differs between two runs that fail in the same way.
 func normalize(failure string) string { return volatileText().ReplaceAllString(failure, "") }
 
-// edit is a change to a file as the sum of the hashes of the lines that came,
-// less those that went. Its reverse is its negative, whatever else has changed
-// in the file meanwhile.
+// edit identifies a change to a file by the hashes of the added lines, minus those of
+// the removed lines. The reverse change has the negative sum, whatever else has
+// changed in the file meanwhile.
 type edit struct {
 	path string
 	sum  uint64
