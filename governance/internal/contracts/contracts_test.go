@@ -1,4 +1,4 @@
-package governance
+package contracts
 
 import (
 	"os"
@@ -7,6 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"remit/governance/internal/approval"
+	"remit/governance/internal/change"
+	"remit/governance/internal/intents"
+	"remit/governance/internal/setup"
 	"remit/internal/oracle/discover"
 	"remit/internal/spec/config"
 	"remit/internal/spec/contract"
@@ -14,7 +18,7 @@ import (
 	"remit/internal/workspace"
 )
 
-func contractsRepo(t *testing.T, files map[string]string) *Repo {
+func contractsRepo(t *testing.T, files map[string]string) *Service {
 	t.Helper()
 	ws, err := workspace.At(t.TempDir())
 	if err != nil {
@@ -28,9 +32,10 @@ func contractsRepo(t *testing.T, files map[string]string) *Repo {
 			t.Fatal(err)
 		}
 	}
-	r := Open(ws)
-	t.Cleanup(r.Close)
-	return r
+	store := change.Open(ws)
+	t.Cleanup(store.Close)
+	initializer := setup.New(store)
+	return New(store, initializer, approval.New(store, intents.New(store, initializer)))
 }
 
 func TestRulesForAScopeCoverFilesToCome(t *testing.T) {
@@ -47,7 +52,7 @@ checks:
 		"src !src/domain":   {"all"},
 		"docs/guide/one.md": nil,
 	} {
-		lines, err := r.contracts.RulesFor(t.Context(), intent.Scope(strings.Fields(scope)))
+		lines, err := r.RulesFor(t.Context(), intent.Scope(strings.Fields(scope)))
 		for i, line := range lines {
 			lines[i], _, _ = strings.Cut(line, " ")
 		}
@@ -71,7 +76,7 @@ func TestVerifyIsAddedAndNeverReplaced(t *testing.T) {
 		} else if err != nil {
 			after = before
 		}
-		if got, _ := os.ReadFile(r.Path(config.File)); string(got) != after {
+		if got, _ := os.ReadFile(r.store.Path(config.File)); string(got) != after {
 			t.Errorf("%q became %q", before, got)
 		}
 	}
