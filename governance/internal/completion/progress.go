@@ -1,20 +1,11 @@
 package completion
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"time"
 
-	"remit/governance/internal/approval"
-	"remit/governance/internal/gate"
-
-	"remit/internal/fault"
 	"remit/internal/git/snapshot"
 	"remit/internal/proof/receipt"
-	"remit/internal/spec/intent"
 	"remit/internal/workspace/state"
-	"remit/trace"
 )
 
 // Progress is how far the work under an intent has come in this checkout.
@@ -61,11 +52,6 @@ func (pr *Progress) Log(event string) {
 	pr.History = append([]string{time.Now().UTC().Format(LogTime) + event}, pr.History[:min(len(pr.History), kept-1)]...)
 }
 
-// forget drops an intent's start and progress, so that it can begin again.
-func (s *Service) forget(id string) error {
-	return errors.Join(s.progressTable().Delete(id), s.intents.ForgetStart(id))
-}
-
 // Health is how the work under an intent is going.
 type Health struct {
 	State   string          `json:"state"` // unchecked, passing, failing or stuck
@@ -88,34 +74,4 @@ func (s *Service) Health(id string) (Health, error) {
 		h.State, h.Cause = "stuck", pr.Stuck
 	}
 	return h, err
-}
-
-// Reopen lets a person open an intent for work again. A completed intent takes the
-// present state as its new start, and so does any other if afresh is set.
-func (s *Service) Reopen(ctx context.Context, cause gate.Cause, afresh bool) error {
-	if err := approval.PersonOnly("reopen an intent"); err != nil {
-		return err
-	}
-	p, err := s.store.Policy()
-	if err != nil {
-		return err
-	}
-	in := p.Intents.Find(cause.Intent)
-	switch {
-	case in == nil:
-		return fault.New(fault.NotFound, "there is no intent %.100q", cause.Intent).Then("`remit intent list` shows them.")
-	case in.Closed() == "" && !afresh:
-		return fault.New(fault.Validation, "%s is already %s", in.ID, in.Status).Then("With --afresh it starts again from the present state.")
-	}
-	return s.store.Locked(ctx, func(writer *trace.Writer) error {
-		if afresh || in.Status == intent.Completed {
-			if err := cmp.Or(s.forget(in.ID), s.intents.KeepStart(ctx, in.ID)); err != nil {
-				return err
-			}
-		}
-		if err := s.Advance(in.ID, func(pr *Progress) { pr.Stuck = "" }); err != nil {
-			return err
-		}
-		return s.intents.SetStatusLocked(writer, cause, intent.InProgress)
-	})
 }

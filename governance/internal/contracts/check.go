@@ -2,19 +2,11 @@ package contracts
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"path"
-	"slices"
-	"strings"
 
-	"remit/internal/command/sandbox"
-	"remit/internal/command/transact"
 	"remit/internal/oracle"
 	"remit/internal/oracle/discover"
 	"remit/internal/spec/contract"
-	"remit/internal/spec/intent"
-	"remit/internal/text/mask"
 	"remit/internal/workspace"
 )
 
@@ -117,77 +109,4 @@ func (s *Service) proposal(ctx context.Context) (*discover.Proposal, error) {
 		s.revision, s.proposed = revision, p
 	}
 	return p, err
-}
-
-// RulesFor returns the rules that apply to the files in a scope, including files that
-// do not exist yet. Each is one line, and the most severe come first.
-func (s *Service) RulesFor(ctx context.Context, scope intent.Scope) ([]string, error) {
-	rules, err := s.Oracle().Rules()
-	if err != nil || rules.Empty() {
-		return nil, err
-	}
-	return s.RulesOf(ctx, rules, scope)
-}
-
-// RulesOf is like [Service.RulesFor], for the given rules.
-func (s *Service) RulesOf(ctx context.Context, rules *oracle.Rules, scope intent.Scope) ([]string, error) {
-	files, err := s.store.Files(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// To cover files that do not exist yet, add a made-up file with each extension to
-	// each folder that the scope or a check names.
-	extensions := map[string]bool{}
-	globs := slices.Clone(scope)
-	for _, file := range files {
-		extensions[path.Ext(file)] = true
-	}
-	for _, c := range rules.Set.Checks {
-		globs = append(globs, c.Paths()...)
-	}
-	for _, glob := range globs {
-		stem := strings.Trim(path.Clean(contract.Stem(glob)), "/")
-		extensions[path.Ext(glob)] = true
-		namesOneFile := path.Ext(stem) != "" && glob == contract.Stem(glob)
-		if namesOneFile {
-			files = append(files, stem)
-			continue
-		}
-		for extension := range extensions {
-			files = append(files, path.Join(stem, "new"+extension))
-		}
-	}
-	var lines []string
-	for _, c := range rules.Applying(slices.DeleteFunc(files, func(file string) bool { return !scope.Owns(file) })) {
-		lines = append(lines, c.Brief())
-	}
-	return lines, nil
-}
-
-// sandboxedRunner runs command checks in the sandbox, or not at all: what they
-// run is code that an agent may have written.
-func (s *Service) sandboxedRunner(root string) oracle.Runner {
-	return func(ctx context.Context, command, dir string) (int, string, error) {
-		p, err := s.store.Policy()
-		if err != nil {
-			return 0, "", err
-		}
-		site, err := s.store.Site(p).At(root)
-		if err != nil {
-			return 0, "", err
-		}
-		tx, err := site.Begin(ctx, sandbox.Command{Args: sandbox.Shell(command), Dir: site.Workspace.Path(dir)})
-		if errors.Is(err, transact.ErrNoSandbox) {
-			return 0, "", errors.New("command checks need the sandbox, and there is none here; a person can run them with `remit check`")
-		} else if err != nil {
-			return 0, "", err
-		}
-		defer tx.Close()
-		return tx.ExitCode, mask.Secrets(tx.Output), nil
-	}
-}
-
-func (s *Service) runUnsandboxed(ctx context.Context, command, dir string) (int, string, error) {
-	res, err := sandbox.Run(ctx, sandbox.Command{Args: sandbox.Shell(command), Dir: s.store.Path(dir)})
-	return res.ExitCode, res.Output, err
 }

@@ -45,22 +45,6 @@ type Job struct {
 
 func (s *Service) jobs() state.Table[Job] { return state.Of[Job](s.store.StateDir, "jobs") }
 
-type waitDeadlineKey struct{}
-
-// WithPatience sets how long the caller will wait for a result. After that, it is
-// given a job's id to poll.
-func WithPatience(ctx context.Context, patience time.Duration) context.Context {
-	return context.WithValue(ctx, waitDeadlineKey{}, time.Now().Add(patience))
-}
-
-// Patience returns how much longer the caller will wait.
-func Patience(ctx context.Context) time.Duration {
-	if until, ok := ctx.Value(waitDeadlineKey{}).(time.Time); ok {
-		return time.Until(until)
-	}
-	return 1<<63 - 1
-}
-
 // Background runs some work and returns its result. If the time set by [WithPatience]
 // passes first, the work goes on as a job, and the job's id is returned instead.
 func Background[T any](
@@ -184,24 +168,4 @@ func (s *Service) CancelJob(id string) error {
 		job.Cancel = true
 		return nil
 	})
-}
-
-// Await polls look until it reports done, and returns its last value. It gives up
-// after wait, or sooner if the caller's [Patience] is shorter.
-func Await[T any](ctx context.Context, wait time.Duration, look func() (T, bool, error)) (T, error) {
-	limit := time.NewTimer(min(wait, Patience(ctx)))
-	defer limit.Stop()
-	for {
-		seen, done, err := look()
-		if done || err != nil {
-			return seen, err
-		}
-		select {
-		case <-limit.C:
-			return seen, nil
-		case <-ctx.Done():
-			return seen, ctx.Err()
-		case <-time.After(pollInterval):
-		}
-	}
 }
