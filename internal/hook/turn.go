@@ -27,7 +27,8 @@ func (c *call) start() (reply, error) {
 	_, closed := p.Open(conv.Intent)
 	switch {
 	case closed == nil:
-		lines = append(lines, fmt.Sprintf("This conversation works under %s; remit's select_active_intent tool gives its context. Open intents:", conv.Intent))
+		lines = append(lines,
+			fmt.Sprintf("This conversation works under %s; remit's select_active_intent tool gives its context. Open intents:", conv.Intent))
 	case len(open) == 0:
 		lines = append(lines, "No intent is open. Before you change anything, call remit's propose_intent tool.")
 	default:

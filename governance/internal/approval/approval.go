@@ -46,7 +46,8 @@ func (s *Service) Require(ctx context.Context, want Request) (gate.Grant, error)
 		}
 		waiting = &q
 	}
-	return gate.Grant{}, fault.New(fault.ApprovalRequired, "A person must approve this first: %s (%s).", waiting.Title, strings.Join(waiting.Reasons, "; ")).
+	reasons := strings.Join(waiting.Reasons, "; ")
+	return gate.Grant{}, fault.New(fault.ApprovalRequired, "A person must approve this first: %s (%s).", waiting.Title, reasons).
 		With("approval_id", waiting.ID).
 		Then("Tell the person, who can run `remit approve %s`. Wait with task_status (taskId %s), then repeat this call unchanged.", waiting.ID, waiting.ID)
 }

@@ -35,9 +35,11 @@ func (s *Service) CheckContracts(ctx context.Context, c ContractCheck) (*oracle.
 	}
 	res.Proposed = true
 	if rules.Empty() {
-		res.Summary += fmt.Sprintf(" There are no contracts, and the committed code shows no convention to propose one from: write one in %s/.", contract.Dir)
+		res.Summary += fmt.Sprintf(" There are no contracts, and the committed code shows no convention "+
+			"to propose one from: write one in %s/.", contract.Dir)
 	} else {
-		res.Summary += " There are no contracts yet, so these are the checks that discover would propose from the committed code; `remit discover --write` keeps them."
+		res.Summary += " There are no contracts yet, so these are the checks that discover would propose from the committed code; " +
+			"`remit discover --write` keeps them."
 	}
 	return res, nil
 }

@@ -25,7 +25,9 @@ type Match struct {
 
 // Search gives each line that matches a pattern to found, until that returns
 // false. It returns the files that it could not, or may not, look into.
-func (s *Service) Search(ctx context.Context, caller Caller, pattern *regexp.Regexp, files []string, found func(Match) bool) (skipped []string, err error) {
+func (s *Service) Search(
+	ctx context.Context, caller Caller, pattern *regexp.Regexp, files []string, found func(Match) bool,
+) (skipped []string, err error) {
 	readable := s.store.ReadPolicy(caller.Intent)
 	root, err := os.OpenRoot(s.store.Root)
 	if err != nil {

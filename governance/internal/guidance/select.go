@@ -60,7 +60,8 @@ func (s *Service) Select(ctx context.Context, cause gate.Cause, conn *Connection
 	}
 	own := ""
 	if conn != nil && conn.Stateless {
-		selection.Warnings = append(selection.Warnings, "This connection keeps no state: pass intent_id in each call, and expected_hash when replacing a file.")
+		selection.Warnings = append(selection.Warnings,
+			"This connection keeps no state: pass intent_id in each call, and expected_hash when replacing a file.")
 	} else if conn != nil {
 		own = conn.ID
 		if err := conn.Keep(); err != nil {
@@ -107,7 +108,8 @@ func (s *Service) overlaps(p *gate.Policy, in *intent.Intent, ownConnection stri
 			case ours:
 				warnings = append(warnings, fmt.Sprintf("This connection has also selected %s, so pass intent_id %q in each read and change.", id, in.ID))
 			case in.Scope().Overlaps(other.Scope()):
-				warnings = append(warnings, fmt.Sprintf("The scope overlaps that of %s, which another live connection (%s) holds. Read a file just before you change it.",
+				warnings = append(warnings, fmt.Sprintf(
+					"The scope overlaps that of %s, which another live connection (%s) holds. Read a file just before you change it.",
 					id, cmp.Or(h.Client, "an unnamed client")))
 			}
 		}

@@ -32,7 +32,8 @@ func (s *Service) ListIntents() (Listing, error) {
 		listing.Intents = append(listing.Intents, Listed{in.ID, in.Name, in.Status, in.Declared, in.OwnedScope, in.Forbidden, why == "", why})
 	}
 	if !s.store.Governed() {
-		listing.Warnings = append(listing.Warnings, "remit is not set up here. Reading works, and the first intent that a person approves or adds sets it up.")
+		listing.Warnings = append(listing.Warnings,
+			"remit is not set up here. Reading works, and the first intent that a person approves or adds sets it up.")
 	}
 	return listing, nil
 }

@@ -46,7 +46,8 @@ func (s *Service) StageRecords(ctx context.Context) error {
 // NeedGit refuses a workspace that is a plain folder.
 func (s *Service) NeedGit() error {
 	if s.store.Git == nil {
-		return fault.New(fault.Validation, "%s is not a git repository, so there are no commits to audit", s.store.Name).Then("`remit blame` and `remit trace verify` work without git.")
+		return fault.New(fault.Validation, "%s is not a git repository, so there are no commits to audit", s.store.Name).
+			Then("`remit blame` and `remit trace verify` work without git.")
 	}
 	return nil
 }

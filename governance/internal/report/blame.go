@@ -59,7 +59,8 @@ func (s *Service) Blame(ctx context.Context, given string, first, last int) (*Bl
 	case content == nil:
 		return nil, workspace.Missing(path)
 	case textdiff.Binary(content.Data):
-		return nil, fault.New(fault.Validation, "%s is a binary file, and has no lines to blame", path).Then("`remit trace log` shows the records that changed it.")
+		return nil, fault.New(fault.Validation, "%s is a binary file, and has no lines to blame", path).
+			Then("`remit trace log` shows the records that changed it.")
 	}
 	result := &Blame{Path: path, Ranges: []BlameRange{}, Lines: textdiff.Lines(content.Data)}
 	result.TotalLines = len(result.Lines)
@@ -100,7 +101,8 @@ func (s *Service) Blame(ctx context.Context, given string, first, last int) (*Bl
 		result.Ranges = append(result.Ranges, span)
 	}
 	if history.Altered > 0 {
-		result.Warnings = []string{fmt.Sprintf("Altered records under %s/ were left out (%d); `remit trace verify` names them.", trace.SharedDir, history.Altered)}
+		result.Warnings = []string{fmt.Sprintf("Altered records under %s/ were left out (%d); `remit trace verify` names them.",
+			trace.SharedDir, history.Altered)}
 	}
 	return result, nil
 }
