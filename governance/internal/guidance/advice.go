@@ -80,7 +80,7 @@ func (s *Service) Advise(ctx context.Context, cause gate.Cause, arguments []byte
 	if err != nil {
 		return ""
 	}
-	advice := fmt.Sprintf("%s Step %d of %d: %s", sign.Cause, sign.Level, monitor.Stop, s.advice(ctx, cause, in, sign, call.Failure))
+	advice := fmt.Sprintf("%s Step %d of %d: %s", sign.Cause, sign.Level, monitor.Stop, s.advice(ctx, in, sign, call.Failure))
 	if sign.Again {
 		return advice
 	}
@@ -90,7 +90,7 @@ func (s *Service) Advise(ctx context.Context, cause gate.Cause, arguments []byte
 	return advice
 }
 
-func (s *Service) advice(ctx context.Context, cause gate.Cause, in *intent.Intent, sign *monitor.Sign, failure string) string {
+func (s *Service) advice(ctx context.Context, in *intent.Intent, sign *monitor.Sign, failure string) string {
 	switch sign.Level {
 	case monitor.Retry:
 		if failure == "" {
@@ -98,7 +98,7 @@ func (s *Service) advice(ctx context.Context, cause gate.Cause, in *intent.Inten
 		}
 		return "read the error, and fix its cause before you retry: " + words.Line(failure, 400)
 	case monitor.Study:
-		return "study the related code and rules first." + s.related(ctx, cause, in, sign.Paths)
+		return "study the related code and rules first." + s.related(ctx, in, sign.Paths)
 	case monitor.Rethink:
 		return "change your approach. Say what you assumed, test that assumption by itself, and try a different design."
 	case monitor.Split:
@@ -113,7 +113,7 @@ func (s *Service) advice(ctx context.Context, cause gate.Cause, in *intent.Inten
 
 // related lists what an agent should read: where the last checks failed, the
 // files that those at issue import or are imported by, and the rules and lessons.
-func (s *Service) related(ctx context.Context, cause gate.Cause, in *intent.Intent, paths []string) string {
+func (s *Service) related(ctx context.Context, in *intent.Intent, paths []string) string {
 	files := slices.Clone(paths)
 	if pr, _ := s.completion.Progress(in.ID); pr.Last != nil { // what cannot be read is left out
 		for _, c := range pr.Last.Failed() {
