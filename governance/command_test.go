@@ -332,3 +332,57 @@ func TestAuditedCommands(t *testing.T) {
 		}
 	})
 }
+
+func TestOneQuestionCoversWhatTheTextSaysAndNoMore(t *testing.T) {
+	commandHome(t)
+	approved := func(f *commandFixture, line, reason string, changed ...string) {
+		f.Helper()
+		f.asks(line, reason)
+		f.succeeds(line, changed...)
+	}
+	// held checks that a script's deletion is asked about or, if it is too late, stands.
+	held := func(f *commandFixture, line, path string) {
+		f.Helper()
+		if f.how == transact.Sandboxed {
+			f.asks(line, "it deletes "+path)
+		} else if f.refused(line, fault.Forbidden); f.standing() != path {
+			f.Errorf("%s: %q stand", line, f.standing())
+		}
+	}
+	inBothModes(t, "restoring and committing approved edits", "", func(f *commandFixture) {
+		approved(f, "echo a > in/.gitignore", "ignores", "in/.gitignore")
+		f.succeeds("git add in/.gitignore")
+		approved(f, "echo b >> in/.gitignore", "ignores", "in/.gitignore")
+		f.succeeds("git commit -qm staged")
+		approved(f, "git checkout -- in/.gitignore", "what git ignores", "in/.gitignore")
+		approved(f, "echo c >> in/.gitignore", "ignores", "in/.gitignore")
+		f.asks("git restore in", "git restore")
+		if f.how == transact.Sandboxed {
+			f.asks("git restore in", "what git ignores")
+		}
+		f.succeeds("git restore in", "in/.gitignore")
+	})
+	inBothModes(t, "a move out of git's sight is a deletion", "", func(f *commandFixture) {
+		approved(f, "mv in/a in/a.log", "it deletes in/a", "in/a")
+		f.succeeds("git mv in/patch in/p && echo new > in/p", "in/p", "in/patch")
+	})
+	inBothModes(t, "an approved rm covers only its own files", "", func(f *commandFixture) {
+		line := "rm -f in/nothing; " + f.script("rm in/a")
+		f.asks(line, "deletes files")
+		held(f, line, "in/a")
+	})
+	inBothModes(t, "a rule for git covers only git", "commands: {allow: [git switch]}", func(f *commandFixture) {
+		held(f, "git switch -q main; "+f.script("rm in/a"), "in/a")
+	})
+	inBothModes(t, "a folder of scratch files", "", func(f *commandFixture) {
+		f.succeeds("mkdir in/tmp; echo 1 > in/tmp/a; echo 2 > in/tmp/b", "in/tmp/a", "in/tmp/b")
+		f.succeeds("rm -r in/tmp", "in/tmp/a", "in/tmp/b")
+	})
+	inBothModes(t, "a tracked file never becomes scratch", "", func(f *commandFixture) {
+		f.succeeds("echo x > in/s", "in/s")
+		f.succeeds("mv in/a in/s", "in/a", "in/s")
+		f.asks("rm in/s", "deletes files")
+		f.succeeds("echo again > in/a", "in/a")
+		f.asks("rm in/a", "deletes files")
+	})
+}

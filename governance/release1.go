@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"remit/governance/internal/enforce"
@@ -12,6 +13,7 @@ import (
 	"remit/internal/fault"
 	"remit/internal/spec/config"
 	"remit/internal/spec/intent"
+	"remit/internal/workspace"
 )
 
 // This file keeps the names that the first release exported and that no door
@@ -28,9 +30,9 @@ type Change struct {
 	Payload Payload      // goes into the record
 
 	Risks []string // further reasons to ask, unless the autonomy level is autonomous
-	// Grants count only if a person really approved them under this intent.
+	// Grants count only if a person really approved this change.
 	Grants []Grant
-	// Answered has no effect: only a grant answers a question.
+	// Answered takes reasons out of Risks. Only a grant answers the gate's own.
 	Answered []string
 	// Call identifies the call for approval. By default the contents do.
 	Call string
@@ -56,14 +58,18 @@ func (r *Repo) convert(old Change) (*Policy, gate.Change, *enforce.Call, error) 
 	}
 	c := gate.Change{Cause: old.Cause, Files: old.Files, Class: old.Class, Within: old.Within, Payload: old.Payload}
 	if p.Config.Autonomy != config.Autonomous && p.Config.Mode != config.Observe {
-		c.Review = old.Risks
+		c.Review = slices.DeleteFunc(slices.Clone(old.Risks), func(risk string) bool {
+			return slices.Contains(old.Answered, risk) || risk == "it deletes a file" && len(gate.Deleted(old.Files)) > 0 // the gate sees that itself
+		})
 	}
 	call := &enforce.Call{Class: enforce.ChangeClass}
 	if old.Call != "" {
 		call.Key = strings.Join(append([]string{old.Call}, old.Paths()...), "\x00")
 	}
 	for _, grant := range old.Grants {
-		if q, err := r.Request(grant.ID); err == nil && q.Status == Approved && q.Intent == old.Intent {
+		q, err := r.Request(grant.ID)
+		covers := q.Always || q.Key == workspace.Hash([]byte(call.KeyFor(old.Files)))
+		if err == nil && q.Status == Approved && q.Intent == old.Intent && covers {
 			call.Grants = append(call.Grants, grant)
 			call.Reasons = append(call.Reasons, q.Reasons...)
 		}
@@ -125,6 +131,10 @@ func (r *Repo) Record(ctx context.Context, old Change) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(old.Grants) > 0 { // it has been made, so an approval in a client counts too
+		call.Grants = old.Grants
+		r.enforcer.AcceptAll(p, c, &call.Consent)
+	}
 	done, err := r.enforcer.Reconcile(ctx, p, c, call.Consent, old.Tool)
 	return cmp.Or(done.Outcome, &Outcome{}), err
 }
@@ -145,12 +155,9 @@ func (w *Work) ApproveCommand(ctx context.Context, cmd Command, reasons []string
 		return nil
 	}
 	call := w.Repo.commands.CallOf(cmd)
-	grant, err := w.Repo.Require(ctx, Request{
+	_, err := w.Repo.Require(ctx, Request{
 		Cause: w.Cause, Title: call.Title, Detail: call.Intro, Reasons: reasons, Key: call.Key, Class: call.Class + strings.Join(reasons, "; "),
 	})
-	if err == nil {
-		w.approved = &gate.Consent{Grants: []Grant{grant}, Reasons: reasons}
-	}
 	return err
 }
 
@@ -159,7 +166,7 @@ func (w *Work) ApproveCommand(ctx context.Context, cmd Command, reasons []string
 //
 // Deprecated: Use [Work.BeforeCommand].
 func (w *Work) BeginAudit(ctx context.Context, key string, cmd Command) error {
-	return w.Repo.commands.KeepBaseline(ctx, w.caller(), key, cmd, *cmp.Or(w.approved, &gate.Consent{}))
+	return w.Repo.commands.KeepBaseline(ctx, w.caller(), key, cmd)
 }
 
 // EndAudit compares the workspace with the state that was kept under a key.

@@ -5,7 +5,6 @@ import (
 	"regexp"
 
 	"remit/governance/internal/files"
-	"remit/governance/internal/gate"
 	"remit/governance/internal/guidance"
 	"remit/internal/spec/intent"
 	"remit/internal/text/textdiff"
@@ -17,9 +16,8 @@ type Work struct {
 	Repo *Repo
 	Cause
 
-	session  *Session      // nil at a door that has no connection
-	named    bool          // the call named its intent itself
-	approved *gate.Consent // set by [Work.ApproveCommand]
+	session *Session // nil at a door that has no connection
+	named   bool     // the call named its intent itself
 }
 
 // Work starts a call at a door that has no connection: the CLI, a hook, a task.

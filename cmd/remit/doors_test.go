@@ -239,3 +239,20 @@ func TestAnApprovalInTheClientCoversOnlyWhatItWasAsked(t *testing.T) {
 	c.wantChanges("AUTH auth/shown.txt:1-1")
 	c.want(c.Remit("resolve", "--list").OK(), "no standing violations")
 }
+
+func TestAnApprovedWriteCoversNoLaterOne(t *testing.T) {
+	t.Parallel()
+	c := newHookClient(t, clients.Claude, "autonomy: supervised")
+	c.selects("AUTH")
+	queued := []hookTool{c.edit("auth/a.txt", "one", "1"), c.edit("auth/a.txt", "two", "2")}
+	for _, tool := range queued {
+		mustEqual(t, "the decision", c.fire(clients.Before, tool).decision(), "ask")
+	}
+	for _, tool := range queued {
+		tool.do()
+		mustEqual(t, "the reply", c.fire(clients.After, tool), "")
+	}
+	unasked := c.edit("auth/a.txt", "three", "3")
+	unasked.do()
+	c.want(c.fire(clients.After, unasked).context(), "without the approval")
+}

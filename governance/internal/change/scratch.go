@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"remit/governance/internal/gate"
+
 	"remit/internal/workspace"
 	"remit/trace"
 )
@@ -34,19 +36,59 @@ func (s *Store) ScratchFiles(id string, files map[string]*workspace.Content) map
 		if !changes.Match(entry) || !entry.Intact() || entry.Record().ToolName == trace.RevertTool {
 			continue
 		}
-		for _, f := range entry.Record().Metadata.Files {
+		details := entry.Record().Metadata.Files
+		for _, f := range details {
 			after := version{f.Path, f.AfterHash}
 			path, found := followed[after]
 			if !found {
 				continue
 			}
 			delete(followed, after)
-			if f.BeforeHash == "" && f.From == "" {
-				scratch[path] = true
-			} else {
+			// A move over another file is recorded as a deletion and an edit.
+			movedOver := slices.IndexFunc(details, func(other trace.FileDetail) bool { return other.AfterHash == "" && other.BeforeHash == f.AfterHash })
+			switch {
+			case f.From == "" && movedOver >= 0:
+				followed[version{details[movedOver].Path, f.AfterHash}] = path
+			case f.From == "" && f.BeforeHash == "":
+				scratch[path] = !s.isCommitted(f.Path) // the intent may only have put it back
+			default:
 				followed[version{cmp.Or(f.From, f.Path), f.BeforeHash}] = path
 			}
 		}
 	}
 	return scratch
+}
+
+// isCommitted reports whether HEAD has a file at a path, or git cannot tell.
+func (s *Store) isCommitted(path string) bool {
+	if s.Git == nil || s.Head().Revision == "" {
+		return false
+	}
+	listed, err := s.Git.Run(s.life, "ls-tree", "--name-only", "HEAD", "--", ":(literal)"+path)
+	return err != nil || len(listed) > 0
+}
+
+// Recorded returns those of some files whose new content one of the ledger's
+// newest records already gave them.
+func (s *Store) Recorded(files []gate.File) map[string]bool {
+	recorded := map[string]bool{}
+	if len(files) == 0 {
+		return recorded
+	}
+	hashes := map[string]string{}
+	for _, f := range files {
+		hashes[f.Path] = f.After.Hash()
+	}
+	recent, _ := s.Ledger.Newest(scratchRecords, nil) // without them, a person is asked
+	for _, entry := range recent {
+		if !(trace.Filter{Event: trace.WriteEnd}).Match(entry) || !entry.Intact() {
+			continue
+		}
+		for _, f := range entry.Record().Metadata.Files {
+			if hash, wanted := hashes[f.Path]; wanted && hash == f.AfterHash {
+				recorded[f.Path] = true
+			}
+		}
+	}
+	return recorded
 }

@@ -20,7 +20,6 @@ import (
 	"remit/internal/command/transact"
 	"remit/internal/fault"
 	"remit/internal/oracle"
-	"remit/internal/workspace"
 	"remit/trace"
 )
 
@@ -53,13 +52,13 @@ type run struct {
 	s *Service
 	files.Caller
 	Command
-	policy   *gate.Policy
-	analysis *shell.Analysis
-	call     enforce.Call
-	warnings []string
-	excused  bool       // it removes only scratch files, so it does not count as destructive
-	started  bool       // its start is in the ledger
-	result   *Execution // set once the command has run
+	policy    *gate.Policy
+	analysis  *shell.Analysis
+	call      enforce.Call
+	warnings  []string
+	announced []string   // see [gate.Change]
+	started   bool       // its start is in the ledger
+	result    *Execution // set once the command has run
 }
 
 // newRun reads a command, and records the refusal of one that cannot be read.
@@ -73,7 +72,8 @@ func (s *Service) newRun(ctx context.Context, caller files.Caller, cmd Command) 
 		return nil, s.store.Refuse(ctx, caller.Cause, err)
 	}
 	x := &run{s: s, Caller: caller, Command: cmd, policy: p, analysis: j.Analysis, call: s.CallOf(cmd)}
-	x.excused = x.analysis.AllowRemoving(x.isScratch) && x.analysis.Risk < shell.Destructive
+	x.analysis.AllowRemoving(x.isScratch)
+	x.announced = s.removedBy(x.analysis)
 	return x, nil
 }
 
@@ -86,28 +86,6 @@ func (s *Service) CallOf(cmd Command) enforce.Call {
 		call.Intro = fmt.Sprintf("# in %s\n%s", dir, cmd.Line)
 	}
 	return call
-}
-
-// isScratch reports whether all of some files, given by absolute path, are the
-// intent's own scratch files.
-func (x *run) isScratch(paths []string) bool {
-	files := map[string]*workspace.Content{}
-	for _, path := range paths {
-		rel, err := x.s.store.ResolveEntry(path)
-		if err != nil {
-			return false
-		}
-		if files[rel], _ = x.s.store.Read(rel); files[rel] == nil {
-			return false
-		}
-	}
-	g := gate.Gate{Policy: x.policy, Scratch: x.s.store.ScratchFiles(x.Intent, files)}
-	for path := range files {
-		if !g.MayDelete(path) {
-			return false
-		}
-	}
-	return true
 }
 
 func (x *run) readOnly() bool { return x.analysis.Risk == shell.ReadOnly }
@@ -217,7 +195,7 @@ func (x *run) timedOut(consequence string) error {
 // change describes what the command did, for the gate.
 func (x *run) change(o transact.Outcome) gate.Change {
 	return gate.Change{
-		Cause: x.Cause, Files: fileChanges(o.Files), Payload: x.payload(), Command: x.analysis,
+		Cause: x.Cause, Files: fileChanges(o.Files), Payload: x.payload(), Command: x.analysis, Announced: x.announced,
 		Effects: gate.Effects{
 			GitFiles: fileChanges(o.Git), Unseen: fileChanges(x.s.unseen(o.Unseen)),
 			FromCommits: fileChanges(o.FromCommits), IgnoredUserFiles: o.IgnoredUserFiles,

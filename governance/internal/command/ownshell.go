@@ -34,7 +34,7 @@ func (s *Service) baselines() state.Table[baseline] {
 }
 
 // BeforeCommand judges a command that an agent's own shell is about to run, and
-// keeps what [Repo.AfterCommand] needs in any process.
+// keeps what [Service.AfterCommand] needs in any process.
 func (s *Service) BeforeCommand(ctx context.Context, caller files.Caller, hook enforce.Hook, cmd Command) (enforce.Cleared, error) {
 	x, err := s.newRun(ctx, caller, cmd)
 	if err != nil {
@@ -52,15 +52,15 @@ func (s *Service) BeforeCommand(ctx context.Context, caller files.Caller, hook e
 }
 
 func (x *run) ownShellPlan(ctx context.Context) (gate.Plan, error) {
-	plan, err := x.plan(ctx, slices.DeleteFunc(x.analysis.Writes(), x.s.elsewhere))
+	plan, err := x.plan(ctx, slices.DeleteFunc(x.analysis.Writes(), x.s.outsideRepository))
 	plan.OwnShell = true
 	return plan, err
 }
 
-// elsewhere reports whether a write plainly names a path outside the repository.
+// outsideRepository reports whether a write plainly names a path outside the repository.
 // In an agent's own shell that is for its client to allow. A link that leads out
 // is another matter, since the client would take it for a path inside.
-func (s *Service) elsewhere(write shell.Write) bool {
+func (s *Service) outsideRepository(write shell.Write) bool {
 	for dir := write.Path; ; dir = filepath.Dir(dir) {
 		if _, err := s.store.Resolve(dir); !fault.Is(err, fault.OutsideWorkspace) || s.store.Git != nil && dir == s.store.Git.CommonDir {
 			return false
@@ -81,7 +81,7 @@ func (x *run) keepBaseline(ctx context.Context, key string) error {
 }
 
 // AfterCommand records what the gate allows of all that has changed since
-// [Work.BeforeCommand], and makes the rest standing violations. It returns nil,
+// [Service.BeforeCommand], and makes the rest standing violations. It returns nil,
 // nil if nothing was kept under the key.
 func (s *Service) AfterCommand(ctx context.Context, key string) (*Execution, error) {
 	before, found, err := s.baselines().Get(key)
@@ -96,9 +96,7 @@ func (s *Service) AfterCommand(ctx context.Context, key string) (*Execution, err
 	if x.analysis, err = shell.Analyze(x.Line, x.Dir); err != nil {
 		x.analysis = &shell.Analysis{Risk: shell.Mutating}
 	}
-	if before.Excused {
-		x.analysis.AllowRemoving(func([]string) bool { return true })
-	}
+	x.announced = before.Announced
 	x.ran(sandbox.Result{}, transact.Unsandboxed)
 	var grant gate.Grant
 	if len(before.Asked) > 0 {
@@ -124,7 +122,7 @@ func (s *Service) NotCompared(ctx context.Context, caller files.Caller, cmd Comm
 	return cmp.Or(err, error(failure))
 }
 
-// PreviewOwnShell is the first half of [Work.BeforeCommand]: it asks nobody, and keeps nothing.
+// PreviewOwnShell is the first half of [Service.BeforeCommand]: it asks nobody, and keeps nothing.
 func (s *Service) PreviewOwnShell(ctx context.Context, caller files.Caller, cmd Command) (*Judgement, error) {
 	x, err := s.newRun(ctx, caller, cmd)
 	if err != nil {
@@ -142,16 +140,24 @@ func (s *Service) PreviewOwnShell(ctx context.Context, caller files.Caller, cmd 
 	return &Judgement{Analysis: x.analysis, Decision: x.policy.Decide(x.analysis), Ask: x.call.ForClient, Warnings: warnings}, nil
 }
 
-// KeepBaseline is the second half of [Work.BeforeCommand]: it judges nothing.
-func (s *Service) KeepBaseline(ctx context.Context, caller files.Caller, key string, cmd Command, consent gate.Consent) error {
-	p, err := s.store.Policy()
-	if err == nil {
-		err = s.intents.StartIfOpen(ctx, p, caller.Cause)
-	}
+// KeepBaseline is the second half of [Service.BeforeCommand]. Its caller has had
+// the questions of [Service.PreviewOwnShell] put to a person.
+func (s *Service) KeepBaseline(ctx context.Context, caller files.Caller, key string, cmd Command) error {
+	x, err := s.newRun(ctx, caller, cmd)
 	if err != nil {
 		return err
 	}
-	x := &run{s: s, Caller: caller, Command: cmd, policy: p, analysis: &shell.Analysis{Risk: shell.Mutating}, call: enforce.Call{Consent: consent}}
-	x.Dir = s.store.Path(cmd.Dir)
+	plan, err := x.ownShellPlan(ctx)
+	if err != nil {
+		return err
+	}
+	asked := enforce.Call{InClient: true}
+	if _, err := s.enforcer.Preview(ctx, x.policy, plan, &asked); err != nil {
+		return err
+	}
+	if err := s.intents.StartIfOpen(ctx, x.policy, x.Cause); err != nil {
+		return err
+	}
+	x.call.Consent = asked.Consent
 	return x.keepBaseline(ctx, key)
 }

@@ -3,10 +3,12 @@ package command
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"remit/governance/internal/enforce"
 
 	"remit/governance/internal/gate"
+	"remit/internal/command/shell"
 	"remit/internal/command/transact"
 	"remit/internal/fault"
 )
@@ -21,14 +23,16 @@ func (x *run) inSandbox(ctx context.Context) error {
 		}
 		return x.s.store.Refuse(ctx, x.Cause, err)
 	}
-	// The sandbox holds back every write, so only the command's text is judged now.
-	plan := gate.Plan{Cause: x.Cause, Command: x.analysis}
-	// Nobody is asked about a command that cannot run, or whose writes would be
-	// refused beforehand for want of a sandbox.
-	if site.Mode == transact.Off || len(x.policy.ReasonsToAsk(x.analysis)) > 0 {
+	// Nobody is asked about a command that cannot run here.
+	asks := len(x.policy.ReasonsToAsk(x.analysis)) > 0
+	if asks || site.Mode == transact.Off {
 		if err := site.Probe(ctx); err != nil {
 			return refuse(err)
 		}
+	}
+	plan, err := x.sandboxPlan(ctx, asks)
+	if err != nil {
+		return err
 	}
 	if err := x.prepare(ctx, plan); err != nil {
 		return err
@@ -50,6 +54,22 @@ func (x *run) inSandbox(ctx context.Context) error {
 		return nil
 	}
 	return x.land(ctx, tx)
+}
+
+// sandboxPlan describes the command for the gate. The sandbox holds back every
+// write, so the paths in its text are judged now only if a person is asked
+// anyway: one question then covers them too.
+func (x *run) sandboxPlan(ctx context.Context, asks bool) (gate.Plan, error) {
+	writes := slices.DeleteFunc(x.analysis.Writes(), x.s.outsideRepository)
+	if !asks { // moves are still noted, so that one which is rewritten afterwards is no deletion
+		writes = slices.DeleteFunc(writes, func(w shell.Write) bool { return w.To == "" })
+	}
+	plan, err := x.plan(ctx, writes)
+	if !asks {
+		plan.Targets, plan.Emptied, plan.IgnoredUserFiles = nil, nil, nil
+	}
+	plan.Escape = nil
+	return plan, err
 }
 
 // land judges what a sandboxed command changed, by the rules in force now, and

@@ -18,23 +18,24 @@ import (
 // baseline is what is kept from before a command that runs without the sandbox.
 // The policy is part of it, since the command can rewrite that.
 type baseline struct {
-	Cause    gate.Cause         `json:"cause"`
-	Line     string             `json:"command"`
-	Dir      string             `json:"cwd"`
-	Policy   gate.Sources       `json:"policy"`
-	Ledger   int64              `json:"ledger_size"`
-	Time     time.Time          `json:"time"`
-	Snapshot *transact.Snapshot `json:"snapshot"` // nil if the command only reads
-	Consent  gate.Consent       `json:"consent,omitzero"`
-	Asked    []string           `json:"asked,omitempty"` // what the agent's client was told to ask
-	// Excused is set if the command was not asked about because it removes only scratch files.
-	Excused bool `json:"excused,omitempty"`
+	Cause     gate.Cause         `json:"cause"`
+	Line      string             `json:"command"`
+	Dir       string             `json:"cwd"`
+	Policy    gate.Sources       `json:"policy"`
+	Ledger    int64              `json:"ledger_size"`
+	Time      time.Time          `json:"time"`
+	Snapshot  *transact.Snapshot `json:"snapshot"` // nil if the command only reads
+	Consent   gate.Consent       `json:"consent,omitzero"`
+	Asked     []string           `json:"asked,omitempty"` // what the agent's client was told to ask
+	Announced []string           `json:"announced,omitempty"`
+	// Judged is unset in a baseline of the first release, which kept no consent.
+	Judged bool `json:"judged,omitempty"`
 }
 
 func (x *run) baseline(ctx context.Context) (b baseline, err error) {
 	b = baseline{
 		Cause: x.Cause, Line: x.Line, Dir: x.Dir, Policy: x.policy.Sources(), Ledger: x.s.store.Ledger.End(), Time: time.Now(),
-		Consent: x.call.Consent, Asked: x.call.ForClient, Excused: x.excused,
+		Consent: x.call.Consent, Asked: x.call.ForClient, Announced: x.announced, Judged: true,
 	}
 	// Around a command that only reads, every change would be someone else's.
 	if !x.readOnly() {
@@ -73,7 +74,7 @@ func (x *run) withoutSandbox(ctx context.Context) error {
 // plan describes the writes that the command's text shows. Without the sandbox,
 // these are the only ones that can be stopped.
 func (x *run) plan(ctx context.Context, writes []shell.Write) (gate.Plan, error) {
-	plan := gate.Plan{Cause: x.Cause, Command: x.analysis}
+	plan := gate.Plan{Cause: x.Cause, Command: x.analysis, Announced: x.announced}
 	if len(writes) == 0 {
 		return plan, nil
 	}
@@ -95,6 +96,11 @@ func (x *run) plan(ctx context.Context, writes []shell.Write) (gate.Plan, error)
 			}
 		}
 		return targets
+	}
+	for path, moved := range seen.Moved {
+		if moved {
+			x.announced = append(x.announced, path)
+		}
 	}
 	plan.Targets, plan.IgnoredUserFiles = targets(seen.Files), seen.IgnoredUserFiles
 	for _, folder := range seen.Emptied {
@@ -125,7 +131,11 @@ func (x *run) compare(ctx context.Context, before baseline) error {
 	if len(o.IgnoredUserFiles) > 0 {
 		x.result.Warnings = append(x.result.Warnings, "Ignored files that no build makes have changed: "+words.List(o.IgnoredUserFiles))
 	}
-	done, err := x.s.enforcer.Reconcile(ctx, x.policy, x.change(o), x.call.Consent, x.recordable())
+	c := x.change(o)
+	if !before.Judged {
+		x.s.enforcer.AcceptAll(x.policy, c, &x.call.Consent)
+	}
+	done, err := x.s.enforcer.Reconcile(ctx, x.policy, c, x.call.Consent, x.recordable())
 	if done.Outcome != nil {
 		x.recorded(done.Recorded, done.Outcome)
 	}

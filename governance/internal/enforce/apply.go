@@ -19,7 +19,7 @@ type Outcome struct {
 	Warnings   []string           `json:"warnings,omitempty"` // what observe mode let pass, and checks that could not run
 }
 
-// Steps are what a door does inside [Repo.Apply], while no other change can
+// Steps are what a door does inside [Service.Apply], while no other change can
 // be made. Either may be nil.
 type Steps struct {
 	// Fill sets the contents of the change's files, once their paths have passed.
@@ -48,8 +48,7 @@ func (s *Service) Apply(ctx context.Context, c gate.Change, call *Call, steps St
 			}
 			steps.Fill = nil // after an approval the change must stay just what was shown
 		}
-		g.Scratch = s.store.ScratchFiles(c.Intent, gate.Deleted(c.Files))
-		permit, err := g.Admit(c, call.Consent)
+		permit, err := s.withHistory(g, c).Admit(c, call.Consent)
 		if _, asks := errors.AsType[*gate.Question](err); err != nil && !asks {
 			return err
 		}
@@ -76,7 +75,7 @@ func (s *Service) Apply(ctx context.Context, c gate.Change, call *Call, steps St
 	if err != nil {
 		return nil, err
 	}
-	return s.review(ctx, c, out), nil
+	return s.afterChange(ctx, c, out), nil
 }
 
 // fill completes a change unless its paths alone are refused, so that the files

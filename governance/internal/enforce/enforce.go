@@ -41,6 +41,18 @@ type Call struct {
 // ChangeClass is the [Call.Class] of a change to files.
 const ChangeClass = "change: "
 
+// KeyFor returns what identifies the call, given the files that it changes.
+func (call *Call) KeyFor(files []gate.File) string {
+	if call.Key != "" {
+		return call.Key
+	}
+	var key strings.Builder
+	for _, f := range files {
+		key.WriteString("\x00" + f.Path + "\x00" + f.Before.Hash() + "\x00" + violation.Fingerprint(f.After, true))
+	}
+	return key.String()
+}
+
 // carryOut is the one place where the gate's verdicts take effect. It records a
 // refusal, and puts a question to a person. Once they have approved, it has the
 // call judged again, since there may be more to ask.
@@ -71,17 +83,12 @@ func (s *Service) carryOut(ctx context.Context, cause gate.Cause, call *Call, sh
 // the earlier ones under the same key, so that one approval serves the whole of
 // the repeated call.
 func (s *Service) askPerson(ctx context.Context, cause gate.Cause, call *Call, question *gate.Question, p *gate.Policy, files []gate.File) error {
-	want := approval.Request{Cause: cause, Title: call.Title, Key: call.Key, Detail: change.Diff(p, files), Reasons: slices.Concat(call.Reasons, question.Reasons())}
+	want := approval.Request{Cause: cause, Title: call.Title, Key: call.KeyFor(files), Detail: change.Diff(p, files), Reasons: slices.Concat(call.Reasons, question.Reasons())}
 	if call.Intro != "" {
 		want.Detail = strings.TrimSpace(call.Intro + "\n\n" + want.Detail)
 	}
 	if call.Title == "" {
 		want.Title = cause.Tool + " " + words.List(gate.Paths(files))
-	}
-	if call.Key == "" {
-		for _, f := range files {
-			want.Key += "\x00" + f.Path + "\x00" + f.Before.Hash() + "\x00" + violation.Fingerprint(f.After, true)
-		}
 	}
 	if call.Class != "" {
 		want.Class = call.Class + strings.Join(want.Reasons, "; ")
@@ -138,8 +145,8 @@ func (s *Service) preview(p *gate.Policy, plan gate.Plan, consent gate.Consent) 
 		return nil, err
 	}
 	deleted := map[string]*workspace.Content{}
-	for _, t := range plan.Targets {
-		if t.Deleted {
+	for _, t := range slices.Concat(plan.Targets, slices.Concat(plan.Emptied...)) {
+		if t.Deleted && len(plan.Announced) == 0 {
 			deleted[t.Path], _ = s.store.Read(t.Path) // one that cannot be read is no scratch file
 		}
 	}
@@ -165,8 +172,28 @@ func (s *Service) Try(p *gate.Policy, c gate.Change, consent gate.Consent) (*gat
 	if err != nil {
 		return nil, err
 	}
+	return s.withHistory(g, c).Admit(c, consent)
+}
+
+// withHistory adds to the gate what the ledger knows of a change's files.
+func (s *Service) withHistory(g gate.Gate, c gate.Change) gate.Gate {
 	g.Scratch = s.store.ScratchFiles(c.Intent, gate.Deleted(c.Files))
-	return g.Admit(c, consent)
+	g.Settled = s.store.Recorded(c.Unseen)
+	return g
+}
+
+// AcceptAll extends a consent to all that the gate would ask about a change. It
+// is only for what the first release approved, since that kept no reasons.
+func (s *Service) AcceptAll(p *gate.Policy, c gate.Change, consent *gate.Consent) {
+	g := gate.Gate{Policy: p}
+	for _, f := range c.Files { // one at a time, so that a refusal of one file hides no question about another
+		one := c
+		one.Files, one.Effects = []gate.File{f}, gate.Effects{}
+		_, err := g.Admit(one, *consent)
+		if question, asks := errors.AsType[*gate.Question](err); asks {
+			consent.Accept(question, question.Reasons())
+		}
+	}
 }
 
 // shownOf returns the files that a person is shown when asked about a change.

@@ -30,7 +30,7 @@ type Cleared struct {
 }
 
 // BeforeWrite judges the change that an agent's own write tool is about to make,
-// and keeps what [Work.AfterWrite] needs in any process.
+// and keeps what [Service.AfterWrite] needs in any process.
 func (s *Service) BeforeWrite(ctx context.Context, cause gate.Cause, hook Hook, predicted []gate.File) (Cleared, error) {
 	call := &Call{Class: ChangeClass, InClient: hook.ClientAsks}
 	if err := s.Admit(ctx, gate.Change{Cause: cause, Files: predicted}, call); err != nil {
@@ -49,6 +49,10 @@ func (s *Service) BeforeWrite(ctx context.Context, cause gate.Cause, hook Hook, 
 	}
 	for _, f := range predicted {
 		note.before = f.Before
+		if len(note.Reasons) > 0 {
+			earlier, _, _ := s.pending(hook.Key, f.Path) // one that cannot be read counts for nothing
+			note.Cleared = earlier.Cleared + 1
+		}
 		if err := s.keepPending(hook.Key, f.Path, note); err != nil {
 			return Cleared{}, err
 		}
@@ -89,11 +93,16 @@ func (s *Service) AfterWrite(ctx context.Context, cause gate.Cause, key string, 
 	if err != nil {
 		return nil, err
 	}
+	if len(note.Grants) > 0 && len(note.Reasons) == 0 { // the first release stored an approval without its reasons
+		s.AcceptAll(p, c, &note.Consent)
+	}
 	done, refusal := s.Reconcile(ctx, p, c, note.Consent, cause.Tool+" "+words.List(gate.Paths(c.Files)))
 	// A client may clear several edits of one file before it makes the first.
 	// The next starts from what this one left.
-	next := pendingWrite{Intent: note.Intent, Consent: note.Consent}
-	next.Grants = nil
+	next := pendingWrite{Intent: note.Intent}
+	if note.Cleared > 1 {
+		next.Cleared, next.Reasons, next.Concerns = note.Cleared-1, note.Reasons, note.Concerns
+	}
 	for _, f := range c.Files {
 		next.before = f.After
 		if err := s.keepPending(key, f.Path, next); err != nil {

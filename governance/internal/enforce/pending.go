@@ -23,9 +23,11 @@ type pendingWrite struct {
 	Version int    `json:"version"`
 	Intent  string `json:"intent"`
 	gate.Consent
-	Asked  string      `json:"asked,omitempty"` // what the client was told to ask
-	Exists bool        `json:"exists,omitempty"`
-	Mode   fs.FileMode `json:"mode,omitempty"`
+	Asked string `json:"asked,omitempty"` // what the client was told to ask
+	// Cleared counts the writes that the consent was given for, and that have not been made.
+	Cleared int         `json:"cleared,omitempty"`
+	Exists  bool        `json:"exists,omitempty"`
+	Mode    fs.FileMode `json:"mode,omitempty"`
 
 	before *workspace.Content // stored after the line of JSON
 }
@@ -33,7 +35,7 @@ type pendingWrite struct {
 const (
 	pendingVersion = 1
 	pendingDir     = "hooks-pending"
-	keepPending    = 24 * time.Hour
+	pendingAge     = 24 * time.Hour
 )
 
 func (s *Service) pendingPath(key, path string) string {
@@ -72,5 +74,5 @@ func (s *Service) pending(key, path string) (p pendingWrite, found bool, err err
 
 // SweepWrites forgets the writes that no hook will come back for.
 func (s *Service) SweepWrites() {
-	state.Sweep(filepath.Join(s.store.StateDir, pendingDir), keepPending)
+	state.Sweep(filepath.Join(s.store.StateDir, pendingDir), pendingAge)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"remit/governance/internal/approval"
 	"remit/governance/internal/change"
@@ -33,15 +34,25 @@ func (s *Service) Reconcile(ctx context.Context, p *gate.Policy, c gate.Change, 
 	if c.Files, err = s.violations.WithoutRestored(c.Files); err != nil {
 		return done, err
 	}
-	g := gate.Gate{Policy: p, Phase: phase, Scratch: s.store.ScratchFiles(c.Intent, gate.Deleted(c.Files))}
-	permit, offences := g.Reconcile(c, consent)
+	g := s.withHistory(gate.Gate{Policy: p, Phase: phase}, c)
+	permit, disallowed := g.Reconcile(c, consent)
+	// A person who has approved a command such as `git reset --hard` has agreed
+	// that files go back to what is committed, though its text names none.
+	if len(consent.Grants) > 0 && slices.Contains(c.Announced, ".") && s.store.Git != nil && len(disallowed) > 0 {
+		for _, d := range disallowed {
+			if d.Code == fault.ApprovalRequired && d.After != nil && !d.Committed {
+				g.Settled[d.Path] = s.store.Git.Committed(ctx, d.Path, d.After.Data)
+			}
+		}
+		permit, disallowed = g.Reconcile(c, consent)
+	}
 	var allowed []gate.File
 	if permit != nil {
 		allowed = permit.Change().Files
 	}
 
 	// Violations first: they must stand even if the record cannot be written.
-	fresh, err := s.violations.AddBreaches(p, c.Intent, madeBy, offences, allowed)
+	fresh, err := s.violations.AddBreaches(p, c.Intent, madeBy, disallowed, allowed)
 	if err != nil {
 		return done, err
 	}
@@ -61,7 +72,7 @@ func (s *Service) Reconcile(ctx context.Context, p *gate.Policy, c gate.Change, 
 	if err != nil {
 		return done, err
 	}
-	return Reconciled{s.review(ctx, permit.Change(), done.Outcome), allowed}, refusal
+	return Reconciled{s.afterChange(ctx, permit.Change(), done.Outcome), allowed}, refusal
 }
 
 // reportBreaches tells the person and the ledger of new standing violations, and
@@ -82,7 +93,7 @@ func describeBreaches(id string, found []violation.Breach) *fault.Error {
 	const kept = "The change has been made, and remit reverts nothing, since a person may have made it."
 	paths := slices.Compact(slices.Sorted(slices.Values(violation.BreachPaths(found))))
 	if halting := violation.BreachPaths(slices.DeleteFunc(slices.Clone(found), func(b violation.Breach) bool { return !b.Halts })); len(halting) > 0 {
-		return gate.WithPaths(paths, fault.New(fault.ProtectedPath, "Protected Path: %s changed while the command ran.", words.List(halting))).With("standing", true).
+		return gate.WithPaths(paths, fault.New(fault.ProtectedPath, "Protected Path: %s changed while the command ran.", words.List(slices.Compact(slices.Sorted(slices.Values(halting)))))).With("standing", true).
 			Then("%s Nothing more may be changed until a person restores it or runs `remit resolve`. Tell them.", kept)
 	}
 	var refusal *fault.Error
@@ -90,10 +101,20 @@ func describeBreaches(id string, found []violation.Breach) *fault.Error {
 	case fault.ScopeViolation:
 		refusal = gate.ScopeViolation(id, paths)
 	case fault.ApprovalRequired: // that code would promise a request to wait for, and there is none
-		refusal = fault.New(fault.Forbidden, "%s changed without the approval that it needs (%s).", words.List(paths), first.Reason)
+		refusal = fault.New(fault.Forbidden, "%s changed without the approval that it needs (%s).", words.List(paths), reasonsOf(found))
 	default:
-		refusal = fault.New(first.Code, "%s changed while the command ran, which the intent does not allow.", words.List(paths))
+		refusal = fault.New(first.Code, "%s changed while the command ran, which the intent does not allow. %s", words.List(paths), first.Reason)
 	}
 	return gate.WithPaths(paths, refusal).With("standing", true).
 		Then("%s If it was yours, restore the file; otherwise tell the person, who can run `remit resolve`. Until then the intent cannot be completed.", kept)
+}
+
+func reasonsOf(found []violation.Breach) string {
+	const shown = 3
+	var reasons []string
+	for _, b := range found {
+		reasons = append(reasons, b.Reason)
+	}
+	reasons = words.Distinct(reasons)
+	return strings.Join(reasons[:min(len(reasons), shown)], "; ")
 }

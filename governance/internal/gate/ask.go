@@ -24,36 +24,48 @@ func (g Gate) concerns(c candidate) []concern {
 		return all
 	}
 	p := g.Policy
-	if c.planned && c.command != nil {
+	if c.entry == previewing && c.command != nil {
 		add(wholeChange, p.ReasonsToAsk(c.command)...)
 	}
-	if p.Config.Autonomy == config.Supervised {
-		// A command that may change files was asked about before it ran.
-		if c.command == nil {
-			add(wholeChange, "autonomy is supervised, so every change is asked")
-		} else if c.command.Risk == shell.ReadOnly && !c.planned {
-			add(wholeChange, "it turned out to change files")
-		}
+	add(wholeChange, g.supervision(c)...)
+	unsettled := func(test func(path string) bool) []string {
+		return c.pathsWhere(func(it item) bool { return test(it.Path) && !g.Settled[it.Path] })
 	}
 	if p.Config.Autonomy != config.Autonomous {
+		add(deletes, c.pathsWhere(func(it item) bool { return it.deleted && !g.MayDelete(it.Path) && !c.isAnnounced(it.Path) })...)
 		// A command that is destructive on its face was asked about, or allowed by a rule, as such.
-		destructive := c.command != nil && slices.ContainsFunc(c.command.Steps, func(s shell.Step) bool { return s.Risk == shell.Destructive })
-		usesHistory := c.command != nil && c.command.History
-		if !destructive && !usesHistory {
-			add(deletes, c.pathsWhere(func(it item) bool { return it.deleted && !g.MayDelete(it.Path) })...)
-		}
-		if !destructive {
+		if c.command == nil || !slices.ContainsFunc(c.command.Steps, func(s shell.Step) bool { return s.Risk == shell.Destructive }) {
 			add(ignoredUserFile, c.ignoredUserFiles...)
 		}
-		if !usesHistory && len(c.fromCommits) > 0 {
+		if len(c.fromCommits) > 0 && (c.command == nil || !c.command.History) {
 			add(fromCommits, "it brings content from existing commits")
 		}
 		// What git ignores is neither governed nor recorded when a command writes it.
-		add(ignoreRules, c.pathsWhere(func(it item) bool { return strings.EqualFold(path.Base(it.Path), ".gitignore") })...)
+		add(ignoreRules, unsettled(func(file string) bool { return strings.EqualFold(path.Base(file), ".gitignore") })...)
 	}
-	add(requireApproval, c.pathsWhere(func(it item) bool { return p.Ignore.Asks(c.intent, it.Path) > 0 })...)
+	add(requireApproval, unsettled(func(file string) bool { return p.Ignore.Asks(c.intent, file) > 0 })...)
 	add(otherRules, Paths(p.RulesIn(c.fromCommits))...)
 	return all
+}
+
+// supervision returns the reason to ask that supervised autonomy gives every change.
+func (g Gate) supervision(c candidate) []string {
+	const everyChange = "autonomy is supervised, so every change is asked"
+	switch {
+	case g.Policy.Config.Autonomy != config.Supervised:
+		return nil
+	case c.command == nil:
+		return []string{everyChange}
+	case c.command.Risk == shell.ReadOnly && c.entry != previewing:
+		return []string{"it turned out to change files"}
+	case len(g.Policy.ReasonsToAsk(c.command)) > 0: // the command itself is asked about
+		return nil
+	case len(c.items) > 0 && c.entry != reconciling:
+		// A rule lets the command run. Its changes are asked about while they can
+		// still be held back; afterwards, the rule is all that a person has said.
+		return []string{everyChange}
+	}
+	return nil
 }
 
 // MayDelete reports whether a file is scratch that may go with no question about

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"slices"
+	"strings"
 
 	"remit/internal/command/shell"
 	"remit/internal/spec/intent"
@@ -17,7 +18,22 @@ type candidate struct {
 	fromCommits      []File
 	review           []string
 	command          *shell.Analysis
-	planned          bool // it is a plan, so a command has not run yet
+	announced        []string
+	inTask           bool
+	entry            entry
+}
+
+// entry is the method of the gate that is judging a candidate.
+type entry int
+
+const (
+	previewing entry = iota
+	admitting
+	reconciling
+)
+
+func (c candidate) isAnnounced(path string) bool {
+	return slices.ContainsFunc(c.announced, func(top string) bool { return top == "." || path == top || strings.HasPrefix(path, top+"/") })
 }
 
 // item is one path that changes.
@@ -43,7 +59,7 @@ func (it item) committedOnly() bool {
 }
 
 func (g Gate) readPlan(plan Plan) candidate {
-	c := candidate{intent: plan.Intent, ignoredUserFiles: plan.IgnoredUserFiles, command: plan.Command, planned: true}
+	c := candidate{intent: plan.Intent, ignoredUserFiles: plan.IgnoredUserFiles, command: plan.Command, announced: plan.Announced, entry: previewing}
 	itemOf := func(t Target) item { return item{File: File{Path: t.Path}, unknown: true, deleted: t.Deleted} }
 	for _, t := range plan.Targets {
 		c.items = append(c.items, itemOf(t))
@@ -71,6 +87,7 @@ func readChange(change Change) candidate {
 	c := candidate{
 		intent: change.Intent, within: change.Within, review: change.Review, command: change.Command,
 		ignoredUserFiles: change.IgnoredUserFiles, fromCommits: change.FromCommits,
+		announced: change.Announced, inTask: change.Actor.Task != "", entry: admitting,
 	}
 	for _, f := range change.GitFiles {
 		c.items = append(c.items, item{File: f, place: gitDirectory, unknown: true})

@@ -52,6 +52,9 @@ type Change struct {
 
 	// Command is the command line that made the change, if one did.
 	Command *shell.Analysis
+	// Announced holds the files and folders that its text says will be deleted or
+	// moved. A person was asked about those for the text, where that was called for.
+	Announced []string
 	Effects
 }
 
@@ -79,7 +82,8 @@ type Plan struct {
 	IgnoredUserFiles []string
 
 	// Command is the command line that will make the change, if one will.
-	Command *shell.Analysis
+	Command   *shell.Analysis
+	Announced []string // as in [Change]
 	// OwnShell is set if the agent's client runs the command, and not remit.
 	OwnShell bool
 	// Escape is the refusal of a write that the command makes outside the workspace.

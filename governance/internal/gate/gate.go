@@ -30,6 +30,9 @@ type Gate struct {
 	// Scratch holds the files that the intent created and that nobody else has
 	// edited. Deleting one loses nobody's work.
 	Scratch map[string]bool
+	// Settled holds the files whose new content needs no second approval: the
+	// ledger already has it, or a person has agreed to go back to what is committed.
+	Settled map[string]bool
 }
 
 // Preview judges what is known of a change beforehand. The error is a refusal
@@ -42,7 +45,7 @@ func (g Gate) Preview(plan Plan, consent Consent) (waived []*fault.Error, err er
 	if plan.Command != nil && plan.Command.PersonOnly != "" {
 		return nil, g.forbidden(plan.Command) // never waived
 	}
-	forbidden, unconfined := g.forbidden(plan.Command), g.unconfined(plan)
+	forbidden, noSandbox := g.forbidden(plan.Command), g.sandboxRequired(plan)
 	if forbidden != nil && !g.observing() {
 		return nil, forbidden
 	}
@@ -51,7 +54,7 @@ func (g Gate) Preview(plan Plan, consent Consent) (waived []*fault.Error, err er
 			return nil, err
 		}
 	}
-	waived = present(forbidden, unconfined, plan.Escape)
+	waived = present(forbidden, noSandbox, plan.Escape)
 	if len(waived) > 0 && !g.observing() {
 		return nil, waived[0]
 	}
@@ -79,47 +82,48 @@ func (g Gate) Admit(change Change, consent Consent) (*Permit, error) {
 	return g.permit(change, consent, waived), nil
 }
 
-// Offence is a file that changed on disk, and that the gate would not have let change.
-type Offence struct {
+// Disallowed is a file that changed on disk, and that the gate would not have let change.
+type Disallowed struct {
 	File
 	Code fault.Code
-	// Reason is what a person should have been asked, if Code is APPROVAL_REQUIRED.
+	// Reason is the refusal's message, or what a person should have been asked.
 	Reason string
 	// Committed is set for content that is only in a commit, and in no file.
 	Committed bool
 }
 
 // Reconcile judges a change that is already on disk, a file at a time. It is
-// too late to refuse or to ask, so each file that calls for either is an
-// offence. The permit covers the other files, and is nil if there are none.
-func (g Gate) Reconcile(change Change, consent Consent) (*Permit, []Offence) {
+// too late to refuse or to ask, so each file that calls for either is
+// disallowed. The permit covers the other files, and is nil if there are none.
+func (g Gate) Reconcile(change Change, consent Consent) (*Permit, []Disallowed) {
 	g.Halts = nil // a halt stops new changes, and must not keep one that was made off the record
 	change.Files = WithMoves(change.Files)
 	whole := readChange(change)
+	whole.entry = reconciling
 	unasked := byPath(g.unanswered(whole, consent))
 
-	var offences []Offence
+	var disallowed []Disallowed
 	var allowed []File
 	for _, it := range whole.items {
 		one := whole
 		one.items = []item{it}
-		offence := Offence{File: it.File, Committed: it.committedOnly()}
+		found := Disallowed{File: it.File, Committed: it.committedOnly()}
 		if _, err := g.refuse(one); err != nil {
-			offence.Code = fault.From(err).Code
+			found.Code, found.Reason = fault.From(err).Code, err.Error()
 		} else if reason := cmp.Or(unasked[it.Path], unasked[""]); reason != "" {
-			offence.Code, offence.Reason = fault.ApprovalRequired, reason
+			found.Code, found.Reason = fault.ApprovalRequired, reason
 		}
-		if offence.Code != "" {
-			offences = append(offences, offence)
+		if found.Code != "" {
+			disallowed = append(disallowed, found)
 		} else if it.place == workingTree {
 			allowed = append(allowed, it.File)
 		}
 	}
 	for _, f := range g.Policy.RulesIn(change.FromCommits) {
-		offences = append(offences, Offence{File: f, Code: fault.ProtectedPath})
+		disallowed = append(disallowed, Disallowed{File: f, Code: fault.ProtectedPath})
 	}
 	if len(allowed) == 0 {
-		return nil, offences
+		return nil, disallowed
 	}
 
 	kept := Change{Cause: change.Cause, Class: change.Class, Payload: change.Payload, Files: withoutHalfMoves(allowed)}
@@ -129,7 +133,7 @@ func (g Gate) Reconcile(change Change, consent Consent) (*Permit, []Offence) {
 	}
 	permit := g.permit(kept, consent, waived)
 	permit.onDisk = true
-	return permit, offences
+	return permit, disallowed
 }
 
 func (g Gate) observing() bool { return g.Policy.Config.Mode == config.Observe }

@@ -144,8 +144,13 @@ func TestAdmit(t *testing.T) {
 		{intent: "A", files: "-docs/a", want: "SCOPE_VIOLATION"},
 		{intent: "A", files: "-src/a", command: "make", want: "ask: it deletes src/a"},
 		{intent: "A", files: "-src/a", command: "make && git push", want: "ask: it deletes src/a"},
-		{intent: "A", files: "-src/a", command: "rm src/a", want: "allow"},
-		{intent: "A", files: "-src/a", command: "git stash -u", want: "allow"},
+		{intent: "A", files: "-src/a", command: "rm src/a", change: Change{Announced: []string{"src/a"}}, want: "allow"},
+		{intent: "A", files: "-src/a -src/b/c -src/bc", command: "rm -r src/a src/b; make", change: Change{Announced: []string{"src/a", "src/b"}}, want: "ask: it deletes src/bc"},
+		{intent: "A", files: "-src/a", command: "git stash -u", change: Change{Announced: []string{"."}}, want: "allow"},
+		{intent: "A", files: "-src/a", change: Change{Cause: Cause{Actor: Actor{Task: "tsk_1"}}}, want: "ask: it deletes src/a"},
+		{intent: "A", files: ".gitignore src/api/a", gate: Gate{Settled: map[string]bool{".gitignore": true, "src/api/a": true}}, want: "allow"},
+		{config: supervised + "\ncommands: {allow: [make]}", intent: "A", files: "src/a", command: "make", want: "ask: autonomy is supervised, so every change is asked"},
+		{config: supervised + "\ncommands: {allow: [make]}", intent: "A", command: "make", want: "allow"},
 		{intent: "A", command: "make", change: Change{Effects: Effects{IgnoredUserFiles: []string{"dev.db"}}}, want: "ask: it changes ignored files that no build makes: dev.db"},
 		{intent: "A", command: "make", change: Change{Effects: Effects{FromCommits: files("docs/a")}}, want: "ask: it brings content from existing commits"},
 		{intent: "A", command: "git switch b", change: Change{Effects: Effects{FromCommits: files("docs/a")}}, want: "allow"},
@@ -240,8 +245,8 @@ func TestAPhaseTellsUnknownContentsFromNoFile(t *testing.T) {
 		if got := admit(g, c, Consent{}); got != each.want {
 			t.Errorf("%s to %q: got %s, want %s", each.file.Path, each.file.After.Bytes(), got, each.want)
 		}
-		if _, offences := g.Reconcile(c, Consent{}); (len(offences) == 0) != (each.want == "allow") {
-			t.Errorf("%s to %q, on disk: %v", each.file.Path, each.file.After.Bytes(), offences)
+		if _, disallowed := g.Reconcile(c, Consent{}); (len(disallowed) == 0) != (each.want == "allow") {
+			t.Errorf("%s to %q, on disk: %v", each.file.Path, each.file.After.Bytes(), disallowed)
 		}
 	}
 	if g.CheckTool("edit_file") != nil || !fault.Is(g.CheckTool("execute_command"), fault.PhaseViolation) {
@@ -305,9 +310,9 @@ func TestReconcileSplitsAChange(t *testing.T) {
 	c.Unseen = append(files("docs/committed src/committed"), File{Path: "docs", After: &workspace.Content{Mode: fs.ModeDir}})
 	g := gateOf(t, "")
 	g.Halts = []string{".intentignore"}
-	permit, offences := g.Reconcile(c, Consent{})
+	permit, disallowed := g.Reconcile(c, Consent{})
 	var got []string
-	for _, o := range offences {
+	for _, o := range disallowed {
 		got = append(got, fmt.Sprint(o.Path, " ", o.Code, " ", o.Committed))
 	}
 	const want = ".git/config PROTECTED_PATH false, docs/b SCOPE_VIOLATION false, src/api/c APPROVAL_REQUIRED false, src/d APPROVAL_REQUIRED false, " +
@@ -346,12 +351,24 @@ func TestTheEntriesAgree(t *testing.T) {
 				rt.Fatalf("approved, and still %v", admitted)
 			}
 		}
-		permit, offences := g.Reconcile(c, consent)
-		if (len(offences) == 0) != (admitted == nil) {
-			rt.Fatalf("Admit says %v, and Reconcile %v", admitted, offences)
+		permit, disallowed := g.Reconcile(c, consent)
+		if (len(disallowed) == 0) != (admitted == nil) {
+			rt.Fatalf("Admit says %v, and Reconcile %v", admitted, disallowed)
 		}
-		if permit != nil && len(permit.Change().Files)+len(offences) != len(c.Files) || permit == nil && len(offences) != len(c.Files) {
-			rt.Fatalf("a file is neither permitted nor an offence: %v, %v", permit, offences)
+		if permit != nil && len(permit.Change().Files)+len(disallowed) != len(c.Files) || permit == nil && len(disallowed) != len(c.Files) {
+			rt.Fatalf("a file is neither permitted nor disallowed: %v, %v", permit, disallowed)
 		}
 	})
+}
+
+func TestAnApprovalOfALongListCoversNoOtherList(t *testing.T) {
+	g := gateOf(t, "")
+	const five = "-src/a -src/b -src/c -src/d -src/e "
+	_, err := g.Admit(under("A", five+"-src/f"), Consent{})
+	var asked Consent
+	approve(t, &asked, err)
+	stored := Consent{Reasons: asked.Reasons}
+	if same, other := admit(g, under("A", five+"-src/f"), stored), admit(g, under("A", five+"-src/g"), stored); same != "allow" || other == "allow" {
+		t.Errorf("the same list: %s; another: %s", same, other)
+	}
 }

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -89,15 +91,25 @@ func (c candidate) reasons(concerns []concern) []reason {
 			for ; n < len(concerns) && concerns[n].Kind == first.Kind; n++ {
 				paths = append(paths, concerns[n].Subject)
 			}
-			text = start + words.List(paths)
+			text = start + listExactly(paths)
 		}
-		if first.Kind == deletes && c.command == nil && len(c.items) == 1 {
+		if first.Kind == deletes && c.command == nil && !c.inTask && len(c.items) == 1 {
 			text = "it deletes a file" // the request's title names it, and an "always" can then cover other files
 		}
 		reasons = append(reasons, reason{text, concerns[:n]})
 		concerns = concerns[n:]
 	}
 	return reasons
+}
+
+// listExactly names some paths. An approval is matched by its words, so a list
+// that is cut short ends in a hash of the whole.
+func listExactly(paths []string) string {
+	list := words.List(paths)
+	if list == strings.Join(paths, ", ") {
+		return list
+	}
+	return fmt.Sprintf("%s (list %.6x)", list, sha256.Sum256([]byte(strings.Join(paths, "\x00"))))
 }
 
 // byPath returns the first of the reasons that applies to each changed path. A

@@ -102,9 +102,9 @@ func (g Gate) forbidden(command *shell.Analysis) *fault.Error {
 	return fault.New(fault.Forbidden, "%s", decision.Reason).Then("Do not work around it. If it is needed, ask a person to run it.")
 }
 
-// unconfined refuses to let an agent's own shell change anything where the
+// sandboxRequired refuses to let an agent's own shell change anything where the
 // policy requires the sandbox.
-func (g Gate) unconfined(plan Plan) *fault.Error {
+func (g Gate) sandboxRequired(plan Plan) *fault.Error {
 	if !plan.OwnShell || !plan.NeedsIntent() || g.Policy.Config.Sandbox.Mode != "required" {
 		return nil
 	}

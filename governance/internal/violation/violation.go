@@ -124,12 +124,12 @@ func (s *Service) WithoutRestored(files []gate.File) ([]gate.File, error) {
 	}), nil
 }
 
-// AddBreaches stores the gate's offences as standing violations, and returns them.
+// AddBreaches stores the gate's disallowed as standing violations, and returns them.
 //
 // Two commands that run at once each see the other's changes. So a standing violation
 // is dropped if the same change is among this command's allowed files.
-func (s *Service) AddBreaches(p *gate.Policy, id, madeBy string, offences []gate.Offence, allowed []gate.File) (added []Breach, err error) {
-	if len(offences) == 0 && !s.breaches().Has(breachesKey) {
+func (s *Service) AddBreaches(p *gate.Policy, id, madeBy string, disallowed []gate.Disallowed, allowed []gate.File) (added []Breach, err error) {
+	if len(disallowed) == 0 && !s.breaches().Has(breachesKey) {
 		return nil, nil
 	}
 	err = s.updateBreaches(func(all map[string]Breach) error {
@@ -139,7 +139,7 @@ func (s *Service) AddBreaches(p *gate.Policy, id, madeBy string, offences []gate
 				delete(all, f.Path)
 			}
 		}
-		for _, o := range offences {
+		for _, o := range disallowed {
 			b := Breach{
 				Path: o.Path, Code: o.Code, Reason: o.Reason, Intent: id, Command: words.Line(madeBy, 200), Time: time.Now().UTC(),
 				Halts: p.Protected(o.Path), Committed: o.Committed,

@@ -147,7 +147,7 @@ func (w *walker) transfer(name string, args []string) verdict {
 		t.onto = p.has("-T --no-target-directory") || name == "ln" && p.has("-n") || strings.HasSuffix(source, "/.")
 		w.result.targets = append(w.result.targets, t)
 		if name == "mv" {
-			w.result.targets = append(w.result.targets, target{path: t.source, delete: true, moved: true})
+			w.result.targets = append(w.result.targets, target{path: t.source, delete: true, to: t.path, into: t.into, onto: t.onto})
 		}
 	}
 	return w.writing(w.absolute(destination))

@@ -39,7 +39,14 @@ func (w *walker) gitSubcommand(name string, args []string) verdict {
 	switch name {
 	case "":
 		return reads()
+	case "restore":
+		if p := options(args, "-s --source"); !p.has("-S --staged") || p.has("-W --worktree") {
+			w.restore(p.operands)
+		}
 	case "checkout", "switch":
+		if i := slices.Index(args, "--"); i >= 0 && name == "checkout" {
+			w.restore(args[i+1:])
+		}
 		return checkout(name, args)
 	case "mv":
 		return w.transfer("mv", args)
@@ -71,6 +78,13 @@ func (w *walker) gitSubcommand(name string, args []string) verdict {
 		return v.or(w.write(options(args, "--output").values("--output")...))
 	}
 	return v
+}
+
+// restore notes the files that git is told by name to overwrite.
+func (w *walker) restore(files []string) {
+	for _, file := range w.namedOutright(files) {
+		w.result.targets = append(w.result.targets, target{path: file})
+	}
 }
 
 // checkout tells apart the three jobs of git checkout: naming a new branch,

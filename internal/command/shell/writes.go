@@ -12,15 +12,15 @@ import (
 type Write struct {
 	Path   string `json:"path"` // absolute
 	Delete bool   `json:"delete,omitempty"`
-	Moved  bool   `json:"moved,omitempty"` // what is deleted lives on under another name
-	Dir    bool   `json:"dir,omitempty"`   // the change is to files beneath Path
+	To     string `json:"to,omitempty"`  // where a deleted file is moved to
+	Dir    bool   `json:"dir,omitempty"` // the change is to files beneath Path
 }
 
 // target is a write before the file system has been consulted.
 type target struct {
 	path   string
 	delete bool
-	moved  bool
+	to     string // the destination of a move
 	source string // what is copied, moved or linked to path
 	link   bool
 	into   bool // path is a folder, whether or not it exists yet
@@ -44,7 +44,7 @@ func (a *Analysis) Writes() []Write {
 			if t.source == "" {
 				info, err := os.Lstat(file)
 				if err == nil || !t.delete || seen[Write{Path: file}] {
-					add(Write{Path: file, Delete: t.delete, Moved: t.moved, Dir: err == nil && info.IsDir()})
+					add(Write{Path: file, Delete: t.delete, To: t.destinationOf(file), Dir: err == nil && info.IsDir()})
 				}
 				continue
 			}
@@ -63,6 +63,18 @@ func (a *Analysis) Writes() []Write {
 		}
 	}
 	return writes
+}
+
+// destinationOf returns the path that a moved file gets, or "" if it is not
+// moved or that is not known.
+func (t target) destinationOf(file string) string {
+	to := filepath.FromSlash(t.to)
+	if to == "" || !known(to) {
+		return ""
+	} else if !t.onto && (t.into || isDir(to)) {
+		return filepath.Join(to, filepath.Base(file))
+	}
+	return to
 }
 
 // matches returns the files that a path with globs in it may mean.
@@ -191,36 +203,4 @@ func Rebuildable(file string) bool {
 	}
 	return among(path.Ext(file), ".pyc .pyo .o .class .tsbuildinfo .tmp") ||
 		among(path.Base(file), ".DS_Store .coverage .eslintcache coverage.out cover.out coverage.xml nohup.out a.out")
-}
-
-// AllowRemoving lowers the risk of each plain rm whose files are all named
-// outright, if harmless accepts their absolute paths. It reports whether it
-// lowered any.
-func (a *Analysis) AllowRemoving(harmless func(paths []string) bool) (lowered bool) {
-	risk := ReadOnly
-	for i := range a.Steps {
-		step := &a.Steps[i]
-		if step.Risk == Destructive && len(step.removes) > 0 && harmless(step.removes) {
-			step.Risk, step.Reason = Mutating, "deletes only files that this intent made"
-			lowered = true
-		}
-		risk = max(risk, step.Risk)
-	}
-	if lowered {
-		a.Risk = risk
-	}
-	return lowered
-}
-
-// namedOutright returns the absolute paths of some files, or nil if any of them
-// is a glob or is not known.
-func (w *walker) namedOutright(files []string) (paths []string) {
-	for _, name := range files {
-		file := w.absolute(name)
-		if !known(file) || strings.ContainsAny(file, "*?[") {
-			return nil
-		}
-		paths = append(paths, filepath.FromSlash(file))
-	}
-	return paths
 }

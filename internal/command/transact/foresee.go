@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,9 +16,11 @@ import (
 
 // Foreseen is what the writes in a command's text would change.
 type Foreseen struct {
-	Files            []string        // governed paths that it writes or deletes
-	Emptied          [][]string      // for each folder from which it deletes, the governed files there
-	Deleted          map[string]bool // those of all the above that it deletes, and does not move
+	Files   []string   // governed paths that it writes or deletes
+	Emptied [][]string // for each folder from which it deletes, the governed files there
+	// Deleted holds those of all the above that it deletes, and Moved those that it
+	// gives another governed path.
+	Deleted, Moved   map[string]bool
 	IgnoredUserFiles []string
 }
 
@@ -27,7 +30,8 @@ const maxEmptied = 2000
 // Foresee sorts the writes that parsing shows. It refuses one outside the
 // workspace, unless the sandbox would have let it through.
 func (s Site) Foresee(ctx context.Context, writes []shell.Write) (Foreseen, error) {
-	f := Foreseen{Deleted: map[string]bool{}}
+	f := Foreseen{Deleted: map[string]bool{}, Moved: map[string]bool{}}
+	destinations := map[string]string{} // of what is deleted; "" if it leaves the workspace, or is not moved
 	for _, w := range writes {
 		resolve := s.Workspace.Resolve
 		if w.Delete {
@@ -43,16 +47,25 @@ func (s Site) Foresee(ctx context.Context, writes []shell.Write) (Foreseen, erro
 			return f, err
 		case !w.Dir || s.guarded(p):
 			f.Files = append(f.Files, p)
-			f.Deleted[p] = w.Delete && !w.Moved
+			if w.Delete {
+				destinations[p], _ = s.Workspace.Resolve(w.To)
+			}
 		case w.Delete:
 			files := s.beneath(p)
 			f.Emptied = append(f.Emptied, files)
 			for _, file := range files {
-				f.Deleted[file] = !w.Moved
+				if destinations[file], _ = s.Workspace.Resolve(w.To); destinations[file] != "" {
+					destinations[file] += file[len(p):]
+				}
 			}
 		}
 	}
-	output, err := s.output(ctx, slices.Concat(f.Files, slices.Concat(f.Emptied...)), s.presentRules, s.presentRules)
+	moves := slices.DeleteFunc(slices.Collect(maps.Values(destinations)), func(to string) bool { return to == "" })
+	output, err := s.output(ctx, slices.Concat(f.Files, slices.Concat(f.Emptied...), moves), s.presentRules, s.presentRules)
+	for p, to := range destinations {
+		f.Moved[p] = to != "" && !output[to]
+		f.Deleted[p] = !f.Moved[p]
+	}
 	made := s.made()
 	for _, p := range f.Files {
 		if info, err := os.Lstat(s.Workspace.Path(p)); err == nil && output[p] && made.isUserFile(p, stampOf(info)) {

@@ -13,8 +13,9 @@ import (
 // maxIntroduced is how many violations a change's outcome lists.
 const maxIntroduced = 20
 
-// review adds to the outcome of a change, which is on disk, the violations that it brought.
-func (s *Service) review(ctx context.Context, c gate.Change, out *Outcome) *Outcome {
+// afterChange tells the monitor of a change that is on disk, and adds to its
+// outcome the contract violations that it introduced.
+func (s *Service) afterChange(ctx context.Context, c gate.Change, out *Outcome) *Outcome {
 	for _, f := range c.Files {
 		s.monitors.Of(c.Intent).Edited(f.Path, f.Before.Bytes(), f.After.Bytes())
 	}
