@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"remit/governance/internal/violation"
-
 	"remit/internal/command/transact"
 	"remit/internal/fault"
 	"remit/internal/workspace"

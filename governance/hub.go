@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"remit/governance/internal/approval"
-
 	"remit/internal/fault"
 	"remit/internal/spec/yamlfile"
 	"remit/internal/workspace"

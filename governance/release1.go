@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"remit/governance/internal/enforce"
-
 	"remit/governance/internal/gate"
 	"remit/internal/fault"
 	"remit/internal/spec/config"

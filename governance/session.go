@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"remit/governance/internal/files"
-
 	"remit/internal/fault"
 	"remit/internal/workspace/state"
 )

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"remit/governance/internal/gate"
-
 	"remit/internal/fault"
 	"remit/internal/workspace"
 )

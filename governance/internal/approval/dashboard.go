@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"remit/governance/internal/change"
-
 	"remit/internal/workspace/state"
 )
 

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"remit/governance/internal/gate"
-
 	"remit/internal/notify"
 	"remit/internal/text/mask"
 )

@@ -9,7 +9,6 @@ import (
 
 	"remit/governance/internal/gate"
 	"remit/governance/internal/intents"
-
 	"remit/internal/fault"
 	"remit/internal/spec/intent"
 	"remit/internal/text/words"

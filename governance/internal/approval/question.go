@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"remit/governance/internal/gate"
-
 	"remit/internal/fault"
 )
 

@@ -9,7 +9,6 @@ import (
 	"remit/governance/internal/change"
 	"remit/governance/internal/gate"
 	"remit/governance/internal/jobs"
-
 	"remit/internal/fault"
 	"remit/internal/spec/intent"
 	"remit/internal/workspace/state"

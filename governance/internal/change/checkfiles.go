@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 
 	"remit/governance/internal/gate"
-
 	"remit/internal/fault"
 	"remit/internal/workspace"
 	"remit/internal/workspace/journal"

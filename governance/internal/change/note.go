@@ -5,7 +5,6 @@ import (
 	"maps"
 
 	"remit/governance/internal/gate"
-
 	"remit/trace"
 )
 

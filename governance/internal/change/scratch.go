@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"remit/governance/internal/gate"
-
 	"remit/internal/workspace"
 	"remit/trace"
 )

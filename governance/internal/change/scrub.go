@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 
 	"remit/governance/internal/gate"
-
 	"remit/internal/text/mask"
 )
 

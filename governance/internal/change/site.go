@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"remit/governance/internal/gate"
-
 	"remit/internal/command/transact"
 	"remit/internal/spec/config"
 )

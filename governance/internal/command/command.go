@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"remit/governance/internal/gate"
-
 	"remit/internal/command/sandbox"
 	"remit/internal/command/shell"
 	"remit/internal/command/transact"

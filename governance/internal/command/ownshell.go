@@ -12,7 +12,6 @@ import (
 	"remit/governance/internal/change"
 	"remit/governance/internal/enforce"
 	"remit/governance/internal/files"
-
 	"remit/governance/internal/gate"
 	"remit/internal/command/sandbox"
 	"remit/internal/command/shell"

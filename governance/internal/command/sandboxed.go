@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"remit/governance/internal/enforce"
-
 	"remit/governance/internal/gate"
 	"remit/internal/command/shell"
 	"remit/internal/command/transact"

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"remit/governance/internal/violation"
-
 	"remit/governance/internal/gate"
+	"remit/governance/internal/violation"
 	"remit/internal/command/shell"
 	"remit/internal/command/transact"
 	"remit/internal/fault"

@@ -11,7 +11,6 @@ import (
 
 	"remit/governance/internal/change"
 	"remit/governance/internal/gate"
-
 	"remit/internal/fault"
 	"remit/internal/oracle"
 	"remit/internal/proof/receipt"

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"remit/governance/internal/gate"
-
 	"remit/internal/command/transact"
 	"remit/internal/git/snapshot"
 	"remit/internal/proof/receipt"

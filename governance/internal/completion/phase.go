@@ -9,7 +9,6 @@ import (
 
 	"remit/governance/internal/approval"
 	"remit/governance/internal/change"
-
 	"remit/governance/internal/gate"
 	"remit/internal/fault"
 	"remit/internal/git/snapshot"

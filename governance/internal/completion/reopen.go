@@ -7,7 +7,6 @@ import (
 
 	"remit/governance/internal/approval"
 	"remit/governance/internal/gate"
-
 	"remit/internal/fault"
 	"remit/internal/spec/intent"
 	"remit/trace"

@@ -11,7 +11,6 @@ import (
 	"remit/governance/internal/approval"
 	"remit/governance/internal/change"
 	"remit/governance/internal/gate"
-
 	"remit/internal/fault"
 	"remit/internal/proof/receipt"
 	"remit/internal/proof/weakening"

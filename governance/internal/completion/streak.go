@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"remit/governance/internal/gate"
-
 	"remit/internal/git/snapshot"
 	"remit/internal/proof/receipt"
 	"remit/internal/spec/lesson"

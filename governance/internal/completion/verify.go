@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"remit/governance/internal/change"
-
 	"remit/governance/internal/gate"
 	"remit/internal/proof/receipt"
 	"remit/internal/spec/workflow"

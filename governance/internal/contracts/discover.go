@@ -10,7 +10,6 @@ import (
 	"remit/governance/internal/approval"
 	"remit/governance/internal/change"
 	"remit/governance/internal/gate"
-
 	"remit/internal/fault"
 	"remit/internal/oracle/discover"
 	"remit/internal/spec/config"

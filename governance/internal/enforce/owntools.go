@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"remit/governance/internal/change"
-
 	"remit/governance/internal/gate"
 	"remit/internal/fault"
 	"remit/internal/text/words"

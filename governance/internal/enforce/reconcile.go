@@ -8,9 +8,8 @@ import (
 
 	"remit/governance/internal/approval"
 	"remit/governance/internal/change"
-	"remit/governance/internal/violation"
-
 	"remit/governance/internal/gate"
+	"remit/governance/internal/violation"
 	"remit/internal/fault"
 	"remit/internal/text/words"
 	"remit/trace"

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"remit/governance/internal/enforce"
-
 	"remit/governance/internal/gate"
 	"remit/internal/fault"
 	"remit/internal/workspace"

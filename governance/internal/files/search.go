@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"remit/governance/internal/jobs"
-
 	"remit/internal/fault"
 	"remit/internal/text/textdiff"
 	"remit/internal/workspace"

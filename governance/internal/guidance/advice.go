@@ -12,7 +12,6 @@ import (
 	"remit/governance/internal/change"
 	"remit/governance/internal/completion"
 	"remit/governance/internal/gate"
-
 	"remit/governance/internal/guidance/monitor"
 	"remit/internal/fault"
 	"remit/internal/source"

@@ -10,7 +10,6 @@ import (
 
 	"remit/governance/internal/completion"
 	"remit/governance/internal/gate"
-
 	"remit/governance/internal/guidance/briefing"
 	"remit/internal/spec/intent"
 	"remit/internal/spec/workflow"

@@ -6,7 +6,6 @@ import (
 
 	"remit/governance/internal/change"
 	"remit/governance/internal/gate"
-
 	"remit/internal/fault"
 	"remit/internal/spec/intent"
 	"remit/internal/spec/yamlfile"

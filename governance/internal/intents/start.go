@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"remit/governance/internal/gate"
-
 	"remit/internal/fault"
 	"remit/internal/git/snapshot"
 	"remit/internal/spec/intent"

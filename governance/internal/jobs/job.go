@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"remit/governance/internal/gate"
-
 	"remit/internal/fault"
 	"remit/internal/workspace/state"
 )

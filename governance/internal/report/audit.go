@@ -5,7 +5,6 @@ import (
 
 	"remit/governance/internal/approval"
 	"remit/governance/internal/gate"
-
 	"remit/internal/fault"
 	"remit/internal/provenance/audit"
 	"remit/trace"

@@ -8,7 +8,6 @@ import (
 	"remit/governance/internal/approval"
 	"remit/governance/internal/change"
 	"remit/governance/internal/gate"
-
 	"remit/internal/fault"
 	"remit/internal/spec/intent"
 	"remit/internal/text/words"

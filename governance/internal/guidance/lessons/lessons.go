@@ -9,12 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gofrs/flock"
+
 	"remit/governance/internal/approval"
 	"remit/governance/internal/change"
 	"remit/governance/internal/gate"
-
-	"github.com/gofrs/flock"
-
 	"remit/internal/spec/intent"
 	"remit/internal/spec/lesson"
 	"remit/internal/text/mask"

@@ -9,7 +9,6 @@ import (
 	"hash/maphash"
 	"regexp"
 	"slices"
-
 	"sync"
 )
 
