@@ -69,6 +69,7 @@ func TestDashboardTakesABareRepositoryToAGovernedWrite(t *testing.T) {
 	c.OK("write_to_file", remittest.Args{"path": "notes/a.md", "content": "first\n"})
 
 	// The next request comes to the page that is open, and is rejected by keyboard.
+	r.Commit("Add notes") // so that the file is no longer scratch, and deleting it asks
 	remove := remittest.Args{"path": "notes/a.md"}
 	dashAsks(c, "delete_file", remove)
 	b.shows(".need .removed", "-first")
