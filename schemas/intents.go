@@ -22,8 +22,10 @@ type intentsFile struct {
 			Text string `yaml:"text"`
 			Run  string `yaml:"run" doc:"A shell command that exits with 0 when the criterion is met."`
 		} `yaml:"acceptance_criteria" doc:"A person decides a criterion that has no command."`
-		Workflow  string   `yaml:"workflow" doc:"tdflow, spec, bugfix, or one in .orchestration/workflows/."`
-		DependsOn []string `yaml:"depends_on" doc:"The intents that must be completed first."`
+		Workflow  string        `yaml:"workflow" doc:"tdflow, spec, bugfix, or one in .orchestration/workflows/."`
+		Standing  bool          `yaml:"standing" doc:"Completing it gives a receipt, and leaves it open."`
+		Budget    intent.Budget `yaml:"budget" doc:"How much it may change since the last commit."`
+		DependsOn []string      `yaml:"depends_on" doc:"The intents that must be completed first."`
 	} `yaml:"active_intents"`
 }
 

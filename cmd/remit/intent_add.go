@@ -62,6 +62,9 @@ func intentAddCommand(a *app) *cobra.Command {
 	flags.StringArrayVar(&criteria, "criterion", nil, "a `CONDITION` that a person will judge (repeatable)")
 	flags.StringArrayVar(&in.DependsOn, "depends-on", nil, "the `ID` of an intent that must be completed first (repeatable)")
 	flags.StringVar(&in.Workflow, "workflow", "", "tdflow, bugfix, spec, or the `NAME` of your own")
+	flags.BoolVar(&in.Standing, "standing", false, "leave it open when it is completed")
+	flags.IntVar(&in.Budget.Files, "budget-files", 0, "let it change at most `N` files between two commits")
+	flags.IntVar(&in.Budget.Lines, "budget-lines", 0, "let it change at most `N` lines between two commits")
 	flags.StringVar(&in.ID, "id", "", "its `ID`, instead of one made from the name")
 	return cmd
 }

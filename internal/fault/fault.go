@@ -24,6 +24,7 @@ const (
 	ApprovalRequired Code = "APPROVAL_REQUIRED"
 	Rejected         Code = "REJECTED"
 	PhaseViolation   Code = "PHASE_VIOLATION"
+	BudgetExceeded   Code = "BUDGET_EXCEEDED"
 	Config           Code = "CONFIG_ERROR"
 	TooLarge         Code = "TOO_LARGE"
 	Validation       Code = "VALIDATION_ERROR"

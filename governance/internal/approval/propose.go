@@ -73,7 +73,7 @@ func (s *Service) Expand(ctx context.Context, cause gate.Cause, paths []string, 
 	for _, glob := range wanted {
 		if strings.HasPrefix(glob, "!") || scope.Excludes(glob) {
 			return nil, fault.New(fault.Validation, "%s is an exclusion, or lies within one, and an exclusion always wins", glob).
-				Then("Ask a person to edit the scope in %s.", intent.File)
+				Then("Ask a person to edit the scope in %s.", p.Intents.FileOf(in.ID))
 		}
 		reached = append(reached, strings.TrimPrefix(glob, "./"))
 	}

@@ -1,9 +1,7 @@
 package change
 
 import (
-	"bytes"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"remit/governance/internal/gate"
@@ -29,14 +27,16 @@ func (s *Store) ParsedPolicy() (*gate.Policy, error) {
 	var sources gate.Sources
 	for i, name := range gate.PolicyFiles {
 		var err error
-		if sources[i], err = yamlfile.Read(s.Path(name), name); err != nil {
+		if sources.Fixed[i], err = yamlfile.Read(s.Path(name), name); err != nil {
 			return nil, err
 		}
 	}
-	if last := s.lastPolicy.Load(); last != nil {
-		if known := last.Sources(); slices.EqualFunc(known[:], sources[:], bytes.Equal) {
-			return last, nil
-		}
+	var err error
+	if sources.Folder, err = intent.ReadDir(s.Root); err != nil {
+		return nil, err
+	}
+	if last := s.lastPolicy.Load(); last != nil && last.Sources().Equal(sources) {
+		return last, nil
 	}
 	p, err := gate.ParsePolicy(sources)
 	if err == nil {

@@ -88,7 +88,7 @@ func (s *Service) AfterCommand(ctx context.Context, key string) (*Execution, err
 		return nil, err
 	}
 	x := &run{s: s, Caller: files.Caller{Cause: before.Cause}, Command: Command{Line: before.Line, Dir: before.Dir}, call: enforce.Call{Consent: before.Consent}}
-	if x.policy, err = s.store.PolicyFrom(before.Policy); err != nil {
+	if x.policy, err = s.store.PolicyFrom(before.Sources); err != nil {
 		return nil, err
 	}
 	// A command that has run is compared even if its text cannot be read.

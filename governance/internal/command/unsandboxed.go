@@ -17,10 +17,10 @@ import (
 // baseline is what is kept from before a command that runs without the sandbox.
 // The policy is part of it, since the command can rewrite that.
 type baseline struct {
-	Cause     gate.Cause         `json:"cause"`
-	Line      string             `json:"command"`
-	Dir       string             `json:"cwd"`
-	Policy    gate.Sources       `json:"policy"`
+	Cause gate.Cause `json:"cause"`
+	Line  string     `json:"command"`
+	Dir   string     `json:"cwd"`
+	gate.Sources
 	Ledger    int64              `json:"ledger_size"`
 	Time      time.Time          `json:"time"`
 	Snapshot  *transact.Snapshot `json:"snapshot"` // nil if the command only reads
@@ -33,7 +33,7 @@ type baseline struct {
 
 func (x *run) baseline(ctx context.Context) (b baseline, err error) {
 	b = baseline{
-		Cause: x.Cause, Line: x.Line, Dir: x.Dir, Policy: x.policy.Sources(), Ledger: x.s.store.Ledger.End(), Time: time.Now(),
+		Cause: x.Cause, Line: x.Line, Dir: x.Dir, Sources: x.policy.Sources(), Ledger: x.s.store.Ledger.End(), Time: time.Now(),
 		Consent: x.call.Consent, Asked: x.call.ForClient, Announced: x.announced, Judged: true,
 	}
 	// Around a command that only reads, every change would be someone else's.

@@ -196,13 +196,16 @@ func (s *Service) issueReceipt(ctx context.Context, cause gate.Cause, x *examine
 			return err
 		}
 		if !slices.Equal(in.Criteria, x.in.Criteria) || !slices.Equal(in.Scope(), x.in.Scope()) {
-			return fault.New(fault.StaleFile, "Stale File: %s was edited in %s while its checks ran.", in.ID, intent.File).Then("Call complete_intent again.")
+			return fault.New(fault.StaleFile, "Stale File: %s was edited while its checks ran.", in.ID).Then("Call complete_intent again.")
 		}
 		if err := writer.Append(record); err != nil {
 			return err
 		}
 		if err := writer.Sync(); err != nil {
 			return err
+		}
+		if in.Standing { // it stays open, and its next receipt is for what changes from here on
+			return cmp.Or(s.intents.ForgetStart(in.ID), s.intents.KeepStart(ctx, in.ID))
 		}
 		return s.intents.SetStatusLocked(writer, cause, intent.Completed)
 	})

@@ -36,7 +36,7 @@ const testIntents = `
 
 func gateOf(t testing.TB, config string) Gate {
 	t.Helper()
-	p, err := ParsePolicy(Sources{[]byte(config), []byte(testIntents), []byte("BARRED\nvendor/\nsrc/api/** require_approval\n")})
+	p, err := ParsePolicy(Sources{Fixed: [3][]byte{[]byte(config), []byte(testIntents), []byte("BARRED\nvendor/\nsrc/api/** require_approval\n")}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,7 +1,10 @@
 package gate
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"remit/internal/fault"
@@ -12,8 +15,16 @@ import (
 // PolicyFiles are the files that a [Policy] is made from.
 var PolicyFiles = [...]string{config.File, intent.File, intent.IgnoreFile}
 
-// Sources holds the contents of the [PolicyFiles], in their order.
-type Sources [len(PolicyFiles)][]byte
+// Sources is what a policy is made from.
+type Sources struct {
+	Fixed  [len(PolicyFiles)][]byte `json:"policy"`            // the contents of the [PolicyFiles], in their order
+	Folder intent.Files             `json:"intents,omitempty"` // those of the files in [intent.Dir]
+}
+
+// Equal reports whether two sources hold the same bytes.
+func (s Sources) Equal(other Sources) bool {
+	return slices.EqualFunc(s.Fixed[:], other.Fixed[:], bytes.Equal) && maps.EqualFunc(s.Folder, other.Folder, bytes.Equal)
+}
 
 // Policy is everything that people have declared, at one moment. It never changes.
 type Policy struct {
@@ -29,13 +40,15 @@ type Policy struct {
 // ParsePolicy makes a policy from the contents of its files.
 func ParsePolicy(sources Sources) (p *Policy, err error) {
 	p = &Policy{sources: sources}
-	if p.Config, err = config.Parse(sources[0]); err != nil {
+	if p.Config, err = config.Parse(sources.Fixed[0]); err != nil {
 		return nil, err
 	}
-	if p.Intents, err = intent.Parse(sources[1]); err != nil {
+	intents := intent.Files{intent.File: sources.Fixed[1]}
+	maps.Copy(intents, sources.Folder)
+	if p.Intents, err = intent.ParseFiles(intents); err != nil {
 		return nil, err
 	}
-	if p.Ignore, err = intent.ParseIgnore(sources[2]); err != nil {
+	if p.Ignore, err = intent.ParseIgnore(sources.Fixed[2]); err != nil {
 		return nil, err
 	}
 	p.secrets = newSecrets(p.Config.Secrets)

@@ -13,7 +13,7 @@ import (
 func TestABrokenPolicyFileIsNamed(t *testing.T) {
 	for i, name := range PolicyFiles {
 		var sources Sources
-		sources[i] = []byte("\xff: [\n")
+		sources.Fixed[i] = []byte("\xff: [\n")
 		if _, err := ParsePolicy(sources); !fault.Is(err, fault.Config) || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: %v", name, err)
 		}
@@ -36,7 +36,7 @@ func TestWhereALinkLeadsIsProtected(t *testing.T) {
 	if !linked.Protected("src/Cfg/settings.json") || linked.Protected("src/cfg/other.json") || p.Protected("src/cfg/settings.json") {
 		t.Error("the link's target, and only that, must be protected")
 	}
-	if p.WithLinks(nil) != p || !slices.Contains(Linkable(), ".claude/settings.json") || string(linked.Sources()[1]) != testIntents {
+	if p.WithLinks(nil) != p || !slices.Contains(Linkable(), ".claude/settings.json") || string(linked.Sources().Fixed[1]) != testIntents {
 		t.Error("the rest of the policy must stay as it is")
 	}
 }
@@ -67,7 +67,7 @@ func TestAnotherBranchsIntentsCountOnlyIfTheyAllowMore(t *testing.T) {
 }
 
 func TestWhatMayBeRead(t *testing.T) {
-	p, err := ParsePolicy(Sources{[]byte("secrets: [vault/*]"), []byte(`[{id: WIDE, scope: "**"}, {id: KEYS, scope: ["config/*.pem", .env]}, {id: DONE, status: done, scope: [.env]}]`)})
+	p, err := ParsePolicy(Sources{Fixed: [3][]byte{[]byte("secrets: [vault/*]"), []byte(`[{id: WIDE, scope: "**"}, {id: KEYS, scope: ["config/*.pem", .env]}, {id: DONE, status: done, scope: [.env]}]`)}})
 	if err != nil {
 		t.Fatal(err)
 	}

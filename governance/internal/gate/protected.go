@@ -56,7 +56,7 @@ func canonicalName(name string) string {
 // Linkable lists the protected paths at the root that a person may have made
 // symbolic links to other places in the tree.
 func Linkable() []string {
-	return slices.Concat(PolicyFiles[:], clientSettings, []string{workspace.Orchestration, workspace.Orchestration + "/contracts"})
+	return slices.Concat(PolicyFiles[:], clientSettings, []string{workspace.Orchestration, workspace.Orchestration + "/contracts", intent.Dir})
 }
 
 // WithLinks returns the policy with some more paths protected: the places, in
@@ -77,17 +77,17 @@ func (p *Policy) RulesIn(fromCommits []File) []File {
 		switch {
 		case !p.Protected(f.Path), f.Path == trace.LedgerFile, strings.HasPrefix(f.Path, trace.SharedDir+"/"):
 			return true
-		case f.Path == intent.File:
-			return p.opensNothing(f.After.Bytes())
+		case intent.IsFile(f.Path):
+			return p.opensNothing(f)
 		}
 		return f.Path == lesson.File || f.Path == workspace.Orchestration+"/codebase_profile.yaml"
 	})
 }
 
-// opensNothing reports whether each open intent in a version of the intents file
+// opensNothing reports whether each open intent in a version of a file of intents
 // is open now, on the same terms.
-func (p *Policy) opensNothing(file []byte) bool {
-	set, err := intent.Parse(file)
+func (p *Policy) opensNothing(f File) bool {
+	set, err := intent.ParseFiles(intent.Files{f.Path: f.After.Bytes()})
 	return err == nil && !slices.ContainsFunc(set.Intents, func(in *intent.Intent) bool {
 		if in.Closed() != "" {
 			return false

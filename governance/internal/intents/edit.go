@@ -2,6 +2,7 @@ package intents
 
 import (
 	"context"
+	"os"
 	"strings"
 
 	"remit/governance/internal/change"
@@ -31,10 +32,33 @@ func (s *Service) AddIntent(ctx context.Context, cause gate.Cause, in intent.Int
 			in.ID = intent.IDFor(in.Name, func(id string) bool { return p.Intents.Find(id) != nil })
 		}
 		cause.Intent = in.ID
-		return s.editIntents(w, cause, "added", gate.Payload{"name": in.Name, "owned_scope": in.OwnedScope},
-			func(data []byte) ([]byte, error) { return intent.Add(data, in) })
+		file, data, err := s.withNew(p, in)
+		if err != nil {
+			return err
+		}
+		return s.save(w, file, data, change.Note{Cause: cause, Action: "added", Payload: gate.Payload{"name": in.Name, "owned_scope": in.OwnedScope}})
 	})
 	return &in, err
+}
+
+// withNew returns the file that is to declare a new intent, and its content: a
+// file of its own where the repository has the folder for those.
+func (s *Service) withNew(p *gate.Policy, in intent.Intent) (file string, data []byte, err error) {
+	taken := fault.New(fault.AlreadyExists, "the intent %s already exists", in.ID).Then("Choose another id or name.")
+	if p.Intents.Find(in.ID) != nil {
+		return "", nil, taken
+	}
+	if info, err := os.Stat(s.store.Path(intent.Dir)); err == nil && info.IsDir() {
+		file, data = intent.NewFile(in)
+		if _, exists := s.store.Kind(file); exists {
+			return "", nil, fault.New(fault.AlreadyExists, "%s already exists", file).Then("%s", taken.Next)
+		}
+		return file, data, nil
+	}
+	if data, err = yamlfile.Read(s.store.Path(intent.File), intent.File); err == nil {
+		data, err = intent.Add(data, in)
+	}
+	return intent.File, data, err
 }
 
 // CheckNew tidies an intent that is about to be written, and refuses one that
@@ -46,6 +70,9 @@ func CheckNew(in *intent.Intent) error {
 	}
 	if in.Name == "" {
 		return fault.New(fault.Validation, "an intent needs a name").Then("Say in a few words what the work is for.")
+	}
+	if in.Budget.Files < 0 || in.Budget.Lines < 0 {
+		return fault.New(fault.Validation, "a budget cannot be negative").Then("Give a number of 1 or more, or none.")
 	}
 	in.Constraints = words.Distinct(in.Constraints)
 	var criteria []intent.Criterion
@@ -85,15 +112,17 @@ func (s *Service) SetStatus(ctx context.Context, cause gate.Cause, status intent
 
 // SetStatusLocked is like [Service.SetStatus], for a caller that holds the lock.
 func (s *Service) SetStatusLocked(w *trace.Writer, cause gate.Cause, status intent.Status) error {
-	return s.editIntents(w, cause, "status", gate.Payload{"status": status},
-		func(data []byte) ([]byte, error) { return intent.SetStatus(data, cause.Intent, status) })
+	return s.editIntent(w, cause, "status", gate.Payload{"status": status},
+		func(file string, data []byte) ([]byte, error) {
+			return intent.SetStatus(file, data, cause.Intent, status)
+		})
 }
 
 // Widen adds globs to the scope of the cause's intent, and records that.
 func (s *Service) Widen(ctx context.Context, cause gate.Cause, globs []string) error {
 	return s.store.Locked(ctx, func(w *trace.Writer) error {
-		return s.editIntents(w, cause, "widened", gate.Payload{"paths": globs},
-			func(data []byte) ([]byte, error) { return intent.Widen(data, cause.Intent, globs) })
+		return s.editIntent(w, cause, "widened", gate.Payload{"paths": globs},
+			func(file string, data []byte) ([]byte, error) { return intent.Widen(file, data, cause.Intent, globs) })
 	})
 }
 
@@ -115,19 +144,30 @@ func (s *Service) BeginLocked(ctx context.Context, w *trace.Writer, cause gate.C
 	return s.SetStatusLocked(w, cause, intent.InProgress)
 }
 
-// editIntents rewrites the intents file under the lock, and records why.
-func (s *Service) editIntents(w *trace.Writer, cause gate.Cause, action string, payload gate.Payload, edit func([]byte) ([]byte, error)) error {
-	data, err := yamlfile.Read(s.store.Path(intent.File), intent.File)
-	if err == nil {
-		data, err = edit(data)
+// editIntent rewrites the file that declares the cause's intent, and records why.
+// The caller holds the lock.
+func (s *Service) editIntent(w *trace.Writer, cause gate.Cause, action string, payload gate.Payload, edit func(file string, data []byte) ([]byte, error)) error {
+	p, err := s.store.ParsedPolicy()
+	if err != nil {
+		return err
 	}
+	file := p.Intents.FileOf(cause.Intent)
+	data, err := yamlfile.Read(s.store.Path(file), file)
 	if err == nil {
-		err = s.store.WriteOwn(intent.File, data)
-	}
-	if err == nil {
-		err = s.store.Append(w, change.Note{Cause: cause, Event: trace.Intent, Action: action, Payload: payload})
+		data, err = edit(file, data)
 	}
 	if err != nil {
+		return err
+	}
+	return s.save(w, file, data, change.Note{Cause: cause, Action: action, Payload: payload})
+}
+
+func (s *Service) save(w *trace.Writer, file string, data []byte, note change.Note) error {
+	note.Event = trace.Intent
+	if err := s.store.WriteOwn(file, data); err != nil {
+		return err
+	}
+	if err := s.store.Append(w, note); err != nil {
 		return err
 	}
 	s.store.TouchMap()

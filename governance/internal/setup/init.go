@@ -34,7 +34,8 @@ func (s *Service) Init() (made []string, err error) {
 		path    string
 		content []byte
 	}{{intent.File, intentsTemplate}, {config.File, configTemplate}, {lesson.File, lesson.Template()}, {attributesFile, []byte(attributes)}} {
-		if _, exists := s.store.Kind(file.path); exists {
+		_, hasFolder := s.store.Kind(intent.Dir)
+		if _, exists := s.store.Kind(file.path); exists || file.path == intent.File && hasFolder {
 			continue
 		}
 		if err := atomicfile.Write(s.store.Path(file.path), file.content, 0o644); err != nil {

@@ -37,25 +37,20 @@ const (
 
 // Config is the whole file, with defaults filled in.
 type Config struct {
-	Version   int              `yaml:"version" doc:"The version of this format."`
-	Autonomy  Autonomy         `yaml:"autonomy" enum:"supervised,cautious,autonomous" doc:"How much an agent may do without asking."`
-	Mode      Mode             `yaml:"mode" enum:"enforce,observe" doc:"observe records and warns where enforce refuses."`
-	Verify    Verify           `yaml:"verify" doc:"The commands that prove an intent done."`
-	Secrets   []string         `yaml:"secrets" doc:"More secrets files, in gitignore syntax; !pattern takes one off the list."`
-	Approvals Approvals        `yaml:"approvals" doc:"How a person is asked."`
-	Commands  Commands         `yaml:"commands" doc:"Rules for shell commands."`
-	Sandbox   Sandbox          `yaml:"sandbox" doc:"How commands are confined."`
-	Agents    map[string]Agent `yaml:"agents" doc:"Agent CLIs that tasks can run, by name."`
-	Tasks     Tasks            `yaml:"tasks" doc:"How delegated tasks run."`
-	Hooks     Hooks            `yaml:"hooks" doc:"How agents' own tools are governed."`
-	Notify    Notify           `yaml:"notify" doc:"Where to send a notification when a person is needed."`
-}
-
-// Verify holds the project's own checks, each a shell command.
-type Verify struct {
-	Build string `yaml:"build"`
-	Test  string `yaml:"test"`
-	Lint  string `yaml:"lint"`
+	Version       int              `yaml:"version" doc:"The version of this format."`
+	Autonomy      Autonomy         `yaml:"autonomy" enum:"supervised,cautious,autonomous" doc:"How much an agent may do without asking."`
+	Mode          Mode             `yaml:"mode" enum:"enforce,observe" doc:"observe records and warns where enforce refuses."`
+	DefaultIntent string           `yaml:"default_intent" doc:"The intent under which a change is made when none is selected."`
+	Proof         Proof            `yaml:"proof" enum:"off,report,require" doc:"report shows the evidence that a change is tested; require fails a change without it."`
+	Verify        Verify           `yaml:"verify" doc:"The commands that prove an intent done."`
+	Secrets       []string         `yaml:"secrets" doc:"More secrets files, in gitignore syntax; !pattern takes one off the list."`
+	Approvals     Approvals        `yaml:"approvals" doc:"How a person is asked."`
+	Commands      Commands         `yaml:"commands" doc:"Rules for shell commands."`
+	Sandbox       Sandbox          `yaml:"sandbox" doc:"How commands are confined."`
+	Agents        map[string]Agent `yaml:"agents" doc:"Agent CLIs that tasks can run, by name."`
+	Tasks         Tasks            `yaml:"tasks" doc:"How delegated tasks run."`
+	Hooks         Hooks            `yaml:"hooks" doc:"How agents' own tools are governed."`
+	Notify        Notify           `yaml:"notify" doc:"Where to send a notification when a person is needed."`
 }
 
 // Approvals holds the settings for asking a person.
@@ -71,6 +66,7 @@ func Default() *Config {
 		Version:   version,
 		Autonomy:  Cautious,
 		Mode:      Enforce,
+		Proof:     ProofReport,
 		Approvals: Approvals{Expire: 24 * time.Hour, InClient: true, OpenBrowser: true},
 		Tasks:     defaultTasks(),
 	}

@@ -3,6 +3,7 @@ package intent
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,9 +14,9 @@ import (
 	"remit/internal/spec/yamlfile"
 )
 
-// SetStatus returns the intents file with one intent's status changed.
-func SetStatus(data []byte, id string, status Status) ([]byte, error) {
-	return editIntent(data, id, "set its status to "+string(status), func(s source, e entry, in *Intent) source {
+// SetStatus returns a file of intents with one intent's status changed.
+func SetStatus(file string, data []byte, id string, status Status) ([]byte, error) {
+	return editIntent(file, data, id, "set its status to "+string(status), func(s source, e entry, in *Intent) source {
 		in.Status, in.Declared = status, ""
 		value := ownValue(e.node, statusKeys)
 		if value == nil {
@@ -25,9 +26,9 @@ func SetStatus(data []byte, id string, status Status) ([]byte, error) {
 	})
 }
 
-// Widen returns the intents file with more globs in one intent's scope.
-func Widen(data []byte, id string, globs []string) ([]byte, error) {
-	return editIntent(data, id, "add "+quoteAll(globs)+" to its scope", func(s source, e entry, in *Intent) source {
+// Widen returns a file of intents with more globs in one intent's scope.
+func Widen(file string, data []byte, id string, globs []string) ([]byte, error) {
+	return editIntent(file, data, id, "add "+quoteAll(globs)+" to its scope", func(s source, e entry, in *Intent) source {
 		in.OwnedScope = append(in.OwnedScope, globs...)
 		list := e.scope.Value
 		switch {
@@ -51,11 +52,11 @@ func Widen(data []byte, id string, globs []string) ([]byte, error) {
 	})
 }
 
-// Add returns the intents file with one more intent. It goes before the first
+// Add returns [File] with one more intent. It goes before the first
 // whose id sorts after it, not always at the end, so that two branches that
 // each add one seldom touch the same lines.
 func Add(data []byte, in Intent) ([]byte, error) {
-	return edit(data, "add "+in.ID, func(s source, set *Set) (source, error) {
+	return edit(File, data, "add "+in.ID, func(s source, set *Set) (source, error) {
 		if set.Find(in.ID) != nil {
 			return "", fault.New(fault.AlreadyExists, "the intent %s already exists", in.ID).Then("Choose another id or name.")
 		}
@@ -65,11 +66,11 @@ func Add(data []byte, in Intent) ([]byte, error) {
 	})
 }
 
-func editIntent(data []byte, id, what string, change func(source, entry, *Intent) source) ([]byte, error) {
-	return edit(data, "find "+id+" and "+what, func(s source, set *Set) (source, error) {
+func editIntent(file string, data []byte, id, what string, change func(source, entry, *Intent) source) ([]byte, error) {
+	return edit(file, data, "find "+id+" and "+what, func(s source, set *Set) (source, error) {
 		in := set.Find(id)
 		if in == nil || in.Duplicate {
-			return "", fault.New(fault.NotFound, "%s does not declare %s exactly once", File, id).Then("`remit intent list` shows the intents.")
+			return "", fault.New(fault.NotFound, "%s does not declare %s exactly once", file, id).Then("`remit intent list` shows the intents.")
 		}
 		return change(s, set.entries[in], in), nil
 	})
@@ -78,9 +79,9 @@ func editIntent(data []byte, id, what string, change func(source, entry, *Intent
 // edit has change make the same edit to the text and to the parsed intents, and
 // accepts the new text only if it parses to exactly those. YAML has more layouts than
 // an editor can foresee, and a wrong edit here could widen a scope.
-func edit(data []byte, what string, change func(source, *Set) (source, error)) ([]byte, error) {
+func edit(file string, data []byte, what string, change func(source, *Set) (source, error)) ([]byte, error) {
 	text, encode := decodeText(data)
-	want, err := Parse([]byte(text))
+	want, err := parse(file, []byte(text))
 	if err != nil {
 		return nil, err
 	}
@@ -88,8 +89,8 @@ func edit(data []byte, what string, change func(source, *Set) (source, error)) (
 	if err != nil {
 		return nil, err
 	}
-	if got, err := Parse([]byte(edited)); err != nil || !reflect.DeepEqual(got.Intents, want.Intents) {
-		return nil, fault.InFile(File, 0, "has a layout that remit cannot edit safely").Then("A person must edit the file: %s.", what)
+	if got, err := parse(file, []byte(edited)); err != nil || !reflect.DeepEqual(got.Intents, want.Intents) {
+		return nil, fault.InFile(file, 0, "has a layout that remit cannot edit safely").Then("A person must edit the file: %s.", what)
 	}
 	return encode(string(edited)), nil
 }
@@ -202,14 +203,26 @@ func render(in *Intent, indent int, byID bool) string {
 	member("name", in.Name)
 	member("description", in.Description)
 	member("status", string(in.Status))
+	if in.Standing {
+		lines = append(lines, "  standing: true")
+	}
 	list("owned_scope", in.OwnedScope, quote)
+	if in.Budget != (Budget{}) {
+		lines = append(lines, "  budget:")
+	}
+	if in.Budget.Files > 0 {
+		lines = append(lines, fmt.Sprint("    files: ", in.Budget.Files))
+	}
+	if in.Budget.Lines > 0 {
+		lines = append(lines, fmt.Sprint("    lines: ", in.Budget.Lines))
+	}
 	list("constraints", in.Constraints, scalar)
 	var criteria []string
 	for _, c := range in.Criteria {
 		if c.Run == "" {
 			criteria = append(criteria, scalar(c.Text))
 		} else {
-			criteria = append(criteria, "{text: "+quote(c.Text)+", run: "+quote(c.Run)+"}")
+			criteria = append(criteria, "text: "+scalar(c.Text)+"\n"+strings.Repeat(" ", indent+6)+"run: "+scalar(c.Run))
 		}
 	}
 	list("acceptance_criteria", criteria, func(text string) string { return text })

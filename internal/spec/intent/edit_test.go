@@ -17,8 +17,8 @@ var sample = Intent{
 func checkEdits(t *testing.T, name, text, id string) {
 	t.Helper()
 	edits := map[string]func([]byte) ([]byte, error){
-		"status": func(data []byte) ([]byte, error) { return SetStatus(data, id, Abandoned) },
-		"widen":  func(data []byte) ([]byte, error) { return Widen(data, id, []string{"docs/**", "*.md"}) },
+		"status": func(data []byte) ([]byte, error) { return SetStatus(File, data, id, Abandoned) },
+		"widen":  func(data []byte) ([]byte, error) { return Widen(File, data, id, []string{"docs/**", "*.md"}) },
 	}
 	if id == "" {
 		edits = map[string]func([]byte) ([]byte, error){"add": func(data []byte) ([]byte, error) { return Add(data, sample) }}
@@ -60,7 +60,7 @@ func TestAddKeepsCommentsWithTheirIntents(t *testing.T) {
 }
 
 func TestAnEditThatWouldReachAnotherIntentIsRefused(t *testing.T) {
-	if got, err := Widen([]byte("- {id: A, scope: &s [a]}\n- {id: B, scope: *s}\n"), "A", []string{"b"}); err == nil {
+	if got, err := Widen(File, []byte("- {id: A, scope: &s [a]}\n- {id: B, scope: *s}\n"), "A", []string{"b"}); err == nil {
 		t.Errorf("B was widened too:\n%s", got)
 	}
 }

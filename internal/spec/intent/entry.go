@@ -3,6 +3,7 @@ package intent
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -40,7 +41,7 @@ func (r *reader) read() error {
 	r.rest = yamlfile.Pairs(r.entry.node)
 	in.ID = cmp.Or(r.text(idKeys), in.ID)
 	if in.ID == "" && r.err == nil {
-		return fault.InFile(File, r.entry.line, "this intent has no id")
+		return fault.InFile(r.set.file, r.entry.line, "this intent has no id")
 	}
 	status := r.text(statusKeys)
 	r.rest = append(r.rest, yamlfile.Pairs(take(&r.rest, []string{"metadata"}).Value)...)
@@ -61,6 +62,7 @@ func (r *reader) read() error {
 	}
 	in.Workflow = r.text([]string{"workflow"})
 	in.DependsOn = r.values(take(&r.rest, []string{"dependson"}))
+	r.readLimits()
 	r.readScope()
 	r.readConstraints(take(&r.rest, []string{"constraints"}))
 	r.readCriteria(take(&r.rest, criteriaKeys).Value)
@@ -86,7 +88,7 @@ func (r *reader) text(keys []string) string {
 		return ""
 	}
 	if pair.Value.Kind != yaml.ScalarNode {
-		r.err = fault.InFile(File, pair.Value.Line, "%s must be text; put it in quotes if it holds a colon or brackets", pair.Key.Value)
+		r.err = fault.InFile(r.set.file, pair.Value.Line, "%s must be text; put it in quotes if it holds a colon or brackets", pair.Key.Value)
 	}
 	return strings.TrimSpace(pair.Value.Value)
 }
@@ -96,7 +98,7 @@ func (r *reader) values(pair yamlfile.Pair) []string {
 	var values []string
 	for _, item := range items(pair.Value) {
 		if item.Kind != yaml.ScalarNode {
-			r.err = fault.InFile(File, item.Line, "each entry of %s must be text; put it in quotes", pair.Key.Value)
+			r.err = fault.InFile(r.set.file, item.Line, "each entry of %s must be text; put it in quotes", pair.Key.Value)
 		}
 		parts := []string{item.Value}
 		if item == pair.Value && !strings.Contains(item.Value, "{") {
@@ -124,6 +126,34 @@ func items(node *yaml.Node) []*yaml.Node {
 		}
 	}
 	return set
+}
+
+// readLimits reads standing and budget. Other tools use these words for other
+// things, so a value of another shape is only warned about.
+func (r *reader) readLimits() {
+	in := r.intent
+	if pair := take(&r.rest, []string{"standing"}); !yamlfile.IsNull(pair.Value) {
+		if err := yamlfile.Decode(r.set.file, pair.Value, &in.Standing); err != nil {
+			r.set.warn(pair.Key.Line, "%s: %q is not enforced; it takes true or false", in.ID, pair.Key.Value)
+		}
+	}
+	budget := take(&r.rest, []string{"budget"})
+	members := yamlfile.Pairs(budget.Value)
+	if members == nil && !yamlfile.IsNull(budget.Value) {
+		r.set.warn(budget.Key.Line, "%s: %q is not enforced; it takes files and lines, as in {files: 3, lines: 30}", in.ID, budget.Key.Value)
+	}
+	for _, member := range members {
+		limit := map[string]*int{"files": &in.Budget.Files, "lines": &in.Budget.Lines}[fold(member.Key.Value)]
+		n, err := strconv.Atoi(strings.TrimSpace(member.Value.Value))
+		switch {
+		case limit == nil:
+			r.set.warn(member.Key.Line, "%s: \"budget.%s\" is not enforced; a budget takes files and lines", in.ID, member.Key.Value)
+		case err != nil || n < 1:
+			r.err = fault.InFile(r.set.file, member.Key.Line, "budget.%s must be a whole number of 1 or more", member.Key.Value)
+		default:
+			*limit = n
+		}
+	}
 }
 
 func (r *reader) readScope() {
@@ -188,7 +218,7 @@ func (r *reader) readCriteria(node *yaml.Node) {
 			continue
 		}
 		if run.Key != nil && (run.Value.Kind != yaml.ScalarNode || flatten(run.Value) == "") {
-			r.err = fault.InFile(File, run.Key.Line, "%s must be one shell command, as text", run.Key.Value)
+			r.err = fault.InFile(r.set.file, run.Key.Line, "%s must be one shell command, as text", run.Key.Value)
 		}
 		for _, member := range members {
 			r.set.warn(member.Key.Line, "%s: a criterion's %q is not used; it takes text and run", r.intent.ID, member.Key.Value)
@@ -224,7 +254,7 @@ func (r *reader) warnAbout(pairs []yamlfile.Pair, prefix string) {
 	for _, pair := range pairs {
 		key := fold(pair.Key.Value)
 		name := prefix + pair.Key.Value
-		meant := yamlfile.Nearest(pair.Key.Value, []string{"owned_scope", "status", "forbidden", "constraints", "acceptance_criteria", "workflow", "depends_on"})
+		meant := yamlfile.Nearest(pair.Key.Value, []string{"owned_scope", "status", "forbidden", "constraints", "acceptance_criteria", "workflow", "depends_on", "standing", "budget"})
 		distance := levenshtein.ComputeDistance(key[:min(len(key), 40)], fold(meant))
 		switch {
 		case prefix == "" && (distance == 1 || distance == 2):

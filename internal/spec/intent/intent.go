@@ -1,5 +1,5 @@
-// Package intent reads what people declare: the intents in active_intents.yaml,
-// their scopes, and .intentignore. It edits the intents file in place, so that
+// Package intent reads what people declare: the intents in active_intents.yaml
+// and in intents/, their scopes, and .intentignore. It edits the files in place, so that
 // comments, order and layout stay as they were.
 package intent
 
@@ -11,6 +11,10 @@ import (
 
 // File is the intents file's path from the workspace root.
 const File = ".orchestration/active_intents.yaml"
+
+// Dir holds further intents, one in each file, so that branches which change
+// different intents never conflict.
+const Dir = ".orchestration/intents"
 
 // Status is the stage that an intent has reached.
 type Status string
@@ -39,7 +43,16 @@ type Intent struct {
 	Criteria    []Criterion `json:"acceptance_criteria,omitempty"`
 	Workflow    string      `json:"workflow,omitempty"`
 	DependsOn   []string    `json:"depends_on,omitempty"`
+	Standing    bool        `json:"standing,omitempty"` // completing it gives a receipt, and leaves it open
+	Budget      Budget      `json:"budget,omitzero"`
 	Duplicate   bool        `json:"duplicate,omitempty"` // another intent has the same id
+}
+
+// Budget limits how much an intent may change since the last commit. A limit of
+// 0 is no limit.
+type Budget struct {
+	Files int `json:"files,omitempty" yaml:"files"`
+	Lines int `json:"lines,omitempty" yaml:"lines" doc:"A line that is replaced counts once."`
 }
 
 // Criterion is a condition for "done". A machine decides one that has a

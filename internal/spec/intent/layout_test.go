@@ -8,8 +8,8 @@ import (
 	"remit/internal/fault"
 )
 
-func complete(data []byte) ([]byte, error) { return SetStatus(data, "A", Completed) }
-func widen(data []byte) ([]byte, error)    { return Widen(data, "A", []string{"*.md"}) }
+func complete(data []byte) ([]byte, error) { return SetStatus(File, data, "A", Completed) }
+func widen(data []byte) ([]byte, error)    { return Widen(File, data, "A", []string{"*.md"}) }
 func add(data []byte) ([]byte, error) {
 	return Add(data, Intent{ID: "M", Name: "New", Status: Pending, OwnedScope: []string{"m"}})
 }

@@ -2,6 +2,7 @@ package intent
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -13,11 +14,12 @@ import (
 
 const version = 1
 
-// Set is the content of an intents file.
+// Set is the intents of one or more files.
 type Set struct {
 	Intents  []*Intent
 	Warnings []string
 
+	file    string // the one that is being read or edited
 	top     *yaml.Node
 	list    yamlfile.Pair // the first list of intents; it has no key if the whole file is the list
 	entries map[*Intent]entry
@@ -25,29 +27,37 @@ type Set struct {
 
 // entry is where an intent is written in the file.
 type entry struct {
+	file  string
 	node  *yaml.Node    // its mapping
 	line  int           // where it starts
 	scope yamlfile.Pair // the member that lists its scope
 }
 
-// Parse reads an intents file in any of the spellings that people use.
-func Parse(data []byte) (*Set, error) {
-	top, err := yamlfile.Parse(File, data)
+// Parse reads the content of [File], in any of the spellings that people use.
+func Parse(data []byte) (*Set, error) { return parse(File, data) }
+
+// parse reads [File], or a file in [Dir].
+func parse(file string, data []byte) (*Set, error) {
+	top, err := yamlfile.Parse(file, data)
 	if err == nil {
-		err = yamlfile.CheckVersion(File, top, version)
+		err = yamlfile.CheckVersion(file, top, version)
 	}
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{top: top, entries: map[*Intent]entry{}}
+	s := &Set{file: file, top: top, entries: map[*Intent]entry{}}
 	switch {
 	case top == nil:
+	case file != File && top.Kind != yaml.MappingNode:
+		err = fault.InFile(file, top.Line, "must hold the keys of one intent, as in \"owned_scope: [src]\"")
+	case file != File && ownValue(top, []string{"activeintents", "intents"}) == nil:
+		return s, s.readEntry(top, strings.TrimSuffix(path.Base(file), path.Ext(file)), top.Line)
 	case top.Kind == yaml.SequenceNode:
 		err = s.readList(yamlfile.Pair{Value: top})
 	case top.Kind == yaml.MappingNode:
 		err = s.findLists(top, 1)
 	default:
-		err = fault.InFile(File, top.Line, "holds plain text; it should start with the line active_intents:")
+		err = fault.InFile(file, top.Line, "holds plain text; it should start with the line active_intents:")
 	}
 	if err != nil {
 		return nil, err
@@ -68,7 +78,7 @@ func (s *Set) Find(id string) *Intent {
 }
 
 func (s *Set) warn(line int, format string, args ...any) {
-	s.Warnings = append(s.Warnings, fmt.Sprintf("%s:%d: %s", File, line, fmt.Sprintf(format, args...)))
+	s.Warnings = append(s.Warnings, fmt.Sprintf("%s:%d: %s", s.file, line, fmt.Sprintf(format, args...)))
 }
 
 // findLists reads the lists of intents in a mapping, or up to depth levels below.
@@ -108,16 +118,16 @@ func (s *Set) readList(list yamlfile.Pair) error {
 			}
 		}
 	case !yamlfile.IsNull(node):
-		return fault.InFile(File, node.Line, "%s must be a list of intents", list.Key.Value)
+		return fault.InFile(s.file, node.Line, "%s must be a list of intents", list.Key.Value)
 	}
 	return nil
 }
 
 func (s *Set) readEntry(node *yaml.Node, id string, line int) error {
 	if node.Kind != yaml.MappingNode {
-		return fault.InFile(File, line, "each intent must be a list entry with keys, as in \"- id: INT-001\"")
+		return fault.InFile(s.file, line, "each intent must be a list entry with keys, as in \"- id: INT-001\"")
 	}
-	r := reader{set: s, intent: &Intent{ID: id, OwnedScope: []string{}}, entry: entry{node: node, line: line}}
+	r := reader{set: s, intent: &Intent{ID: id, OwnedScope: []string{}}, entry: entry{file: s.file, node: node, line: line}}
 	if err := r.read(); err != nil {
 		return err
 	}
@@ -129,12 +139,20 @@ func (s *Set) readEntry(node *yaml.Node, id string, line int) error {
 func (s *Set) markDuplicates() {
 	first := map[string]*Intent{}
 	for _, in := range s.Intents {
-		if other := first[in.ID]; other != nil {
-			in.Duplicate, other.Duplicate = true, true
-			s.warn(s.entries[in].line, "%s is also declared on line %d, so neither is open", in.ID, s.entries[other].line)
-		} else {
+		other := first[in.ID]
+		if other == nil {
 			first[in.ID] = in
+			continue
 		}
+		here, there := s.entries[in], s.entries[other]
+		place := fmt.Sprint("on line ", there.line)
+		if there.file != here.file {
+			place = "in " + there.file
+		}
+		if !in.Duplicate { // it has not been reported within its own file
+			s.Warnings = append(s.Warnings, fmt.Sprintf("%s:%d: %s is also declared %s, so neither is open", here.file, here.line, in.ID, place))
+		}
+		in.Duplicate, other.Duplicate = true, true
 	}
 }
 

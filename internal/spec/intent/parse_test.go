@@ -161,8 +161,8 @@ func FuzzParse(f *testing.F) {
 		// An edit may be refused, but must not panic.
 		_, _ = Add(data, sample)
 		for _, in := range set.Intents {
-			_, _ = SetStatus(data, in.ID, Completed)
-			_, _ = Widen(data, in.ID, []string{"x"})
+			_, _ = SetStatus(File, data, in.ID, Completed)
+			_, _ = Widen(File, data, in.ID, []string{"x"})
 		}
 	})
 }
