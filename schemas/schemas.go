@@ -20,6 +20,7 @@ import (
 
 	"remit/internal/spec/config"
 	"remit/internal/spec/contract"
+	"remit/internal/spec/yamlfile"
 )
 
 // Dir is where a repository keeps its copies.
@@ -69,11 +70,18 @@ func of(t reflect.Type, enum string) *schema {
 		if t.Elem().Kind() == reflect.String { // one value is read as a list of one
 			s.Type, s.Types = "", []string{"array", "string"}
 		}
+		if _, ok := yamlfile.Shorthand(t.Elem()); ok {
+			return &schema{AnyOf: []*schema{s, of(t.Elem(), enum)}}
+		}
 		return s
 	case reflect.Map:
 		return &schema{Type: "object", AdditionalProperties: of(t.Elem(), "")}
 	case reflect.Struct:
-		return object(t)
+		s := object(t)
+		if _, ok := yamlfile.Shorthand(t); ok {
+			s.Type, s.Types = "", []string{"object", "string"}
+		}
+		return s
 	}
 	return &schema{Type: "integer"}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"remit/governance"
@@ -20,21 +21,18 @@ func examineVerify(_ context.Context, r *governance.Repo) (findings []finding) {
 		return nil // examinePolicy reports it
 	}
 	var names []string
-	for _, c := range []struct{ name, run string }{{"build", p.Config.Verify.Build}, {"test", p.Config.Verify.Test}, {"lint", p.Config.Verify.Lint}} {
-		if c.run == "" {
-			continue
-		}
-		names = append(names, c.name)
-		if missing := shell.Missing(c.run); missing != nil {
-			findings = append(findings, finding{check, warning, fmt.Sprintf("`%s` needs %s, which is not on PATH", c.run, strings.Join(missing, " and ")),
-				fmt.Sprintf("Install it, or change verify.%s in %s.", c.name, config.File)})
+	for _, c := range p.Config.Verify.All() {
+		names = append(names, c.Kind)
+		if missing := shell.Missing(c.Run); missing != nil {
+			findings = append(findings, finding{check, warning, fmt.Sprintf("`%s` needs %s, which is not on PATH", c.Run, strings.Join(missing, " and ")),
+				fmt.Sprintf("Install it, or change verify.%s in %s.", c.Kind, config.File)})
 		}
 	}
 	switch {
 	case names == nil:
 		return []finding{{check, fine, "no build, test or lint command is set", "`remit init --discover` finds them, so that an intent is done only when they pass."}}
 	case findings == nil:
-		return []finding{{Check: check, Level: fine, Message: "completion runs " + strings.Join(names, ", ")}}
+		return []finding{{Check: check, Level: fine, Message: "completion runs " + strings.Join(slices.Compact(names), ", ")}}
 	}
 	return findings
 }

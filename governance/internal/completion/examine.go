@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -31,7 +32,8 @@ type examiner struct {
 	// includes.
 	ignored map[string][]byte
 
-	ran map[string][]string // the tests that each command ran
+	changed []string            // the files that differ from base; set by run
+	ran     map[string][]string // the tests that each command ran
 }
 
 // examiner prepares to examine the checkout as it is now.
@@ -109,21 +111,30 @@ func completionPlan(ph *gate.Phase) *workflow.Phase {
 // test command.
 func (x *examiner) run(ctx context.Context, plan *workflow.Phase, ph *gate.Phase) (err error) {
 	verify := x.policy.Config.Verify
+	if x.changed, err = x.store.Changed(ctx, x.base.Tree, x.now); err != nil {
+		return err
+	}
+	x.changed = slices.AppendSeq(x.changed, maps.Keys(x.ignored))
 	for _, check := range plan.Checks {
 		switch check {
 		case workflow.Build:
-			err = x.command(ctx, "build", verify.Build)
-			ran := err == nil && strings.TrimSpace(verify.Build) != ""
-			if ran && !x.Checks[len(x.Checks)-1].Passed {
-				x.Checks[len(x.Checks)-1].Summary += "; the other checks wait for the build"
-				return nil
+			for name, line := range x.applicable("build", verify.Build) {
+				if err := x.command(ctx, name, line); err != nil {
+					return err
+				}
+				if last := &x.Checks[len(x.Checks)-1]; !last.Passed {
+					last.Summary += "; the other checks wait for the build"
+					return nil
+				}
 			}
 		case workflow.Test, workflow.TestFails, workflow.NewTestFails:
-			if verify.Test != "" || plan.Name != "" {
-				err = x.test(ctx, check)
+			if len(verify.Test) > 0 || plan.Name != "" {
+				err = x.tests(ctx, check)
 			}
 		case workflow.Lint:
-			err = x.command(ctx, "lint", verify.Lint)
+			for name, line := range x.applicable("lint", verify.Lint) {
+				err = errors.Join(err, x.command(ctx, name, line))
+			}
 		case workflow.Contracts:
 			err = x.contracts(ctx)
 		case workflow.Criteria:

@@ -120,7 +120,7 @@ func (x *examiner) command(ctx context.Context, name, line string) error {
 	}
 	report := run.report
 	switch {
-	case report.Runner && name != "build":
+	case report.Runner && !strings.HasPrefix(name, "build"):
 		x.noteRan(run)
 		x.add(run.check(name, report.Outcome == testrun.Passed, report.Summary(), slices.Concat(report.Broken, report.Tests)))
 	case run.ExitCode == 0:
@@ -131,13 +131,38 @@ func (x *examiner) command(ctx context.Context, name, line string) error {
 	return nil
 }
 
-// test runs the tests, which must pass, or must compile and fail.
-func (x *examiner) test(ctx context.Context, want workflow.Check) error {
-	line := x.policy.Config.Verify.Test
-	if line == "" {
+// tests runs the test commands. All must pass or, if a failure is wanted, one must
+// compile and fail.
+func (x *examiner) tests(ctx context.Context, want workflow.Check) error {
+	checks := x.policy.Config.Verify.Test
+	if len(checks) == 0 {
 		x.note(receipt.Check{Name: string(want), Summary: "no test command is set: a person must add verify.test to " + config.File})
 		return nil
 	}
+	if want != workflow.Test && len(checks.For(x.changed)) == 0 {
+		x.note(receipt.Check{Name: string(want), Summary: "the change touches the paths of no test command; a test must fail"})
+		return nil
+	}
+	first := len(x.Checks)
+	for name, line := range x.applicable(string(want), checks) {
+		if err := x.test(ctx, want, name, line); err != nil {
+			return err
+		}
+	}
+	results := x.Checks[first:]
+	if want == workflow.Test || !slices.ContainsFunc(results, func(c receipt.Check) bool { return c.Passed && !c.NotRun }) {
+		return nil
+	}
+	for i, c := range results {
+		if c.Outcome == string(testrun.Passed) {
+			results[i].Passed, results[i].Summary = true, "its tests pass, and another command has the failing one"
+		}
+	}
+	return nil
+}
+
+// test runs one test command.
+func (x *examiner) test(ctx context.Context, want workflow.Check, name, line string) error {
 	run, err := runCheck(ctx, x.site, line)
 	if err != nil {
 		return err
@@ -175,7 +200,7 @@ func (x *examiner) test(ctx context.Context, want workflow.Check) error {
 			}
 		}
 	}
-	c := run.check(string(want), passed, summary, found)
+	c := run.check(name, passed, summary, found)
 	c.Outcome = string(report.Outcome)
 	x.add(c)
 	return nil

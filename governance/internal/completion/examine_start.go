@@ -33,7 +33,8 @@ func (s *Service) startTests() state.Table[startTests] {
 // once, and only when it is needed, so that selecting an intent stays quick.
 func (x *examiner) testsAtStart(ctx context.Context, lines ...string) (startTests, error) {
 	verify := x.policy.Config.Verify
-	key := strings.Join(append([]string{string(x.base.Tree), verify.Build}, lines...), "\x00")
+	builds := verify.Build.For(x.changed).Commands()
+	key := strings.Join(slices.Concat([]string{string(x.base.Tree)}, builds, lines), "\x00")
 	known, _, err := x.s.startTests().Get(x.in.ID)
 	if err != nil || known.Key == key {
 		return known, err
@@ -52,8 +53,8 @@ func (x *examiner) testsAtStart(ctx context.Context, lines ...string) (startTest
 		return startTests{}, err
 	}
 	site.Workspace.StateDir = filepath.Join(dir, ".state")
-	if strings.TrimSpace(verify.Build) != "" { // the tests may need its output
-		if _, err := runCheck(ctx, site, verify.Build); err != nil {
+	for _, build := range builds { // the tests may need its output
+		if _, err := runCheck(ctx, site, build); err != nil {
 			return startTests{}, err
 		}
 	}
@@ -68,7 +69,7 @@ func (x *examiner) testsAtStart(ctx context.Context, lines ...string) (startTest
 		start.Failed = append(start.Failed, namesOf(report.Tests, testrun.Fail)...)
 		incomplete := run.TimedOut || report.Outcome != testrun.Passed && report.Outcome != testrun.Failed
 		// Only the test command is expected to run every test in the source.
-		if line == verify.Test && incomplete {
+		if len(verify.Test) == 1 && line == verify.Test[0].Run && incomplete {
 			tests, err := weakening.ListTests(ctx, os.DirFS(root))
 			if err != nil {
 				return startTests{}, err

@@ -20,7 +20,7 @@ func (x *examiner) findWeakened(ctx context.Context, plan *workflow.Phase, red s
 		return nil
 	}
 	verify := x.policy.Config.Verify
-	commands := append([]string{verify.Build, verify.Test, verify.Lint}, plan.Run...)
+	commands := slices.Concat(verify.Build.Commands(), verify.Test.Commands(), verify.Lint.Commands(), plan.Run)
 	for _, c := range x.in.Criteria {
 		commands = append(commands, c.Run)
 	}
@@ -50,8 +50,9 @@ func (x *examiner) findWeakened(ctx context.Context, plan *workflow.Phase, red s
 // command's or, where there is none, those of the other checks.
 func (x *examiner) findFewerRun(ctx context.Context, changes weakening.Result) error {
 	lines := slices.Sorted(maps.Keys(x.ran))
-	if test := x.policy.Config.Verify.Test; slices.Contains(lines, test) {
-		lines = []string{test}
+	notRun := func(line string) bool { return !slices.Contains(lines, line) }
+	if tests := slices.DeleteFunc(x.policy.Config.Verify.Test.Commands(), notRun); len(tests) > 0 {
+		lines = tests
 	}
 	if len(lines) == 0 || x.base.Tree == x.now {
 		return nil

@@ -42,7 +42,9 @@ func (e *Examination) summary() string {
 	}
 	var names []string
 	for _, c := range e.Checks {
-		names = append(names, c.Name)
+		if !c.NotRun {
+			names = append(names, c.Name)
+		}
 	}
 	return words.Line(strings.Join(names, ", "), 200) + " passed"
 }

@@ -124,7 +124,7 @@ func (s *Service) SaveVerify(d *Discovery) error {
 		block = strings.ReplaceAll(block, "\n", "\r\n")
 	}
 	text := slices.Concat(old, []byte(block))
-	if c, err := config.Parse(text); err != nil || c.Verify == (config.Verify{}) {
+	if c, err := config.Parse(text); err != nil || len(c.Verify.All()) == 0 {
 		return fault.InFile(config.File, 0, "verify cannot be added to it as it is laid out").Then("Add this by hand:\n%s", block)
 	}
 	return s.setup.Save(config.File, text, &d.Written)

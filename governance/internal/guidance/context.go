@@ -143,11 +143,12 @@ func nonEmpty(texts ...string) []string {
 }
 
 func verifyCommands(p *gate.Policy) (lines []string) {
-	v := p.Config.Verify
-	for _, c := range [][2]string{{"build", v.Build}, {"test", v.Test}, {"lint", v.Lint}} {
-		if c[1] != "" {
-			lines = append(lines, c[0]+": "+c[1])
+	for _, c := range p.Config.Verify.All() {
+		line := c.Kind + ": " + c.Run
+		if len(c.Paths) > 0 {
+			line += " (for changes in " + strings.Join(c.Paths, ", ") + ")"
 		}
+		lines = append(lines, line)
 	}
 	return lines
 }

@@ -71,6 +71,7 @@ type Check struct {
 	Failures []Failure `json:"failures,omitempty"`
 	Output   string    `json:"output,omitempty"` // the end of the output, if no failure could be identified
 
+	NotRun      bool   `json:"not_run,omitempty"`     // the change touched none of the check's paths
 	Enforcement string `json:"enforcement,omitempty"` // "sandbox", or "audit" if the command ran unsandboxed
 }
 
@@ -105,7 +106,9 @@ func (f Failure) String() string {
 // Headline returns the check's name, result and summary on one line.
 func (c Check) Headline() string {
 	result := "FAILED"
-	if c.Passed {
+	if c.NotRun {
+		result = "not run"
+	} else if c.Passed {
 		result = "passed"
 	}
 	return fmt.Sprintf("%s %s: %s", c.Name, result, c.Summary)

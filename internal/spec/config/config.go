@@ -88,6 +88,9 @@ func Parse(data []byte) (*Config, error) {
 	if c.Approvals.Expire <= 0 {
 		return nil, fault.InFile(File, lineOf(node, "approvals"), "approvals.expire must be a positive duration")
 	}
+	if err := c.checkVerify(node); err != nil {
+		return nil, err
+	}
 	if err := c.checkAgents(node); err != nil {
 		return nil, err
 	}

@@ -15,17 +15,20 @@ func TestDefaultsStayWhereTheFileIsSilent(t *testing.T) {
 
 func TestFaultsNameTheirLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"mode: enforce\nautonmy: cautious\n": `:2: unknown key "autonmy"; did you mean "autonomy"?`,
-		"verify:\n  tests: go test\n":        `:2: unknown key "tests"; did you mean "test"?`,
-		"```yaml\nmode: enforce\n```\n":      ":1: is a Markdown code fence",
-		"secrets:\n  -\u00A0vault.txt\n":     ":2: has a no-break space",
-		"mode:\u00A0observe\n":               ":1: has a no-break space",
-		"autonomy: total\n":                  "must be one of: supervised, cautious, autonomous",
-		"verify: go test\n":                  "verify must hold key: value pairs",
-		"verify: {test: [go, test]}\n":       "test must be text",
-		"approvals: {expire: soon}\n":        "a duration such as",
-		"approvals: {expire: -1h}\n":         "a positive duration",
-		"version: 9\nfuture: true\n":         "format version 9",
+		"mode: enforce\nautonmy: cautious\n":         `:2: unknown key "autonmy"; did you mean "autonomy"?`,
+		"verify:\n  tests: go test\n":                `:2: unknown key "tests"; did you mean "test"?`,
+		"```yaml\nmode: enforce\n```\n":              ":1: is a Markdown code fence",
+		"secrets:\n  -\u00A0vault.txt\n":             ":2: has a no-break space",
+		"mode:\u00A0observe\n":                       ":1: has a no-break space",
+		"autonomy: total\n":                          "must be one of: supervised, cautious, autonomous",
+		"verify: go test\n":                          "verify must hold key: value pairs",
+		"verify: {test: [[go, test]]}\n":             "test must be text",
+		"verify: {test: {paths: web}}\n":             "has paths, but no run",
+		"verify: {test: {run: a, paths: '!docs'}}\n": "match no file",
+		"verify: {test: [{run: a, path: web}]}\n":    `did you mean "paths"?`,
+		"approvals: {expire: soon}\n":                "a duration such as",
+		"approvals: {expire: -1h}\n":                 "a positive duration",
+		"version: 9\nfuture: true\n":                 "format version 9",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: want %q, got %v", text, want, err)

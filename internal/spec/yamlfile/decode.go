@@ -20,7 +20,8 @@ import (
 //
 // It is strict: an unknown key is an error that suggests the nearest, and a
 // field tagged enum:"a,b" takes only those values, in any letter case. A single
-// value is read as a list of one.
+// value is read as a list of one, and text in place of a struct sets the field that is
+// tagged shorthand:"true".
 func Decode(name string, node *yaml.Node, into any) error {
 	return decoder{name}.value(node, reflect.ValueOf(into).Elem(), "the file", "")
 }
@@ -33,12 +34,15 @@ func (d decoder) value(node *yaml.Node, into reflect.Value, key, enum string) er
 		return nil
 	}
 	_, custom := into.Addr().Interface().(yaml.Unmarshaler)
+	short, hasShorthand := Shorthand(into.Type())
 	switch kind := into.Kind(); {
 	case custom || into.Type() == reflect.TypeFor[yaml.Node]():
 		return d.leaf(node, into, key)
 	case kind == reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
 		return d.value(node, into.Elem(), key, enum)
+	case hasShorthand && node.Kind != yaml.MappingNode:
+		return d.value(node, into.FieldByIndex(short.Index), key, "")
 	case (kind == reflect.Struct || kind == reflect.Map) && node.Kind != yaml.MappingNode:
 		if into.Type() == reflect.TypeFor[time.Time]() {
 			return d.leaf(node, into, key)
@@ -60,6 +64,18 @@ func (d decoder) value(node *yaml.Node, into reflect.Value, key, enum string) er
 		return nil
 	}
 	return d.leaf(node, into, key)
+}
+
+// Shorthand returns the field of a struct that may be written in place of the whole.
+func Shorthand(t reflect.Type) (reflect.StructField, bool) {
+	if t.Kind() == reflect.Struct {
+		for i := range t.NumField() {
+			if field := t.Field(i); field.Tag.Get("shorthand") != "" {
+				return field, true
+			}
+		}
+	}
+	return reflect.StructField{}, false
 }
 
 func (d decoder) leaf(node *yaml.Node, into reflect.Value, key string) error {
