@@ -20,6 +20,7 @@ import (
 // recorder is served by package change.
 type recorder interface {
 	Policy() (*Policy, error)
+	IntentOrDefault(id string) string
 	Site(p *Policy) transact.Site
 	Note(ctx context.Context, n Note) (id string, err error)
 	Refuse(ctx context.Context, cause Cause, err error) error

@@ -141,6 +141,8 @@ func (s *Session) Work(workspace string, cause Cause, changes bool) (*Work, erro
 		w.Intent = s.Pin.Intent
 	case !w.named && len(selected) > 0:
 		w.Intent, err = soleIntent(r, selected)
+	case changes:
+		w.Intent = r.IntentOrDefault(w.Intent)
 	}
 	if !changes {
 		return w, nil

@@ -51,12 +51,13 @@ The exit status is the command's own, or 1 if remit refuses it or its changes.`,
 			if explain {
 				return a.explainCommand(ctx, r, command)
 			}
+			cause.Intent = r.IntentOrDefault(cause.Intent)
 			return a.execute(ctx, r.Work(cause), command)
 		}),
 	})
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
-	flags.StringVar(&cause.Intent, "intent", "", "work under the intent `ID`; a command that only reads needs none")
+	flags.StringVar(&cause.Intent, "intent", "", "work under the intent `ID`; a command that changes no tracked file needs none")
 	flags.StringVar(&cause.Actor.Model, "model", "", "attribute the changes to the model `NAME`")
 	flags.StringVar(&cause.Actor.Client, "client", "cli", "record the client `NAME` as having asked")
 	flags.StringVar(&command.Dir, "cwd", "", "run in the folder `DIR`")

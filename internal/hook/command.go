@@ -48,6 +48,8 @@ func (c *call) judgeCommand(ctx context.Context, a action) (reply, error) {
 		return reply{}, err
 	case policyErr != nil && analysis.Risk == shell.ReadOnly:
 		return reply{}, nil // the agent must be able to read, to find what is wrong with the policy
+	case policyErr != nil && analysis.OnlyAborts():
+		return reply{person: "remit: " + policyErr.Error()}, nil // a merge may have left the policy so
 	case policyErr != nil:
 		return reply{}, c.refuse(ctx, policyErr)
 	}

@@ -215,7 +215,7 @@ func (c *call) judgeForTask(marker *task.Marker, files []governance.FileChange) 
 // cause says who is calling, and under which intent.
 func (c *call) cause(r *governance.Repo) (governance.Cause, error) {
 	conv, err := c.conversation(r)
-	return governance.Cause{Intent: conv.Intent, Tool: c.Tool, Actor: governance.Actor{
+	return governance.Cause{Intent: r.IntentOrDefault(conv.Intent), Tool: c.Tool, Actor: governance.Actor{
 		URL: "remit://conversations/" + c.id(), Client: c.client, Model: c.model(), Call: c.CallID,
 	}}, err
 }

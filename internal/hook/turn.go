@@ -3,6 +3,7 @@ package hook
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,9 @@ func (c *call) start() (reply, error) {
 	case closed == nil:
 		lines = append(lines,
 			fmt.Sprintf("This conversation works under %s; remit's select_active_intent tool gives its context. Open intents:", conv.Intent))
+	case slices.Contains(open, p.Config.DefaultIntent):
+		lines = append(lines, fmt.Sprintf("Make a small fix at once: it falls under %s. For anything larger, first call remit's select_active_intent tool, "+
+			"or propose_intent. Open intents:", p.Config.DefaultIntent))
 	case len(open) == 0:
 		lines = append(lines, "No intent is open. Before you change anything, call remit's propose_intent tool.")
 	default:

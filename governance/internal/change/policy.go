@@ -113,3 +113,31 @@ func (s *Store) ReadPolicy(id string) gate.ReadPolicy {
 	}
 	return gate.ReadPolicyOf(nil)
 }
+
+// IntentOrDefault returns the id if there is one, and else the config's default
+// intent, which may be "".
+func (s *Store) IntentOrDefault(id string) string {
+	if id != "" {
+		return id
+	}
+	p, err := s.ParsedPolicy()
+	if err != nil { // judging the change reports it
+		return ""
+	}
+	return p.Config.DefaultIntent
+}
+
+// PolicyWithoutIntents returns the policy as it would be if no intent were declared.
+// It lets an agent look around while a file of intents cannot be read.
+func (s *Store) PolicyWithoutIntents() (*gate.Policy, error) {
+	var sources gate.Sources
+	for i, name := range gate.PolicyFiles {
+		var err error
+		if name == intent.File {
+			continue
+		} else if sources.Fixed[i], err = yamlfile.Read(s.Path(name), name); err != nil {
+			return nil, err
+		}
+	}
+	return s.PolicyFrom(sources)
+}

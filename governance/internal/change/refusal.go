@@ -14,7 +14,7 @@ import (
 // do, where the others only show a mistake in its arguments.
 var recordedRefusals = []fault.Code{
 	fault.IntentRequired, fault.ScopeViolation, fault.ProtectedPath, fault.OutsideWorkspace,
-	fault.StaleFile, fault.PhaseViolation, fault.Config, fault.Forbidden,
+	fault.StaleFile, fault.PhaseViolation, fault.BudgetExceeded, fault.Config, fault.Forbidden,
 }
 
 // Refuse records a refusal, and returns it.

@@ -56,6 +56,7 @@ type run struct {
 	call      enforce.Call
 	warnings  []string
 	announced []string   // see [gate.Change]
+	syncsWith []string   // the names of the default branch, if the command only brings that in
 	started   bool       // its start is in the ledger
 	result    *Execution // set once the command has run
 }
@@ -72,6 +73,7 @@ func (s *Service) newRun(ctx context.Context, caller files.Caller, cmd Command) 
 	}
 	x := &run{s: s, Caller: caller, Command: cmd, policy: p, analysis: j.Analysis, call: s.CallOf(cmd)}
 	x.analysis.AllowRemoving(x.isScratch)
+	x.readHistory(ctx)
 	x.announced = s.removedBy(x.analysis)
 	return x, nil
 }
@@ -92,10 +94,17 @@ func (x *run) readOnly() bool { return x.analysis.Risk == shell.ReadOnly }
 // Execute judges a command, asks a person where that is called for, runs it, and
 // takes what it changed through the gate. A command that fails is no error.
 func (s *Service) Execute(ctx context.Context, caller files.Caller, cmd Command) (*Execution, error) {
+	if _, err := s.store.ParsedPolicy(); fault.Is(err, fault.Config) {
+		return s.despiteBrokenPolicy(ctx, caller, cmd, err)
+	}
 	x, err := s.newRun(ctx, caller, cmd)
 	if err != nil {
 		return nil, err
 	}
+	return x.execute(ctx)
+}
+
+func (x *run) execute(ctx context.Context) (_ *Execution, err error) {
 	if err = x.inSandbox(ctx); errors.Is(err, transact.ErrNoSandbox) {
 		err = x.withoutSandbox(ctx)
 	}
@@ -197,7 +206,7 @@ func (x *run) change(o transact.Outcome) gate.Change {
 		Cause: x.Cause, Files: fileChanges(o.Files), Payload: x.payload(), Command: x.analysis, Announced: x.announced,
 		Effects: gate.Effects{
 			GitFiles: fileChanges(o.Git), Unseen: fileChanges(x.s.unseen(o.Unseen)),
-			FromCommits: fileChanges(o.FromCommits), IgnoredUserFiles: o.IgnoredUserFiles,
+			FromCommits: fileChanges(o.FromCommits), IgnoredUserFiles: o.IgnoredUserFiles, Published: x.published(o.FromCommits),
 		},
 	}
 }

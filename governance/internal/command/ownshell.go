@@ -96,6 +96,7 @@ func (s *Service) AfterCommand(ctx context.Context, key string) (*Execution, err
 		x.analysis = &shell.Analysis{Risk: shell.Mutating}
 	}
 	x.announced = before.Announced
+	x.readHistory(ctx)
 	x.ran(sandbox.Result{}, transact.Unsandboxed)
 	var grant gate.Grant
 	if len(before.Asked) > 0 {

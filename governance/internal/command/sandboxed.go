@@ -67,7 +67,7 @@ func (x *run) sandboxPlan(ctx context.Context, asks bool) (gate.Plan, error) {
 	if !asks {
 		plan.Targets, plan.Emptied, plan.IgnoredUserFiles = nil, nil, nil
 	}
-	plan.Escape = nil
+	plan.Escape, plan.Sandboxed = nil, true
 	return plan, err
 }
 

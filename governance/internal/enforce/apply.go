@@ -105,7 +105,11 @@ func (s *Service) commitPermit(w *trace.Writer, permit *gate.Permit) (*Outcome, 
 	if err != nil {
 		return nil, err
 	}
-	return &Outcome{TraceID: record.ID, Class: record.MutationClass, Warnings: Waived(permit.Waived())}, nil
+	out := &Outcome{TraceID: record.ID, Class: record.MutationClass, Warnings: Waived(permit.Waived())}
+	if err := s.spend(permit.Policy(), permit.Change()); err != nil {
+		out.Warnings = append(out.Warnings, "The change was made, but could not be counted against the budget: "+err.Error())
+	}
+	return out, nil
 }
 
 // Waived words the refusals that observe mode let pass.

@@ -120,6 +120,9 @@ func (s *Service) LoadGate(p *gate.Policy, id string) (g gate.Gate, err error) {
 	if g.Halts, err = s.violations.Halts(); err != nil {
 		return g, err
 	}
+	if g.Spent, err = s.spending(p, id, nil); err != nil {
+		return g, err
+	}
 	g.Phase, err = s.completion.Phase(p.Intents.Find(id))
 	return g, err
 }
@@ -136,7 +139,7 @@ func (s *Service) Preview(ctx context.Context, p *gate.Policy, plan gate.Plan, c
 }
 
 func (s *Service) preview(p *gate.Policy, plan gate.Plan, consent gate.Consent) ([]*fault.Error, error) {
-	if !plan.NeedsIntent() {
+	if !plan.MayChange() {
 		return gate.Gate{Policy: p}.Preview(plan, consent)
 	}
 	g, err := s.LoadGate(p, plan.Intent)
@@ -198,7 +201,7 @@ func (s *Service) AcceptAll(p *gate.Policy, c gate.Change, consent *gate.Consent
 // shownOf returns the files that a person is shown when asked about a change.
 func shownOf(p *gate.Policy, c gate.Change) []gate.File {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Concat(p.RulesIn(c.FromCommits), c.Files, c.Unseen), func(f gate.File) bool {
+	return slices.DeleteFunc(slices.Concat(p.RulesIn(c.Effects), c.Files, c.Unseen), func(f gate.File) bool {
 		again := seen[f.Path]
 		seen[f.Path] = true
 		return again

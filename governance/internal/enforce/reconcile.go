@@ -33,7 +33,11 @@ func (s *Service) Reconcile(ctx context.Context, p *gate.Policy, c gate.Change, 
 	if c.Files, err = s.violations.WithoutRestored(c.Files); err != nil {
 		return done, err
 	}
-	g := s.withHistory(gate.Gate{Policy: p, Phase: phase}, c)
+	spent, err := s.spending(p, c.Intent, c.Files)
+	if err != nil {
+		return done, err
+	}
+	g := s.withHistory(gate.Gate{Policy: p, Phase: phase, Spent: spent}, c)
 	permit, disallowed := g.Reconcile(c, consent)
 	// A person who has approved a command such as `git reset --hard` has agreed
 	// that files go back to what is committed, though its text names none.
@@ -101,6 +105,8 @@ func describeBreaches(id string, found []violation.Breach) *fault.Error {
 		refusal = gate.ScopeViolation(id, paths)
 	case fault.ApprovalRequired: // that code would promise a request to wait for, and there is none
 		refusal = fault.New(fault.Forbidden, "%s changed without the approval that it needs (%s).", words.List(paths), reasonsOf(found))
+	case fault.BudgetExceeded:
+		refusal = fault.New(first.Code, "%s Call propose_intent for work of this size.", first.Reason)
 	default:
 		refusal = fault.New(first.Code, "%s changed while the command ran, which the intent does not allow. %s", words.List(paths), first.Reason)
 	}

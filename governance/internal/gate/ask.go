@@ -24,9 +24,7 @@ func (g Gate) concerns(c candidate) []concern {
 		return all
 	}
 	p := g.Policy
-	if c.entry == previewing && c.command != nil {
-		add(wholeChange, p.ReasonsToAsk(c.command)...)
-	}
+	add(wholeChange, g.textReasons(c)...)
 	add(wholeChange, g.supervision(c)...)
 	unsettled := func(test func(path string) bool) []string {
 		return c.pathsWhere(func(it item) bool { return test(it.Path) && !g.Settled[it.Path] })
@@ -37,15 +35,30 @@ func (g Gate) concerns(c candidate) []concern {
 		if c.command == nil || !slices.ContainsFunc(c.command.Steps, func(s shell.Step) bool { return s.Risk == shell.Destructive }) {
 			add(ignoredUserFile, c.ignoredUserFiles...)
 		}
-		if len(c.fromCommits) > 0 && (c.command == nil || !c.command.History) {
+		if len(c.effects.FromCommits) > 0 && (c.command == nil || !c.command.History) {
 			add(fromCommits, "it brings content from existing commits")
 		}
 		// What git ignores is neither governed nor recorded when a command writes it.
 		add(ignoreRules, unsettled(func(file string) bool { return strings.EqualFold(path.Base(file), ".gitignore") })...)
 	}
 	add(requireApproval, unsettled(func(file string) bool { return p.Ignore.Asks(c.intent, file) > 0 })...)
-	add(otherRules, Paths(p.RulesIn(c.fromCommits))...)
+	add(otherRules, Paths(p.RulesIn(c.effects))...)
 	return all
+}
+
+// textReasons returns why a command is asked about for its text, if now is the time.
+// In the sandbox, one that only takes content from commits is asked about once it
+// has run, so that one question also covers the rules that it brought.
+func (g Gate) textReasons(c candidate) []string {
+	if c.command == nil || c.entry == reconciling {
+		return nil
+	}
+	reasons := g.Policy.ReasonsToAsk(c.command)
+	canWait := len(reasons) > 0 && len(g.Policy.ReasonsToAsk(c.command.IgnoringHistory())) == 0
+	if c.entry == admitting && !canWait || c.entry == previewing && canWait && c.sandboxed {
+		return nil
+	}
+	return reasons
 }
 
 // supervision returns the reason to ask that supervised autonomy gives every change.

@@ -15,12 +15,16 @@ type candidate struct {
 	within           intent.Scope
 	items            []item
 	ignoredUserFiles []string
-	fromCommits      []File
-	review           []string
-	command          *shell.Analysis
-	announced        []string
-	inTask           bool
-	entry            entry
+	files            []File // those of the working tree, where their contents are known
+	effects          Effects
+	sandboxed        bool
+	// needsIntent is false for a command that is not expected to change a governed file.
+	needsIntent bool
+	review      []string
+	command     *shell.Analysis
+	announced   []string
+	inTask      bool
+	entry       entry
 }
 
 // entry is the method of the gate that is judging a candidate.
@@ -59,7 +63,7 @@ func (it item) committedOnly() bool {
 }
 
 func (g Gate) readPlan(plan Plan) candidate {
-	c := candidate{intent: plan.Intent, ignoredUserFiles: plan.IgnoredUserFiles, command: plan.Command, announced: plan.Announced, entry: previewing}
+	c := candidate{intent: plan.Intent, ignoredUserFiles: plan.IgnoredUserFiles, command: plan.Command, announced: plan.Announced, entry: previewing, sandboxed: plan.Sandboxed}
 	itemOf := func(t Target) item { return item{File: File{Path: t.Path}, unknown: true, deleted: t.Deleted} }
 	for _, t := range plan.Targets {
 		c.items = append(c.items, itemOf(t))
@@ -71,7 +75,7 @@ func (g Gate) readPlan(plan Plan) candidate {
 		for _, t := range folder {
 			it := itemOf(t)
 			all = append(all, it)
-			if _, err := g.refuse(candidate{intent: c.intent, items: []item{it}}); err == nil {
+			if _, err := g.refuse(candidate{intent: c.intent, items: []item{it}, needsIntent: true}); err == nil {
 				allowed = append(allowed, it)
 			}
 		}
@@ -80,13 +84,20 @@ func (g Gate) readPlan(plan Plan) candidate {
 		}
 		c.items = append(c.items, allowed...)
 	}
+	// Outside the sandbox a change could not be taken back, so only the commands
+	// that are known to leave the files alone may run with no intent.
+	c.needsIntent = plan.Command == nil || len(c.items) > 0
+	if _, closed := g.Policy.Open(c.intent); closed != nil && !c.needsIntent && !plan.Sandboxed {
+		verify := g.Policy.Config.Verify
+		c.needsIntent = !plan.Command.OnlyDelivers(slices.Concat(verify.Build, verify.Test, verify.Lint).Commands())
+	}
 	return c
 }
 
 func readChange(change Change) candidate {
 	c := candidate{
 		intent: change.Intent, within: change.Within, review: change.Review, command: change.Command,
-		ignoredUserFiles: change.IgnoredUserFiles, fromCommits: change.FromCommits,
+		ignoredUserFiles: change.IgnoredUserFiles, files: change.Files, effects: change.Effects,
 		announced: change.Announced, inTask: change.Actor.Task != "", entry: admitting,
 	}
 	for _, f := range change.GitFiles {
@@ -99,6 +110,7 @@ func readChange(change Change) candidate {
 	for _, f := range change.Unseen {
 		c.items = append(c.items, item{File: f, place: unseen})
 	}
+	c.needsIntent = change.Command == nil || len(c.items) > 0
 	return c
 }
 

@@ -65,6 +65,9 @@ type Effects struct {
 	Unseen           []File   // content that only a new commit holds, and folders' modes
 	FromCommits      []File   // files whose content git took from existing commits
 	IgnoredUserFiles []string // git-ignored files that no build would make again
+	// Published holds the default branch's versions of the protected files among
+	// FromCommits, if the command only brought that branch in.
+	Published []File
 }
 
 // Empty reports whether the change holds nothing for the gate to judge.
@@ -84,6 +87,8 @@ type Plan struct {
 	// Command is the command line that will make the change, if one will.
 	Command   *shell.Analysis
 	Announced []string // as in [Change]
+	// Sandboxed is set if all that the command changes will be held back for [Gate.Admit].
+	Sandboxed bool
 	// OwnShell is set if the agent's client runs the command, and not remit.
 	OwnShell bool
 	// Escape is the refusal of a write that the command makes outside the workspace.
@@ -96,8 +101,8 @@ type Target struct {
 	Deleted bool // it will be deleted, and not moved
 }
 
-// NeedsIntent is false for a command that only reads.
-func (p *Plan) NeedsIntent() bool { return p.Command == nil || p.Command.Risk != shell.ReadOnly }
+// MayChange is false for a command that only reads.
+func (p *Plan) MayChange() bool { return p.Command == nil || p.Command.Risk != shell.ReadOnly }
 
 // Paths lists the paths of some files.
 func Paths(files []File) []string {

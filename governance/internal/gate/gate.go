@@ -33,6 +33,8 @@ type Gate struct {
 	// Settled holds the files whose new content needs no second approval: the
 	// ledger already has it, or a person has agreed to go back to what is committed.
 	Settled map[string]bool
+	// Spent is what the intent has changed since the last commit, if it has a budget.
+	Spent Spending
 }
 
 // Preview judges what is known of a change beforehand. The error is a refusal
@@ -49,7 +51,7 @@ func (g Gate) Preview(plan Plan, consent Consent) (waived []*fault.Error, err er
 	if forbidden != nil && !g.observing() {
 		return nil, forbidden
 	}
-	if plan.NeedsIntent() {
+	if plan.MayChange() {
 		if _, err := g.refuse(c); err != nil {
 			return nil, err
 		}
@@ -106,7 +108,7 @@ func (g Gate) Reconcile(change Change, consent Consent) (*Permit, []Disallowed) 
 	var allowed []File
 	for _, it := range whole.items {
 		one := whole
-		one.items = []item{it}
+		one.items, one.files = []item{it}, nil // the budget is judged below, for the files that pass
 		found := Disallowed{File: it.File, Committed: it.committedOnly()}
 		if _, err := g.refuse(one); err != nil {
 			found.Code, found.Reason = fault.From(err).Code, err.Error()
@@ -119,7 +121,7 @@ func (g Gate) Reconcile(change Change, consent Consent) (*Permit, []Disallowed) 
 			allowed = append(allowed, it.File)
 		}
 	}
-	for _, f := range g.Policy.RulesIn(change.FromCommits) {
+	for _, f := range g.Policy.RulesIn(change.Effects) {
 		disallowed = append(disallowed, Disallowed{File: f, Code: fault.ProtectedPath})
 	}
 	if len(allowed) == 0 {
@@ -127,9 +129,12 @@ func (g Gate) Reconcile(change Change, consent Consent) (*Permit, []Disallowed) 
 	}
 
 	kept := Change{Cause: change.Cause, Class: change.Class, Payload: change.Payload, Files: withoutHalfMoves(allowed)}
-	var waived []*fault.Error
-	if g.observing() {
-		waived, _ = g.refuse(readChange(kept)) // each of its files has just passed
+	waived, err := g.refuse(readChange(kept))
+	if err != nil { // each file has passed, so together they are over the budget
+		for _, f := range allowed {
+			disallowed = append(disallowed, Disallowed{File: f, Code: fault.From(err).Code, Reason: err.Error()})
+		}
+		return nil, disallowed
 	}
 	permit := g.permit(kept, consent, waived)
 	permit.onDisk = true

@@ -60,7 +60,11 @@ func (p *Policy) Sources() Sources { return p.sources }
 
 // Warnings lists what people wrote that remit does not act on.
 func (p *Policy) Warnings() []string {
-	return append(append([]string{}, p.Intents.Warnings...), p.Ignore.Warnings...)
+	warnings := append(append([]string{}, p.Intents.Warnings...), p.Ignore.Warnings...)
+	if id := p.Config.DefaultIntent; id != "" && !slices.Contains(p.OpenIDs(), id) {
+		warnings = append(warnings, fmt.Sprintf("%s: default_intent names %s, which is not an open intent", config.File, id))
+	}
+	return warnings
 }
 
 // Closed says why no work may be done under an intent, or "" if it is open.
@@ -102,7 +106,11 @@ func (p *Policy) Open(id string) (*intent.Intent, error) {
 	case in == nil:
 		return nil, p.IntentRequired(fmt.Sprintf("%.100s is not declared.", id))
 	case p.Closed(in) != "":
-		return nil, p.IntentRequired(fmt.Sprintf("%s %s.", id, p.Closed(in)))
+		refusal := p.IntentRequired(fmt.Sprintf("%s %s.", id, p.Closed(in)))
+		if in.Status == intent.Completed {
+			refusal = refusal.Then("For fixes to its work before that is merged, select_active_intent takes %s up again. For other work: %s", id, refusal.Next)
+		}
+		return nil, refusal
 	}
 	return in, nil
 }

@@ -60,7 +60,7 @@ func TestAnotherBranchsIntentsCountOnlyIfTheyAllowMore(t *testing.T) {
 		`[{id: NONE, scope: "**"}]`:                     true,
 		`[`:                                             true,
 	} {
-		if got := p.RulesIn([]File{{Path: intent.File, After: text(intents)}}); (len(got) > 0) != looser {
+		if got := p.RulesIn(Effects{FromCommits: []File{{Path: intent.File, After: text(intents)}}}); (len(got) > 0) != looser {
 			t.Errorf("%s: %v", intents, got)
 		}
 	}
@@ -92,5 +92,25 @@ func TestWhatMayBeRead(t *testing.T) {
 	}
 	if !p.Secret("a/ID_RSA") {
 		t.Error("a private key is no secrets file")
+	}
+}
+
+func TestTheDefaultBranchsRulesAreTheTeamsOwn(t *testing.T) {
+	p := gateOf(t, "").Policy
+	published := []File{{Path: intent.File, After: text(`[{id: THEIRS, scope: [a]}]`)}, {Path: ".mcp.json", After: text("{}")}}
+	for _, each := range []struct {
+		file   File
+		looser bool
+	}{
+		{File{Path: intent.File, After: text(`[{id: ALL, scope: "**"}, {id: THEIRS, scope: [a]}]`)}, false},
+		{File{Path: intent.File, After: text(`[{id: THEIRS, scope: [a, b]}]`)}, true},
+		{File{Path: intent.Dir + "/NEW.yaml", After: text(`scope: [a]`)}, true},
+		{File{Path: ".mcp.json", After: text("{}")}, false},
+		{File{Path: ".mcp.json", After: text("{ }")}, true},
+		{File{Path: ".mcp.json"}, true},
+	} {
+		if got := p.RulesIn(Effects{FromCommits: []File{each.file}, Published: published}); (len(got) > 0) != each.looser {
+			t.Errorf("%s with %q: %v", each.file.Path, each.file.After.Bytes(), got)
+		}
 	}
 }

@@ -72,32 +72,44 @@ func (p *Policy) WithLinks(targets []string) *Policy {
 
 // RulesIn returns those of the files that git took from existing commits that
 // could give an agent more authority, since another branch may have looser rules.
-func (p *Policy) RulesIn(fromCommits []File) []File {
-	return slices.DeleteFunc(slices.Clone(fromCommits), func(f File) bool {
+// What the default branch has is the team's own, and does not count.
+func (p *Policy) RulesIn(e Effects) []File {
+	return slices.DeleteFunc(slices.Clone(e.FromCommits), func(f File) bool {
+		published := slices.DeleteFunc(slices.Clone(e.Published), func(other File) bool { return other.Path != f.Path })
 		switch {
 		case !p.Protected(f.Path), f.Path == trace.LedgerFile, strings.HasPrefix(f.Path, trace.SharedDir+"/"):
 			return true
 		case intent.IsFile(f.Path):
-			return p.opensNothing(f)
+			return p.opensNothing(f, published)
+		case slices.ContainsFunc(published, func(other File) bool { return other.After.Same(f.After) }):
+			return true
 		}
 		return f.Path == lesson.File || f.Path == workspace.Orchestration+"/codebase_profile.yaml"
 	})
 }
 
-// opensNothing reports whether each open intent in a version of a file of intents
-// is open now, on the same terms.
-func (p *Policy) opensNothing(f File) bool {
-	set, err := intent.ParseFiles(intent.Files{f.Path: f.After.Bytes()})
+// opensNothing reports whether each open intent in a file's new content is open
+// on the same terms now, or in a published version of that file.
+func (p *Policy) opensNothing(f File, published []File) bool {
+	parse := func(f File) (*intent.Set, error) { return intent.ParseFiles(intent.Files{f.Path: f.After.Bytes()}) }
+	known := []*intent.Set{p.Intents}
+	for _, version := range published {
+		if set, err := parse(version); err == nil {
+			known = append(known, set)
+		}
+	}
+	set, err := parse(f)
 	return err == nil && !slices.ContainsFunc(set.Intents, func(in *intent.Intent) bool {
-		if in.Closed() != "" {
-			return false
-		}
-		now := p.Intents.Find(in.ID)
-		if now == nil || now.Closed() != "" {
-			return true
-		}
-		terms := *in
-		terms.Status, terms.Declared = now.Status, now.Declared
-		return !reflect.DeepEqual(&terms, now)
+		return in.Closed() == "" && !slices.ContainsFunc(known, func(set *intent.Set) bool { return sameTerms(in, set.Find(in.ID)) })
 	})
+}
+
+// sameTerms reports whether another intent is open, and differs from one only in its status.
+func sameTerms(in, other *intent.Intent) bool {
+	if other == nil || other.Closed() != "" {
+		return false
+	}
+	terms := *in
+	terms.Status, terms.Declared = other.Status, other.Declared
+	return reflect.DeepEqual(&terms, other)
 }

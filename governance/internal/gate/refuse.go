@@ -13,15 +13,15 @@ import (
 // them all, except those that keep an agent from rewriting the policy.
 func (g Gate) refuse(c candidate) (waived []*fault.Error, err error) {
 	p, paths := g.Policy, c.paths()
-	var closed, outOfScope *fault.Error
-	if in, err := p.Open(c.intent); err != nil {
+	var closed, outOfScope, overBudget *fault.Error
+	if in, err := p.Open(c.intent); err == nil {
+		outOfScope, overBudget = checkScope(in, c.within, paths), g.checkBudget(in, c)
+	} else if c.needsIntent {
 		closed = fault.From(err)
-	} else {
-		outOfScope = checkScope(in, c.within, paths)
 	}
 	protected, halted := p.checkProtected(paths), g.checkHalts()
 
-	refusals := present(closed, protected, p.checkIgnore(c.intent, paths), outOfScope, halted, g.Phase.check(c))
+	refusals := present(closed, protected, p.checkIgnore(c.intent, paths), outOfScope, halted, g.Phase.check(c), overBudget)
 	if g.observing() {
 		waived, refusals = refusals, present(halted, protected)
 	}
@@ -105,7 +105,7 @@ func (g Gate) forbidden(command *shell.Analysis) *fault.Error {
 // sandboxRequired refuses to let an agent's own shell change anything where the
 // policy requires the sandbox.
 func (g Gate) sandboxRequired(plan Plan) *fault.Error {
-	if !plan.OwnShell || !plan.NeedsIntent() || g.Policy.Config.Sandbox.Mode != "required" {
+	if !plan.OwnShell || !plan.MayChange() || g.Policy.Config.Sandbox.Mode != "required" {
 		return nil
 	}
 	return fault.New(fault.Forbidden, "sandbox.mode is required, and this shell is not in the sandbox").Then("Run the command with execute_command.")

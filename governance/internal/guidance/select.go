@@ -47,6 +47,9 @@ type Connection struct {
 // Select starts an intent if it was pending, and gathers what an agent needs to
 // know for it. The connection is nil at a door that has none.
 func (s *Service) Select(ctx context.Context, cause gate.Cause, conn *Connection) (*Selection, error) {
+	if err := s.completion.TakeUp(ctx, cause); err != nil {
+		return nil, err
+	}
 	p, in, err := s.intents.Open(ctx, cause)
 	if err != nil {
 		return nil, err

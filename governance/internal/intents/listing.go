@@ -4,7 +4,9 @@ import "remit/internal/spec/intent"
 
 // Listing is the declared intents at a glance.
 type Listing struct {
-	Intents  []Listed `json:"intents"`
+	Intents []Listed `json:"intents"`
+	// Default is the intent under which a change is made if none is selected.
+	Default  string   `json:"default_intent,omitempty"`
 	Warnings []string `json:"warnings"`
 }
 
@@ -26,7 +28,7 @@ func (s *Service) ListIntents() (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	listing := Listing{Intents: []Listed{}, Warnings: p.Warnings()}
+	listing := Listing{Intents: []Listed{}, Default: p.Config.DefaultIntent, Warnings: p.Warnings()}
 	for _, in := range p.Intents.Intents {
 		why := p.Closed(in)
 		listing.Intents = append(listing.Intents, Listed{in.ID, in.Name, in.Status, in.Declared, in.OwnedScope, in.Forbidden, why == "", why})

@@ -118,3 +118,11 @@ func (s *Service) StartIfOpen(ctx context.Context, p *gate.Policy, cause gate.Ca
 	_, _, err := s.Open(ctx, cause)
 	return err
 }
+
+// StartAt gives an intent a commit for its start, unless it has one here already.
+func (s *Service) StartAt(id, revision string) error {
+	if revision == "" || s.starts().Has(id) {
+		return nil
+	}
+	return s.starts().Put(id, Start{Time: time.Now().UTC(), Point: snapshot.Point{Revision: revision}})
+}

@@ -76,7 +76,7 @@ func (s Step) decide(autonomy string, rules Rules) Decision {
 	if i := slices.IndexFunc(rules.Allow, s.allowedBy); i >= 0 {
 		return Decision{Allow, fmt.Sprintf("`%s` matches the allow rule %q.", s.Text, rules.Allow[i])}
 	}
-	asks := s.Risk >= Destructive || s.History
+	asks := s.Risk >= Destructive || s.History && !s.routine
 	switch autonomy {
 	case "supervised":
 		asks = s.Risk >= Mutating

@@ -172,6 +172,12 @@ func (c *comparison) judgeEdit(e git.Difference, parent string, sources []*sourc
 	if holds(tree.Before) {
 		return nil
 	}
+	// One command may commit what the working tree held, and then rebase that commit.
+	if base, err := c.Stored(c.Before.head(), e.Path); err != nil {
+		return err
+	} else if !same(base, f.Before) && !same(base, tree.Before) && couldBeMerge(f.After, base, tree.Before, f.Before) {
+		return nil
+	}
 	c.authored[e.Path] = true
 	if !changed || !holds(tree.After) {
 		c.Committed = append(c.Committed, f)
