@@ -101,7 +101,8 @@ func (s Site) Snapshot(ctx context.Context) (*Snapshot, error) {
 		uncommitted := dirty[p] && !ignored[p]
 		gitSetting := strings.HasPrefix(p, ".git/") || path.Base(p) == ".gitignore"
 		wanted := uncommitted || gitSetting || snap.ignores(p) && s.guarded(p)
-		if wanted && !info.IsDir() && !IsLedger(p) {
+		// Uncommitted records are saved, since git rewrites their files in a rebase. The whole ledger is too large.
+		if wanted && !info.IsDir() && (uncommitted || !IsLedger(p)) {
 			if err := s.save(p, info); err == nil {
 				snap.Saved[p] = true
 			} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
