@@ -36,6 +36,11 @@ type Finding struct {
 	After  string `json:"after,omitempty"`
 }
 
+// Rewritten reports whether the finding says only that a test was rewritten or removed. Running things can clear such a
+// finding: the old tests must pass on the new code, and the new tests must catch what they did. Every other finding
+// needs a person.
+func (f Finding) Rewritten() bool { return f.Kind == Changed || f.Kind == Removed || f.Kind == Emptied }
+
 // String describes the finding to the person who must judge it.
 func (f Finding) String() string {
 	text := f.What
