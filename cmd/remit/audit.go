@@ -23,7 +23,7 @@ func auditCommand(a *app) *cobra.Command {
 		Short: "Show a range's changes by intent, and fail if any bypassed remit",
 		Long: `List the changed lines by intent, and those with no record. Fail on a committed record that
 was altered or removed, a record outside its intent's scope, a standing violation, or an
-intent that became COMPLETED without a receipt for what was committed.
+intent that became COMPLETED without a receipt for its change as it was committed.
 
 RANGE is BASE, BASE..HEAD or BASE...HEAD: the changes in HEAD since it diverged from BASE. With
 none, it is all changes in this checkout since it diverged from the default branch, committed or not.`,
@@ -66,10 +66,12 @@ none, it is all changes in this checkout since it diverged from the default bran
 	flags := cmd.Flags()
 	flags.BoolVar(&o.Staged, "staged", false, "audit what the next commit would hold")
 	flags.BoolVar(&o.RequireTrace, "require-trace", false, "fail on changes outside .orchestration/ that have no record")
+	flags.BoolVar(&o.RequireReceipt, "require-receipt", false, "fail on an agent's change that no receipt covers")
 	flags.BoolVar(&markdown, "markdown", false, "print Markdown, for a pull request")
 	flags.BoolVar(&stage, "stage-records", false, "stage the files under .orchestration/trace/, then audit as --staged does")
 	flags.BoolVar(&install, "install-hook", false, "write a pre-commit hook that stages the records and audits each commit")
 	flags.BoolVar(&remove, "remove-hook", false, "remove that hook")
+	cmd.MarkFlagsMutuallyExclusive("install-hook", "require-receipt") // The hook would refuse every commit of unfinished work.
 	cmd.MarkFlagsMutuallyExclusive("json", "markdown", "install-hook", "remove-hook")
 	return cmd
 }

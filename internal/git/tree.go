@@ -78,6 +78,9 @@ func (r Runner) List(ctx context.Context, tree string) ([]TreeEntry, error) {
 	return parseTree(r.Listing(ctx, tree))
 }
 
+// ParseListing returns the entries of a [Runner.Listing].
+func ParseListing(listing []byte) ([]TreeEntry, error) { return parseTree(listing, nil) }
+
 // ListWithSizes is [Runner.List] with each file's size, which takes longer.
 func (r Runner) ListWithSizes(ctx context.Context, tree string) ([]TreeEntry, error) {
 	return parseTree(r.lsTree(ctx, "-r", "--long", "--end-of-options", tree))

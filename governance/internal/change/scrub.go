@@ -40,9 +40,9 @@ func (s *Store) masked(value any) any {
 		}
 	case map[string]any:
 		for key, member := range value {
-			// A receipt's scope decides which files it covers, so masking must not alter it.
+			// A receipt's scope and change decide which files it covers, so masking must not alter them.
 			// The record of a change keeps its scope unmasked too.
-			if key != "scope" {
+			if key != "scope" && key != "own_change" {
 				value[key] = s.masked(member)
 			}
 		}

@@ -183,9 +183,13 @@ const keepSnapshots = 90 * 24 * time.Hour
 
 // issueReceipt records the receipt, and only then marks the intent as completed.
 func (s *Service) issueReceipt(ctx context.Context, cause gate.Cause, x *examiner, rec *receipt.Receipt) error {
+	stored, err := x.withOwnChange(ctx, *rec)
+	if err != nil {
+		return err
+	}
 	record, err := s.store.NewRecord(change.Note{
 		Cause: cause, Event: trace.Verification, Action: receipt.Action, Shared: true,
-		Payload: gate.Payload{"passed": true, "summary": x.summary(), "receipt": rec},
+		Payload: gate.Payload{"passed": true, "summary": x.summary(), "receipt": stored},
 	})
 	if err != nil {
 		return err

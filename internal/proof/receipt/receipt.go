@@ -48,6 +48,7 @@ type Receipt struct {
 	Intent   string              `json:"intent_id"`
 	Summary  string              `json:"summary,omitempty"`
 	Content  Content             `json:"content"`
+	Change   *Change             `json:"own_change,omitempty"` // nil in a receipt of the first release
 	Checks   []Check             `json:"checks"`
 	Weakened []weakening.Finding `json:"weakened,omitempty"` // without the source text, because the ledger never stores source
 	SignOff  *SignOff            `json:"signed_off,omitempty"`

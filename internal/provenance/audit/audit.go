@@ -10,6 +10,7 @@ import (
 	"remit/internal/git"
 	"remit/internal/provenance/blame"
 	"remit/internal/spec/intent"
+	"remit/internal/text/textdiff"
 	"remit/trace"
 )
 
@@ -17,9 +18,10 @@ import (
 // everything that has changed since the branch left the default branch, committed or
 // not.
 type Options struct {
-	Range        string
-	Staged       bool
-	RequireTrace bool
+	Range          string
+	Staged         bool
+	RequireTrace   bool
+	RequireReceipt bool
 
 	// Protected reports whether a path is part of the policy.
 	Protected func(path string) bool
@@ -52,7 +54,7 @@ type Work struct {
 	Status intent.Status `json:"status,omitempty"`
 	Count
 	Files   []File   `json:"files"`
-	Receipt *Receipt `json:"receipt,omitempty"` // if it was completed within the range
+	Receipt *Receipt `json:"receipt,omitempty"` // the newest that the range bears out
 }
 
 // File is one file's share of a [Work].
@@ -63,11 +65,13 @@ type File struct {
 
 // Receipt summarises the checks that passed when an intent was completed.
 type Receipt struct {
-	ID       string   `json:"id"`
-	Current  bool     `json:"current"` // It matches the end of the range, not only an earlier commit.
-	Checks   []string `json:"checks"`  // Each check's command, or its name if it has none.
-	Weakened int      `json:"weakened,omitempty"`
-	SignedBy string   `json:"signed_off_by,omitempty"`
+	ID        string   `json:"id"`
+	Current   bool     `json:"current"`              // It matches the end of the range, not only an earlier commit.
+	Edited    bool     `json:"edited,omitempty"`     // The intent's own change was edited afterwards.
+	BaseMoved bool     `json:"base_moved,omitempty"` // The checks ran on another base than the range's.
+	Checks    []string `json:"checks"`               // Each check's command, or its name if it has none.
+	Weakened  int      `json:"weakened,omitempty"`
+	SignedBy  string   `json:"signed_off_by,omitempty"`
 }
 
 // Untraced holds the changes to one file that have no record. If it counts no lines,
@@ -91,6 +95,7 @@ const (
 	OutOfScope    = "out_of_scope"
 	Violation     = "standing_violation"
 	NoReceipt     = "no_receipt"
+	Uncovered     = "uncovered"
 	NoRecord      = "untraced"
 )
 
@@ -124,10 +129,11 @@ type auditor struct {
 
 	index           *blame.Index
 	before, after   *intent.Set
-	noIntentsBefore bool            // The base has no readable intents file.
-	newRecords      []*trace.Record // The records that the range adds, oldest first.
-	isNew           map[string]bool // The hashes of newRecords.
-	untracedPaths   map[string]bool // The paths with changes that have no record.
+	noIntentsBefore bool                       // The base has no readable intents file.
+	newRecords      []*trace.Record            // The records that the range adds, oldest first.
+	isNew           map[string]bool            // The hashes of newRecords.
+	untracedPaths   map[string]bool            // The paths with changes that have no record.
+	untracedHunks   map[string][]textdiff.Hunk // The hunks in which no line has a record, by path.
 }
 
 // Run audits a repository.
@@ -137,7 +143,7 @@ func Run(ctx context.Context, repo *git.Repo, o Options) (*Report, error) {
 		return nil, err
 	}
 	defer s.close()
-	a := &auditor{store: s, options: o, isNew: map[string]bool{}, untracedPaths: map[string]bool{}}
+	a := &auditor{store: s, options: o, isNew: map[string]bool{}, untracedPaths: map[string]bool{}, untracedHunks: map[string][]textdiff.Hunk{}}
 	if a.span, err = s.resolve(ctx, o); err != nil {
 		return nil, err
 	}
@@ -172,7 +178,7 @@ func (a *auditor) run(ctx context.Context) error {
 	if err := a.checkRecords(ctx, head, verifyAll); err != nil {
 		return err
 	}
-	if err := a.checkPolicy(changed); err != nil {
+	if err := a.checkPolicy(ctx, changed); err != nil {
 		return err
 	}
 	if err := a.countLines(ctx, head, changed); err != nil {
@@ -189,7 +195,7 @@ func (a *auditor) run(ctx context.Context) error {
 			a.fail(p)
 		}
 	}
-	return a.checkReceipts(ctx)
+	return a.checkReceipts(ctx, changed)
 }
 
 func (a *auditor) fail(p Problem) {

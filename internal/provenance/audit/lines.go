@@ -79,6 +79,7 @@ func (a *auditor) countFile(f *edited, removedLines map[fingerprint.Print]bool) 
 	}
 	untraced := Untraced{Path: f.Path, Ranges: []Lines{}}
 	for _, h := range f.hunks {
+		earlier := untraced.Added + untraced.Removed
 		for i := h.New; i < h.NewEnd; i++ {
 			if by := cmp.Or(added[i], whole); by != nil {
 				a.credit(by, f.Path, Count{Added: 1})
@@ -92,6 +93,9 @@ func (a *auditor) countFile(f *edited, removedLines map[fingerprint.Print]bool) 
 			} else {
 				untraced.Removed++
 			}
+		}
+		if untraced.Added+untraced.Removed-earlier == h.NewEnd-h.New+h.OldEnd-h.Old {
+			a.untracedHunks[f.Path] = append(a.untracedHunks[f.Path], h)
 		}
 	}
 	if f.hunks == nil && whole != nil {

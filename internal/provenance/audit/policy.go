@@ -2,6 +2,7 @@ package audit
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,23 +19,23 @@ import (
 
 // checkPolicy reads the intents at both ends of the range, and adds a notice for each
 // change to the intents, the contracts or the configuration.
-func (a *auditor) checkPolicy(changed []git.Difference) error {
-	old, err := a.objects.Read(a.base + ":" + intent.File)
+func (a *auditor) checkPolicy(ctx context.Context, changed []git.Difference) error {
+	old, err := a.intentFiles(ctx, a.base)
 	if err != nil {
 		return err
 	}
-	now, err := a.objects.Read(a.head + ":" + intent.File)
+	now, err := a.intentFiles(ctx, a.head)
 	if err != nil {
 		return err
 	}
-	if a.after, err = intent.Parse(now); err != nil {
+	if a.after, err = intent.ParseFiles(now); err != nil {
 		return err
 	}
-	a.before, err = intent.Parse(old)
+	a.before, err = intent.ParseFiles(old)
 	if err != nil { // A range that fixes a broken file must be able to pass.
 		a.before = &intent.Set{}
 	}
-	a.noIntentsBefore = old == nil || err != nil
+	a.noIntentsBefore = len(old) == 0 || err != nil
 	a.compareIntents()
 	for _, d := range changed {
 		kind := cmp.Or(a.policyKind(d.Path), a.policyKind(d.From))
@@ -64,7 +65,7 @@ func (a *auditor) checkPolicy(changed []git.Difference) error {
 // policyKind says which part of the policy a path is, if any.
 func (a *auditor) policyKind(path string) string {
 	switch {
-	case path == intent.File || path == lesson.File || path == workspace.Orchestration+"/codebase_profile.yaml" || !a.options.Protected(path):
+	case intent.IsFile(path) || path == lesson.File || path == workspace.Orchestration+"/codebase_profile.yaml" || !a.options.Protected(path):
 		return ""
 	case strings.HasPrefix(path, trace.SharedDir+"/") || strings.HasPrefix(path, workspace.Orchestration+"/schemas/"):
 		return ""

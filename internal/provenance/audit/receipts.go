@@ -6,45 +6,41 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/git"
 	"remit/internal/proof/receipt"
 	"remit/internal/spec/intent"
 	"remit/trace"
 )
 
-// A revision is one state of the files within the range, with its intents.
-type revision struct {
-	tree    string
-	intents *intent.Set // nil if the file could not be read there
-}
-
-// checkReceipts requires, for each intent that became COMPLETED, a receipt that
-// matches some commit in which it is COMPLETED. Later work on the same files does not
-// invalidate the receipt.
-func (a *auditor) checkReceipts(ctx context.Context) error {
-	revisions, err := a.listRevisions(ctx)
+// checkReceipts requires, for each intent that became COMPLETED, a receipt that holds
+// in some commit in which it is COMPLETED. Later work on the same files does not fail
+// that; [auditor.checkCoverage] is stricter.
+func (a *auditor) checkReceipts(ctx context.Context, changed []git.Difference) error {
+	h, err := a.openHistory(ctx)
 	if err != nil {
 		return err
 	}
-	completed := func(set *intent.Set, id string) bool {
-		in := set.Find(id)
-		return in != nil && in.Status == intent.Completed
-	}
 	for _, in := range a.after.Intents {
-		stayedCompleted := completed(a.before, in.ID) && !a.reopened(in.ID)
-		if in.Status != intent.Completed || stayedCompleted || a.completedBeforeRemit(in.ID) {
-			continue
+		stayedCompleted := isCompleted(a.before, in.ID) && !a.reopened(in.ID)
+		switch {
+		case in.Status == intent.Completed && !stayedCompleted && !a.completedBeforeRemit(in.ID):
+			err = a.requireReceipt(ctx, h, in.ID)
+		case in.Standing:
+			err = a.showStandingReceipt(ctx, h, in.ID)
 		}
-		var trees []string
-		for _, s := range revisions {
-			if s.intents != nil && completed(s.intents, in.ID) {
-				trees = append(trees, s.tree)
-			}
-		}
-		if err := a.requireReceipt(ctx, in.ID, trees); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	if !a.options.RequireReceipt {
+		return nil
+	}
+	return a.checkCoverage(ctx, h, changed)
+}
+
+func isCompleted(set *intent.Set, id string) bool {
+	in := set.Find(id)
+	return in != nil && in.Status == intent.Completed
 }
 
 // completedBeforeRemit reports whether the range adds the intents file, and has no
@@ -61,33 +57,7 @@ func (a *auditor) reopened(id string) bool {
 	})
 }
 
-// listRevisions returns the head and the range's commits, newest first.
-func (a *auditor) listRevisions(ctx context.Context) ([]revision, error) {
-	revisions := []revision{{a.head, a.after}}
-	if len(a.tips) == 0 {
-		return revisions, nil
-	}
-	commits, err := a.git.Run(ctx, slices.Concat([]string{"rev-list", "--topo-order"}, a.revisions(), []string{"--"})...)
-	if err != nil {
-		return nil, err
-	}
-	parsed := map[string]*intent.Set{}
-	for commit := range strings.FieldsSeq(string(commits)) {
-		data, err := a.objects.Read(commit + ":" + intent.File)
-		if err != nil {
-			return nil, err
-		}
-		if _, known := parsed[string(data)]; !known {
-			parsed[string(data)], _ = intent.Parse(data) // An unreadable version is nil, and is skipped.
-		}
-		if commit != a.head {
-			revisions = append(revisions, revision{commit, parsed[string(data)]})
-		}
-	}
-	return revisions, nil
-}
-
-func (a *auditor) requireReceipt(ctx context.Context, id string, trees []string) error {
+func (a *auditor) requireReceipt(ctx context.Context, h *history, id string) error {
 	receipts, err := a.index.Receipts(id)
 	if err != nil {
 		return err
@@ -103,15 +73,28 @@ func (a *auditor) requireReceipt(ctx context.Context, id string, trees []string)
 			receipts = slices.DeleteFunc(receipts, func(r *receipt.Receipt) bool { return r.Time.Before(record.Timestamp) })
 		}
 	}
-	for i, tree := range trees {
-		listing, err := a.git.Listing(ctx, tree)
+	for _, id := range h.revisions {
+		if completed, err := h.completedAt(ctx, id, w.ID); err != nil {
+			return err
+		} else if !completed {
+			continue
+		}
+		at, err := h.at(ctx, id)
 		if err != nil {
 			return err
 		}
 		for _, rec := range slices.Backward(receipts) {
-			if rec.Content.Names(listing) {
-				w.Receipt = summarise(rec, i == 0)
-				return nil
+			holds, err := at.holds(rec)
+			if err != nil {
+				return err
+			}
+			edited, err := a.editedBeside(h, at, rec)
+			if err != nil {
+				return err
+			}
+			if holds && !edited {
+				w.Receipt, err = a.summarise(ctx, h, rec)
+				return err
 			}
 		}
 	}
@@ -119,13 +102,70 @@ func (a *auditor) requireReceipt(ctx context.Context, id string, trees []string)
 	return nil
 }
 
-func summarise(rec *receipt.Receipt, current bool) *Receipt {
-	summary := &Receipt{ID: rec.ID, Current: current, Checks: []string{}, Weakened: len(rec.Weakened)}
+// editedBeside reports whether one of a receipt's files was committed with an edit that
+// the checks did not see, and that comes neither from the base nor from a record.
+func (a *auditor) editedBeside(h *history, at *revision, rec *receipt.Receipt) (bool, error) {
+	if rec.Change == nil {
+		return false, nil
+	}
+	for _, f := range rec.Change.Files {
+		hunks := a.untracedHunks[f.Path]
+		if hunks == nil || at.Entries[f.Path] != h.end.Entries[f.Path] { // The hunks are those of the range's end.
+			continue
+		}
+		spans, _, err := f.Find(at.Tree)
+		if err != nil {
+			return false, err
+		} else if !receipt.Outside(spans, hunks) {
+			continue
+		}
+		if rechecked, err := at.rechecked(f.Path, rec); !rechecked {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+// showStandingReceipt reports the newest receipt that a standing intent got in the range.
+func (a *auditor) showStandingReceipt(ctx context.Context, h *history, id string) (err error) {
+	for _, rec := range slices.Backward(h.receipts) {
+		if rec.Intent == id {
+			a.work(id).Receipt, err = a.summarise(ctx, h, rec)
+			break
+		}
+	}
+	return err
+}
+
+func (a *auditor) summarise(ctx context.Context, h *history, rec *receipt.Receipt) (*Receipt, error) {
+	end, err := h.at(ctx, a.head)
+	if err != nil {
+		return nil, err
+	}
+	holds, err := end.holds(rec)
+	summary := &Receipt{
+		ID: rec.ID, Current: end.isExactly(rec), Edited: rec.Change != nil && !holds, BaseMoved: a.baseMoved(ctx, rec.Change),
+		Checks: []string{}, Weakened: len(rec.Weakened),
+	}
 	for _, check := range rec.Checks {
 		summary.Checks = append(summary.Checks, cmp.Or(check.Command, check.Name))
 	}
 	if rec.SignOff != nil {
 		summary.SignedBy = rec.SignOff.By
 	}
-	return summary
+	return summary, err
+}
+
+// baseMoved reports whether the range's base has commits that a receipt's checks did not see.
+func (a *auditor) baseMoved(ctx context.Context, c *receipt.Change) bool {
+	if c == nil || c.Head == "" || a.baseCommit == "" {
+		return false
+	}
+	return !slices.ContainsFunc([]string{c.Fork, c.Head}, func(seen string) bool {
+		if seen == "" || strings.Trim(seen, "0123456789abcdef") != "" {
+			return false
+		}
+		_, err := a.git.Run(ctx, "merge-base", "--is-ancestor", a.baseCommit, seen) // This also fails if the clone lacks the commit.
+		return err == nil
+	})
 }

@@ -132,7 +132,12 @@ func (s style) work(w *Work) string {
 		if rec.Weakened > 0 {
 			line += "; the checks had been weakened"
 		}
-		if !rec.Current {
+		if rec.BaseMoved {
+			line += "; the base has moved since the checks ran"
+		}
+		if rec.Edited {
+			line += "; its change was edited afterwards"
+		} else if !rec.Current && !rec.BaseMoved {
 			line += "; files in its scope changed afterwards"
 		}
 		details = append(details, line)
@@ -185,6 +190,9 @@ func nextStep(p Problem) string {
 		return "Make the change again on a fresh branch, under an intent whose scope covers it."
 	case Violation:
 		return "Restore the file, or have a person run `remit resolve` and commit its record."
+	case Uncovered:
+		return "Complete the intent on this content, with `complete_intent` or `remit intent complete`, and commit `.orchestration/`. " +
+			"If it is COMPLETED, run `remit intent reopen` first."
 	case NoReceipt:
 		return "Run `remit intent reopen` and `remit intent complete` on this content, and commit `.orchestration/`."
 	}

@@ -9,6 +9,7 @@ import (
 
 	"remit/internal/git"
 	"remit/internal/provenance/blame"
+	"remit/internal/spec/intent"
 	"remit/trace"
 )
 
@@ -44,6 +45,27 @@ func (s *store) treeOfIndex(ctx context.Context, withUnstaged bool) (string, err
 		}
 	}
 	return s.git.Text(ctx, "write-tree")
+}
+
+// intentFiles returns the files that declare intents in a commit or a tree.
+func (s *store) intentFiles(ctx context.Context, root string) (intent.Files, error) {
+	entries, err := s.git.ListFolder(ctx, root, intent.Dir)
+	if err != nil {
+		return nil, err
+	}
+	files := intent.Files{}
+	for _, e := range entries {
+		if intent.IsFile(e.Path) && e.IsBlob() {
+			if files[e.Path], err = s.objects.Read(e.ID); err != nil {
+				return nil, err
+			}
+		}
+	}
+	data, err := s.objects.Read(root + ":" + intent.File)
+	if data != nil {
+		files[intent.File] = data
+	}
+	return files, err
 }
 
 // hasNoLines reports whether either side of a difference is a link or a submodule.

@@ -10,6 +10,8 @@ import { chosen, href, loaded, setParams } from '../state.js';
 /**
  * @typedef {object} Proof
  * @property {boolean} holds
+ * @property {boolean} [base_moved]
+ * @property {boolean} [reopened]
  * @property {string} time
  * @property {string[]} [changed_since]
  * @property {string} [summary]
@@ -46,10 +48,17 @@ export function steerIntent(w, intent) {
 }
 
 /** @param {Proof} proof */
+function verdict(proof) {
+  if (proof.base_moved) return 'The change is as it was checked, but its base has moved.';
+  if (proof.holds) return 'The files in scope are exactly those that were checked.';
+  if (proof.reopened && !proof.changed_since) return 'The intent was taken up again.';
+  return `${proof.changed_since?.slice(0, 5).join(', ') || 'Files in scope'} changed since.`;
+}
+
+/** @param {Proof} proof */
 function receipt(proof) {
   return h('div.receipt', null,
-    h('p', null, proof.holds ? pill('Holds', 'good') : pill('Out of date', 'waiting'), ' ',
-      proof.holds ? 'The files in scope are exactly those that were checked.' : `${proof.changed_since?.slice(0, 5).join(', ') || 'Files in scope'} changed since.`),
+    h('p', null, proof.holds ? pill('Holds', 'good') : pill('Out of date', 'waiting'), ' ', verdict(proof)),
     proof.summary && h('p.faint', null, proof.summary),
     checks(proof.checks ?? []),
     proof.weakened?.map((finding) => h('p', null, pill('Weakened', 'waiting'), ' ', finding.what)),
