@@ -14,9 +14,10 @@ const defaultCommandTimeout = 10 * time.Minute
 
 func executeCommand() tool {
 	type input struct {
-		Command string `json:"command"`
-		Cwd     string `json:"cwd,omitempty"`
-		Timeout int    `json:"timeout,omitempty" doc:"ms" min:"1" max:"3600000"`
+		Command     string `json:"command"`
+		Cwd         string `json:"cwd,omitempty"`
+		Timeout     int    `json:"timeout,omitempty" doc:"ms" min:"1" max:"3600000"`
+		KeepInScope bool   `json:"keep_in_scope,omitempty" doc:"Drop changes out of scope, and keep the rest"`
 		byModel
 	}
 	return define(definition{
@@ -28,6 +29,7 @@ func executeCommand() tool {
 			return nil, err
 		}
 		cmd := governance.Command{Line: in.Command, Dir: in.Cwd, Timeout: cmp.Or(time.Duration(in.Timeout)*time.Millisecond, defaultCommandTimeout)}
+		cmd.KeepInScope = in.KeepInScope
 		return orRunning(governance.Background(ctx, w.Repo, w.Cause, cmd.Title(), func(ctx context.Context) (*governance.Execution, error) {
 			return w.Execute(ctx, cmd)
 		}))

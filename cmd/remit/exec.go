@@ -62,6 +62,7 @@ The exit status is the command's own, or 1 if remit refuses it or its changes.`,
 	flags.StringVar(&cause.Actor.Client, "client", "cli", "record the client `NAME` as having asked")
 	flags.StringVar(&command.Dir, "cwd", "", "run in the folder `DIR`")
 	flags.DurationVar(&command.Timeout, "timeout", 0, "stop the command after this long, such as 90s")
+	flags.BoolVar(&command.KeepInScope, "keep-in-scope", false, "in the sandbox, drop the changes out of scope and keep the rest")
 	flags.BoolVar(&explain, "explain", false, "say how the command is judged, and do not run it")
 	_ = cmd.RegisterFlagCompletionFunc("intent", a.completeIntents) // the flag exists
 	return cmd

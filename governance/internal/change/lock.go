@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 
+	"remit/internal/command/transact"
 	"remit/trace"
 )
 
@@ -11,6 +12,16 @@ import (
 // process that may only read calls this when it starts.
 func (s *Store) Recover(ctx context.Context) error {
 	if _, err := os.Stat(s.StateDir); err != nil || !s.Governed() {
+		return nil
+	}
+	if err := s.resumeJournal(ctx); err != nil {
+		return err
+	}
+	return transact.Site{Workspace: s.Workspace, ResumeJournal: s.resumeJournal}.Recover(ctx)
+}
+
+func (s *Store) resumeJournal(ctx context.Context) error {
+	if !s.Governed() {
 		return nil
 	}
 	return s.Locked(ctx, func(*trace.Writer) error { return nil })

@@ -31,6 +31,7 @@ func (s *Store) Site(p *gate.Policy) transact.Site {
 	return transact.Site{
 		Workspace: s.Workspace, Mode: transact.Mode(box.Mode), NoNetwork: box.Network != nil && !*box.Network,
 		Writable: config.Absolute(box.Writable), Hidden: append(hidden, PrivateDir()),
-		Guarded: func(path string) bool { return p.Protected(path) || p.Secret(path) },
+		ResumeJournal: s.resumeJournal,
+		Guarded:       func(path string) bool { return p.Protected(path) || p.Secret(path) },
 	}
 }

@@ -24,6 +24,9 @@ type Command struct {
 	Line    string
 	Dir     string        // absolute or from the root, which is the default
 	Timeout time.Duration // none when 0
+	// KeepInScope lands the part of a sandboxed command's change that the intent may make,
+	// instead of refusing all of it.
+	KeepInScope bool
 
 	// For a caller that shows the output as it comes.
 	Stdin          io.Reader

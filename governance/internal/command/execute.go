@@ -31,7 +31,9 @@ type Execution struct {
 	Output      string               `json:"output"`
 	Changed     []string             `json:"changed"`                // recorded under the intent
 	MoreChanged int                  `json:"more_changed,omitempty"` // how many the list leaves out
-	FromGit     int                  `json:"from_git,omitempty"`     // files that came from existing commits
+	Dropped     []string             `json:"dropped,omitempty"`      // changed by the command, and left as they were
+	MoreDropped int                  `json:"more_dropped,omitempty"`
+	FromGit     int                  `json:"from_git,omitempty"` // files that came from existing commits
 	Enforcement transact.Enforcement `json:"enforcement"`
 	TraceID     string               `json:"trace_id,omitempty"`
 	Violations  []oracle.Violation   `json:"violations,omitempty"` // of the contracts

@@ -9,7 +9,6 @@ import (
 	"remit/governance/internal/gate"
 	"remit/internal/command/shell"
 	"remit/internal/command/transact"
-	"remit/internal/fault"
 )
 
 // inSandbox runs the command over a copy of the workspace, and lands what it
@@ -40,7 +39,7 @@ func (x *run) inSandbox(ctx context.Context) error {
 		return err
 	}
 	site.ExpectChanges = !x.readOnly()
-	tx, err := site.Begin(ctx, x.program())
+	tx, err := site.Start(ctx, x.program())
 	if err != nil {
 		return refuse(err)
 	}
@@ -50,6 +49,7 @@ func (x *run) inSandbox(ctx context.Context) error {
 	case tx.TimedOut:
 		return x.timedOut("Nothing that it changed was kept.")
 	case x.readOnly() && tx.Empty():
+		x.reportLanding(tx)
 		return nil
 	}
 	return x.land(ctx, tx)
@@ -74,20 +74,21 @@ func (x *run) sandboxPlan(ctx context.Context, asks bool) (gate.Plan, error) {
 // land judges what a sandboxed command changed, by the rules in force now, and
 // makes the change.
 func (x *run) land(ctx context.Context, tx *transact.Tx) error {
+	dropped, err := x.readChange(ctx, tx)
+	if err != nil {
+		return x.nothingKept(err)
+	}
 	c := x.change(tx.Outcome)
 	// Git's objects and ignored output land around the files, so the whole
 	// change is judged before any of it does.
 	if !x.readOnly() || !c.Empty() {
-		if err := x.s.enforcer.Admit(ctx, c, &x.call); fault.Is(err, fault.ApprovalRequired) || fault.Is(err, fault.Rejected) {
-			return err
-		} else if err != nil {
-			refusal := fault.From(err)
-			return refusal.Then("None of the command's changes were kept. %s", refusal.Next)
+		if err := x.s.enforcer.Admit(ctx, c, &x.call); err != nil {
+			return x.nothingKept(err)
 		}
 	}
 	c.Payload = x.payload() // it names the approval, if there has just been one
 	applied := false
-	err := tx.Commit(ctx, func() error {
+	err = tx.Commit(ctx, func() error {
 		applied = true
 		if len(c.Files) == 0 {
 			return nil
@@ -101,6 +102,15 @@ func (x *run) land(ctx context.Context, tx *transact.Tx) error {
 	if err != nil && !applied { // Apply records its own refusals
 		return x.s.store.Refuse(ctx, x.Cause, err)
 	}
+	if err != nil {
+		return err
+	}
+	x.reportLanding(tx)
+	return x.reportDropped(ctx, dropped)
+}
+
+func (x *run) reportLanding(tx *transact.Tx) {
 	x.result.FromGit = len(tx.FromCommits)
-	return err
+	x.result.Warnings = append(x.result.Warnings, tx.Warnings...)
+	x.listDropped(tx.InUse)
 }

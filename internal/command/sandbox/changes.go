@@ -121,7 +121,7 @@ func (w *walk) entry(c Entry, replaces bool) error {
 		}
 		return w.folder(c.Path, c.Source, c.Old != nil, replaces || isOpaque(c.Source))
 	}
-	c.Touched = c.Old != nil && c.Old.Mode() == c.New.Mode() && c.Old.Size() == c.New.Size() && sameContent(c)
+	c.Touched = c.Old != nil && c.Old.Mode() == c.New.Mode() && c.Old.Size() == c.New.Size() && SameContent(c)
 	w.add(c)
 	return nil
 }
@@ -179,7 +179,8 @@ func makeReadable(path string, info fs.FileInfo) error {
 	return os.Chmod(path, info.Mode()|needed)
 }
 
-func sameContent(c Entry) bool {
+// SameContent reports whether an entry's path and source hold the same bytes, given that their sizes are equal.
+func SameContent(c Entry) bool {
 	if c.New.Mode()&fs.ModeSymlink != 0 {
 		before, err := os.Readlink(c.Path)
 		after, _ := os.Readlink(c.Source)

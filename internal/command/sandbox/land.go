@@ -14,9 +14,23 @@ import (
 // Land applies changes to the real file system, in the order in which Changes listed them. It neither checks nor
 // records them. A folder that is not empty is not removed, and no link is followed on the way to a path.
 func (v *View) Land(changes []Entry) error {
-	folders := map[string]bool{}
+	return Land(v.Roots(), changes)
+}
+
+// Roots lists the real folders that the view covers.
+func (v *View) Roots() []string {
+	var roots []string
 	for _, l := range v.layers {
-		folders[l.lower] = true
+		roots = append(roots, l.lower)
+	}
+	return roots
+}
+
+// Land is [View.Land] for a view that a process which was killed has left behind.
+func Land(roots []string, changes []Entry) error {
+	folders := map[string]bool{}
+	for _, root := range roots {
+		folders[root] = true
 	}
 	for _, c := range changes {
 		if err := land(c, folders); err != nil {
@@ -68,7 +82,10 @@ func land(c Entry, folders map[string]bool) error {
 	if err := os.Rename(c.Source, c.Path); !errors.Is(err, syscall.EXDEV) {
 		return err
 	}
-	return copyOver(c)
+	if err := copyOver(c); err != nil {
+		return err
+	}
+	return os.Remove(c.Source) // as after a rename, a missing source shows that it has landed
 }
 
 // makeFolder makes sure that dir and all above it are real folders.

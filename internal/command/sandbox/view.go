@@ -62,6 +62,9 @@ func Probe(ctx context.Context, b Box) error {
 // killed, and programs in the view cannot write to it.
 func (v *View) Scratch() string { return v.scratch }
 
+// Opened returns when the view was opened.
+func (v *View) Opened() time.Time { return v.opened }
+
 // Close throws away all that has not been landed.
 func (v *View) Close() error {
 	defer v.lock.Close()

@@ -27,19 +27,19 @@ func TestWhatOnlyDelivers(t *testing.T) {
 
 func TestOnlyTheDefaultBranchComesInUnasked(t *testing.T) {
 	for line, want := range map[string]bool{
-		"git fetch && git rebase origin/main":               true,
-		"git add -A && git commit -m x && git rebase main":  true,
-		"git merge --no-edit main":                          true,
-		"git pull --rebase origin main":                     true,
-		"git rebase --continue":                             true,
-		"git merge --abort":                                 true,
-		"git pull":                                          false,
-		"git pull elsewhere main":                           false,
-		"git rebase other":                                  false,
-		"git rebase --onto other main":                      false,
-		"git merge -s ours main":                            false,
-		"git rebase main && git switch other":               false,
-		"git rebase main && sh script":                      false,
+		"git fetch && git rebase origin/main":              true,
+		"git add -A && git commit -m x && git rebase main": true,
+		"git merge --no-edit main":                         true,
+		"git pull --rebase origin main":                    true,
+		"git rebase --continue":                            true,
+		"git merge --abort":                                true,
+		"git pull":                                         false,
+		"git pull elsewhere main":                          false,
+		"git rebase other":                                 false,
+		"git rebase --onto other main":                     false,
+		"git merge -s ours main":                           false,
+		"git rebase main && git switch other":              false,
+		"git rebase main && sh script":                     false,
 	} {
 		a := analyze(t, line)
 		syncs := a.AllowSync([]string{"origin/main", "main"}, "feature")

@@ -53,7 +53,7 @@ type Step struct {
 	args    []string
 	outer   []string // args with the wrappers in front, as in "sudo env X=1 make"
 	removes []string // the files of a plain rm, if it names them all outright
-	routine bool // it uses history in a way that is not asked about
+	routine bool     // it uses history in a way that is not asked about
 	wrapper bool     // it only starts the steps that follow it
 }
 

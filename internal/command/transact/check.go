@@ -32,7 +32,7 @@ func (s Site) Check(ctx context.Context, c sandbox.Command) (Checked, error) {
 	var output []sandbox.Entry
 	for _, change := range t.changes {
 		name := t.name(change)
-		if t.userFiles[name] {
+		if t.userFiles[name] && !change.Touched {
 			f := File{Path: name}
 			f.Before, _ = readContent(change.Path, change.Old) // only for the caller to show
 			if f.After, err = readContent(change.Source, change.New); err != nil {
@@ -43,7 +43,9 @@ func (s Site) Check(ctx context.Context, c sandbox.Command) (Checked, error) {
 			output = append(output, change)
 		}
 	}
-	return checked, t.landTree(output)
+	t.partial = slices.ContainsFunc(slices.Concat(t.Files, t.FromCommits), func(f File) bool { return f.Before != nil })
+	t.changes, t.objects, t.records, t.Outcome = output, nil, nil, Outcome{}
+	return checked, t.Commit(ctx, func() error { return nil })
 }
 
 // displacesFile reports whether new output needs the place of a file that the check

@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"remit/internal/command/sandbox"
 	"remit/internal/fault"
+	"remit/internal/text/words"
 	"remit/internal/workspace"
 )
 
@@ -27,13 +27,29 @@ func (t *Tx) Empty() bool {
 // Commit applies the command's changes to the workspace. It takes git's locks, checks
 // that nobody else changed the same files, and calls apply, which must write all of
 // Files or none. Only if apply succeeds does the rest follow: ignored output, files
-// from existing commits, and last the refs.
+// from existing commits, and last the refs. If this process is killed on the way,
+// [Site.Recover] lands all of the change or none.
 func (t *Tx) Commit(ctx context.Context, apply func() error) error {
+	if len(t.changes)+len(t.objects)+len(t.records) == 0 {
+		return apply()
+	}
 	obstacles, rest, err := t.unrecorded()
 	if err != nil {
 		return err
 	}
-	held, err := t.site.lockGit(t.records)
+	unlock, err := t.site.lockLandings(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	out := t.planOutput(rest)
+	plan := t.newLanding(out.changes)
+	end, err := t.site.beginLanding(plan)
+	if err != nil {
+		return err
+	}
+	defer end()
+	held, err := t.site.lockGit(plan.Locks)
 	if err != nil {
 		return err
 	}
@@ -45,14 +61,19 @@ func (t *Tx) Commit(ctx context.Context, apply func() error) error {
 	if err := t.landObjects(); err != nil {
 		return err
 	}
-	if err := t.view.Land(obstacles); err != nil {
+	plan.unlockFolders()
+	err = t.view.Land(obstacles)
+	if err == nil {
+		err = apply()
+	}
+	if err != nil {
+		plan.relockFolders(false)
 		return err
 	}
-	if err := apply(); err != nil {
-		return err
-	}
-	err = t.landTree(rest)
-	t.keepTimes()
+	err = errors.Join(t.site.commitLanding(plan), t.landOutput(out))
+	plan.relockFolders(true)
+	t.keepTimes(out)
+	t.warnOfHardLinks()
 	for _, c := range t.records {
 		if c.New == nil && c.Old.IsDir() {
 			held.release(c.Path) // Lock files left inside would keep the folder from being removed.
@@ -126,35 +147,20 @@ func (t *Tx) landObjects() error {
 	return t.view.Land(t.objects)
 }
 
-// landTree applies changes to the working tree. It does not overwrite output that
-// someone else, such as a second test run, has written meanwhile.
-func (t *Tx) landTree(changes []sandbox.Entry) error {
-	changes = slices.DeleteFunc(changes, func(c sandbox.Entry) bool {
-		existingOutput := t.output[t.name(c)] && !c.IsDir() && c.Old != nil
-		return existingOutput && (c.Stale || c.New == nil && t.view.ChangedMeanwhile(c.Path))
-	})
-	if err := t.view.Land(changes); err != nil {
-		return err
-	}
-	var made []string
-	for _, c := range changes {
-		if name := t.name(c); t.output[name] && !c.Touched && !t.userFiles[name] {
-			made = append(made, name)
-		}
-	}
-	return t.site.noteGenerated(made)
-}
-
-// keepTimes gives files the modification times that they had in the sandbox, so that
-// build tools such as make find the output up to date.
-func (t *Tx) keepTimes() {
+// warnOfHardLinks names the changed files that had other names. A file lands by being
+// replaced, so those names keep the old content.
+func (t *Tx) warnOfHardLinks() {
+	var parted []string
 	for _, c := range t.changes {
-		name := t.name(c)
-		if c.New == nil || !c.New.Mode().IsRegular() || t.output[name] || c.Stale || t.site.guarded(name) {
+		if c.Old == nil || c.New == nil || c.Touched || !c.Old.Mode().IsRegular() || linkCount(c.Old) < 2 {
 			continue
 		}
-		if !c.Touched || !c.New.ModTime().Equal(c.Old.ModTime()) {
-			_ = os.Chtimes(c.Path, time.Time{}, c.New.ModTime())
+		// Package managers and compilers link their output, and mean to replace it.
+		if name := t.name(c); !t.output[name] || t.userFiles[name] {
+			parted = append(parted, name)
 		}
+	}
+	if len(parted) > 0 {
+		t.Warnings = append(t.Warnings, "The other hard links to "+words.List(parted)+" keep the old content. Link them again if they must stay one file.")
 	}
 }

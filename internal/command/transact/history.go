@@ -14,13 +14,22 @@ import (
 	"remit/internal/workspace"
 )
 
-func (t *Tx) sortHistory(ctx context.Context, stashes bool) error {
+// usedHistory reports whether some of the changed files may have come from commits.
+func (t *Tx) usedHistory() bool {
 	repo := t.site.Workspace.Git
+	if repo == nil {
+		return false
+	}
 	index := filepath.Join(repo.Dir, "index")
 	moved := slices.ContainsFunc(t.records, func(c sandbox.Entry) bool { return c.Path != index })
-	if !moved && !stashes {
+	return moved || t.stashes && slices.ContainsFunc(t.changes, func(c sandbox.Entry) bool { return t.isJudged(t.name(c), c) })
+}
+
+func (t *Tx) sortHistory(ctx context.Context) error {
+	if !t.usedHistory() {
 		return nil
 	}
+	repo := t.site.Workspace.Git
 	before, err := readState(ctx, repo)
 	if err != nil {
 		return err
@@ -41,7 +50,7 @@ func (t *Tx) sortHistory(ctx context.Context, stashes bool) error {
 		extra = t.view.Upper(filepath.Join(repo.CommonDir, "objects"))
 	}
 	return t.site.sortHistory(ctx, &t.Outcome, extra, history.Move{
-		Before: before, After: after, Stashes: stashes,
+		Before: before, After: after, Stashes: t.stashes,
 		// A ref that someone else moved is the same in both states, so none needs excluding.
 		Theirs: func(string) bool { return false },
 	})

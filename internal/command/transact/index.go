@@ -24,13 +24,28 @@ func (t *Tx) onlyRefreshed(ctx context.Context, c sandbox.Entry) bool {
 	if t.index == nil || c.Path != t.index.Name() {
 		return false
 	}
-	repo := t.site.Workspace.Git
-	old := git.Runner{Repo: repo, Index: "/dev/fd/3"}.Command(ctx, "ls-files", "-z", "--stage", "-v")
-	old.ExtraFiles = []*os.File{t.index}
-	before, err := git.Output(old)
+	before, err := t.listOldIndex(ctx, "--stage", "-v")
 	if err != nil {
 		return false
 	}
-	now, err := repo.Run(ctx, "ls-files", "-z", "--stage", "-v")
+	now, err := t.site.Workspace.Git.Run(ctx, "ls-files", "-z", "--stage", "-v")
 	return err == nil && bytes.Equal(before, now)
+}
+
+// listOldIndex runs git ls-files on the index as it was when the command started.
+func (t *Tx) listOldIndex(ctx context.Context, options ...string) ([]byte, error) {
+	old := git.Runner{Repo: t.site.Workspace.Git, Index: "/dev/fd/3"}.Command(ctx, append([]string{"ls-files", "-z"}, options...)...)
+	old.ExtraFiles = []*os.File{t.index}
+	return git.Output(old)
+}
+
+// trackedAtStart is [Site.tracked], and adds the files that someone has taken out of
+// the index since the command started, as `git mv` and `git rm` do.
+func (t *Tx) trackedAtStart(ctx context.Context, paths map[string]bool) ([]string, error) {
+	tracked, err := t.site.tracked(ctx, paths)
+	if err != nil || t.index == nil || !t.view.ChangedMeanwhile(t.index.Name()) {
+		return tracked, err
+	}
+	before, err := t.listOldIndex(ctx)
+	return append(tracked, git.Fields(before)...), err
 }

@@ -30,9 +30,12 @@ func (l locks) release(dir string) {
 	}
 }
 
-// lockGit takes git's own lock on each record, as git would: by creating
-// NAME.lock.
-func (s Site) lockGit(records []sandbox.Entry) (locks, error) {
+// lockOwner is the target of the symbolic links that remit makes as git's lock files.
+// A link is made in one step, so after a crash remit can tell its own locks from git's.
+const lockOwner = "held-by-remit"
+
+// locksFor lists the lock files that git would take to change some records.
+func (s Site) locksFor(records []sandbox.Entry) []string {
 	wanted := map[string]bool{}
 	for _, c := range records {
 		// A reflog is covered by its ref's lock, and git does not lock the state of a rebase
@@ -46,13 +49,18 @@ func (s Site) lockGit(records []sandbox.Entry) (locks, error) {
 			wanted[c.Path+".lock"] = true
 		}
 	}
+	return slices.Sorted(maps.Keys(wanted))
+}
+
+// lockGit takes git's own locks, as git would: by creating NAME.lock.
+func (s Site) lockGit(wanted []string) (locks, error) {
 	held := locks{}
 	deadline := time.Now().Add(lockTimeout)
-	for _, lock := range slices.Sorted(maps.Keys(wanted)) {
-		f, err := os.OpenFile(lock, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
+	for _, lock := range wanted {
+		err := os.Symlink(lockOwner, lock)
 		for errors.Is(err, fs.ErrExist) && time.Now().Before(deadline) {
 			time.Sleep(10 * time.Millisecond)
-			f, err = os.OpenFile(lock, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
+			err = os.Symlink(lockOwner, lock)
 		}
 		if err != nil {
 			held.release("")
@@ -62,7 +70,6 @@ func (s Site) lockGit(records []sandbox.Entry) (locks, error) {
 			}
 			return nil, err
 		}
-		f.Close()
 		held[lock] = true
 	}
 	return held, nil

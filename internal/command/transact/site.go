@@ -52,6 +52,9 @@ type Site struct {
 	// ExpectChanges starts git's ignore check while the command is still running, which
 	// saves time if the command changes files.
 	ExpectChanges bool
+	// ResumeJournal completes or rolls back the recorded files of a landing that was
+	// killed. [Site.Recover] calls it before it deals with the rest. It may be nil.
+	ResumeJournal func(context.Context) error
 
 	// These are passed on to [sandbox.Box].
 	Writable, Hidden []string
@@ -80,6 +83,7 @@ type Outcome struct {
 // At returns the site for another root, with the same settings.
 func (s Site) At(root string) (Site, error) {
 	s.Hidden = append(slices.Clone(s.Hidden), s.stateRoot())
+	s.ResumeJournal = nil
 	var err error
 	s.Workspace, err = workspace.At(root)
 	return s, err

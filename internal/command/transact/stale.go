@@ -13,11 +13,13 @@ import (
 )
 
 // refuseStale returns an error if someone else has changed a file that the command
-// changed too.
+// changed too, or is still writing to it.
 func (t *Tx) refuseStale(ctx context.Context) error {
 	paths, err := t.stale(ctx)
-	if err != nil || len(paths) == 0 {
+	if err != nil {
 		return err
+	} else if len(paths) == 0 {
+		return t.refuseInUse()
 	}
 	const named, listed = 5, 50
 	names := strings.Join(paths[:min(len(paths), named)], ", ")
@@ -40,12 +42,12 @@ func (t *Tx) stale(ctx context.Context) ([]string, error) {
 		}
 		if t.changedMeanwhile(c) {
 			paths = append(paths, name)
-		} else if c.Old == nil && repo != nil && t.view.ChangedMeanwhile(filepath.Dir(c.Path)) {
-			absent[name] = true // Someone may have deleted the file meanwhile, which shows only in its folder's time.
+		} else if c.Old == nil && repo != nil && t.view.ChangedMeanwhile(nearestFolder(c.Path)) {
+			absent[name] = true // Someone may have deleted or moved the file meanwhile, which shows only in its folder's time.
 		}
 	}
 	if len(absent) > 0 {
-		tracked, err := t.site.tracked(ctx, absent)
+		tracked, err := t.trackedAtStart(ctx, absent)
 		if err != nil {
 			return nil, err
 		}
@@ -65,6 +67,17 @@ func (t *Tx) stale(ctx context.Context) ([]string, error) {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths), nil
+}
+
+// nearestFolder returns the closest folder above a path that exists.
+func nearestFolder(path string) string {
+	for {
+		parent := filepath.Dir(path)
+		if _, err := os.Lstat(parent); err == nil || parent == path {
+			return parent
+		}
+		path = parent
+	}
 }
 
 func (t *Tx) changedMeanwhile(c sandbox.Entry) bool {

@@ -29,12 +29,48 @@ type Tx struct {
 	records   []sandbox.Entry
 	index     *os.File // see keepIndex
 	made      generatedFiles
+
+	forbidden []sandbox.Entry // the entries of Outcome.Git
+	settings  []sandbox.Entry // see SplitSettings
+	stashes   bool            // the command's text mentions a stash
+	read      bool            // the outcome has been worked out from the present changes
+	partial   bool            // some of the files that the output was built from will not land
+
+	// InUse lists the ignored files that the command changed while another process had
+	// them open for writing. They do not land.
+	InUse []string
+	// Warnings say where the landing differs from what a terminal would have done.
+	Warnings []string
 }
 
-// Begin runs a command in the sandbox. The caller must close the result. An
-// error that wraps [ErrNoSandbox] means that the command has not been run.
+// Begin is [Site.Start] and then [Tx.Read].
 func (s Site) Begin(ctx context.Context, c sandbox.Command) (*Tx, error) {
-	t := &Tx{site: s, userFiles: map[string]bool{}, ignores: ignoreQuery{repo: s.Workspace.Git}}
+	t, err := s.Start(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.Read(ctx); err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (s Site) newTx(stashes bool) *Tx {
+	return &Tx{site: s, userFiles: map[string]bool{}, ignores: ignoreQuery{repo: s.Workspace.Git}, stashes: stashes}
+}
+
+// Start runs a command in the sandbox, and finds out which paths it changed without
+// reading them. The caller must close the result. An error that wraps [ErrNoSandbox]
+// means that the command has not been run.
+func (s Site) Start(ctx context.Context, c sandbox.Command) (*Tx, error) {
+	// A contract's check starts while a landing is under way, and must not wait for it.
+	if s.landingBegun() && !s.landingAlive() {
+		if err := s.Recover(ctx); err != nil {
+			return nil, err
+		}
+	}
+	t := s.newTx(mentionsStash(c.Args))
 	if c.Dir == "" {
 		c.Dir = s.Workspace.Root
 	}
@@ -54,7 +90,7 @@ func (s Site) Begin(ctx context.Context, c sandbox.Command) (*Tx, error) {
 	})
 	// The changes of a command that timed out are incomplete, and are never applied.
 	if err == nil && !t.TimedOut {
-		err = t.sort(ctx, mentionsStash(c.Args))
+		err = t.sort(ctx)
 	}
 	if err != nil {
 		t.Close()
@@ -88,7 +124,8 @@ func (t *Tx) name(c sandbox.Entry) string {
 	return rel
 }
 
-func (t *Tx) sort(ctx context.Context, stashes bool) error {
+// sort divides the changes into files, ignored output, and the parts of git's directory.
+func (t *Tx) sort(ctx context.Context) error {
 	all, err := t.view.Changes()
 	if err != nil {
 		return err
@@ -108,6 +145,7 @@ func (t *Tx) sort(ctx context.Context, stashes bool) error {
 			t.records = append(t.records, c)
 		case forbidden:
 			t.Git = append(t.Git, File{Path: name})
+			t.forbidden = append(t.forbidden, c)
 		}
 	}
 	t.output, err = t.site.outputBy(ctx, &t.ignores, names, t.site.presentRules, func(dir string) []byte {
@@ -117,12 +155,35 @@ func (t *Tx) sort(ctx context.Context, stashes bool) error {
 	if err != nil {
 		return err
 	}
-	if len(t.output) > 0 {
-		t.made = t.site.made()
+	if len(t.output) == 0 {
+		return nil
 	}
-	for i, c := range t.changes {
-		if err := t.sortChange(names[i], c); err != nil {
-			return workspace.Explain(names[i], err)
+	t.leaveFilesInUse()
+	t.made = t.site.made()
+	for _, c := range t.changes {
+		name := t.name(c)
+		if t.output[name] && c.Old != nil && t.made.isUserFile(name, stampOf(c.Old)) {
+			t.userFiles[name] = true
+			if !c.Touched {
+				t.IgnoredUserFiles = append(t.IgnoredUserFiles, name)
+			}
+		}
+	}
+	return nil
+}
+
+// Read fills in the outcome, with the contents of the changed files.
+func (t *Tx) Read(ctx context.Context) error {
+	if t.read || t.TimedOut {
+		return nil
+	}
+	t.read = true
+	t.Outcome = Outcome{Git: t.Git, IgnoredUserFiles: t.IgnoredUserFiles}
+	for _, c := range t.changes {
+		if name := t.name(c); t.isJudged(name, c) {
+			if err := t.readChange(name, c); err != nil {
+				return workspace.Explain(name, err)
+			}
 		}
 	}
 	// If the command changed git's settings, running git could run a program of the
@@ -130,23 +191,20 @@ func (t *Tx) sort(ctx context.Context, stashes bool) error {
 	if len(t.Git) > 0 || t.site.Workspace.Git == nil {
 		return nil
 	}
-	return t.sortHistory(ctx, stashes && len(t.Files) > 0)
+	return t.sortHistory(ctx)
 }
 
-func (t *Tx) sortChange(name string, c sandbox.Entry) (err error) {
-	f := File{Path: strings.TrimSuffix(name, "/")}
-	switch {
-	case c.Touched:
-		return nil
-	case t.output[name]:
-		if c.Old != nil && t.made.isUserFile(name, stampOf(c.Old)) {
-			t.IgnoredUserFiles = append(t.IgnoredUserFiles, name)
-			t.userFiles[name] = true
-		}
-		return nil
-	case c.IsDir() && (c.Old == nil || c.New == nil) && !t.site.guarded(name):
-		return nil // A folder is created and removed with its files, and git ignores an empty one.
+// isJudged reports whether a change to the working tree belongs in the outcome.
+func (t *Tx) isJudged(name string, c sandbox.Entry) bool {
+	if c.Touched || t.output[name] {
+		return false
 	}
+	// A folder is created and removed with its files, and git ignores an empty one.
+	return !c.IsDir() || c.Old != nil && c.New != nil || t.site.guarded(name)
+}
+
+func (t *Tx) readChange(name string, c sandbox.Entry) (err error) {
+	f := File{Path: strings.TrimSuffix(name, "/")}
 	if f.Before, err = readContent(c.Path, c.Old); err != nil {
 		return err
 	}
