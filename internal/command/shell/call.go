@@ -23,7 +23,7 @@ func (w *walker) call(args []string) {
 	}
 	w.result.Steps = append(w.result.Steps, Step{Text: text, args: args, outer: w.outer})
 
-	v := w.judge(written, args)
+	v := w.judge(written, append(args[:1:1], spelledOut(args[0], args[1:])...))
 	if v.risk == ReadOnly && strings.Contains(written, "/") && !among(path.Dir(written), "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin") {
 		v = changes("runs a program that may change files") // ./ls is not ls
 	}
@@ -37,6 +37,9 @@ func program(written string) string {
 	name := strings.ToLower(written[strings.LastIndexAny(written, `/\`)+1:])
 	for _, extension := range []string{".exe", ".cmd", ".bat"} {
 		name = strings.TrimSuffix(name, extension)
+	}
+	if strings.HasPrefix(name, "mkfs.") {
+		return "mkfs"
 	}
 	if bare := strings.TrimRight(name, "0123456789."); among(bare, "python pip pypy ruby perl php") {
 		return bare
@@ -65,12 +68,15 @@ func (w *walker) judge(written string, args []string) verdict {
 		return w.git(args[1:])
 	}
 	if v, ok := lookUp(args); ok {
-		return v
+		return v.or(w.container(name, args[1:]))
 	}
 	if w.functions[written] {
 		return verdict{reason: "calls a function whose body is judged above", wrapper: true}
 	}
-	return byName(written)
+	if !selectsTestsOrFiles(name) {
+		w.afterDashes(args[1:])
+	}
+	return byVerbs(written, args[1:])
 }
 
 // versioned lists the programs to which a lone -v, -V or -version means "print the version".

@@ -10,10 +10,11 @@ import (
 var (
 	deletingCode     = lazy.Regexp(`\b(rmtree|removedirs|os\.remove|unlink(Sync)?|rmSync|fs\.rm|rm_rf?|File\.delete|Deno\.remove(Sync)?)\b\s*[("'$]`)
 	spawningCode     = lazy.Regexp(`\b(?:system|popen|execSync|exec|check_call|check_output|subprocess\.\w+)\s*\(\s*(?:f?"([^"]+)"|f?'([^']+)'|\[([^\]]+)\])`)
-	destructiveQuery = lazy.Regexp(`(?i)\b(drop\s+(table|database|schema|index|view|column|user|role)|truncate|delete\s+from|update\s+\S+\s+set|flush(all|db)|dropDatabase|deleteMany)\b|\.drop\(|^(del|unlink)\s`)
-	readingQuery     = lazy.Regexp(`(?i)^(\s*((select|show|describe|explain)\s[^;]*|\.(schema|tables|indexes)\b[^;\n]*|\\[dl]\w*\+?[^;\n\\]*|(get|keys|scan|ttl|type|exists|hget|hgetall|lrange|smembers)\s[^;\n]*|ping|info);?)+\s*$`)
-	sideEffectQuery  = lazy.Regexp(`(?i)\b(into|analyze|writefile|setval|nextval|pg_terminate_backend)\b`)
-	quotedText       = lazy.Regexp(`'[^']*'`)
+	destructiveQuery = lazy.Regexp(`(?i)\b(drop\s+\w+|truncate|delete\s+from|update\s+\S+\s+set|revoke|flush(all|db)|shutdown\w*|pg_terminate_backend)\b|\.(drop|delete|remove)\w*\(|` +
+		`^([hx]?del|unlink|[lx]trim|swapdb|debug|replicaof|slaveof|config\s+(set|rewrite|resetstat)|(script|function)\s+flush|cluster\s+(reset|forget|failover)|client\s+kill|acl\s+deluser)\b`)
+	readingQuery    = lazy.Regexp(`(?i)^(\s*((select|show|describe|desc|explain|with)\s[^;]*|\.(schema|tables|indexes)\b[^;\n]*|\\[dl]\w*\+?[^;\n\\]*|(get|keys|scan|ttl|type|exists|hget|hgetall|lrange|smembers|mget|hkeys|llen|scard|zrange|zcard|strlen|info|config\s+get)\s[^;\n]*|ping|info|dbsize|db\.\w+\.(find|findOne|count|countDocuments)\([^;()]*\));?)+\s*$`)
+	sideEffectQuery = lazy.Regexp(`(?i)\b(into|delete|update|insert|analyze|writefile|setval|nextval|pg_terminate_backend)\b`)
+	quotedText      = lazy.Regexp(`'[^']*'`)
 )
 
 // interpreter judges a language's interpreter. Inline code is searched only for the most common ways to delete files
@@ -36,6 +37,9 @@ func (w *walker) interpreter(name string, args []string) (verdict, bool) {
 	default:
 		return verdict{}, false
 	}
+	if first(args) == "-pe" && name == "node" {
+		args = append([]string{"-e"}, args[1:]...)
+	}
 	p := leading(args, inline+" "+valued)
 	v := changes("runs code that may change files")
 	code := strings.Join(p.values(inline), "\n")
@@ -52,19 +56,21 @@ func (w *walker) interpreter(name string, args []string) (verdict, bool) {
 		w.call(p.operands)
 		v.wrapper = true
 	default:
-		v = v.or(byName(script))
+		v = v.or(byVerbs(script, p.operands[1:]))
 	}
 	if code == "" {
 		return v, true
 	}
-	for _, match := range spawningCode().FindAllStringSubmatch(code, 32) {
-		command := match[1] + match[2] + strings.ReplaceAll(match[3], ",", " ")
-		w.subshell(func() { w.script(command) })
-	}
+	w.spawned(code)
 	if deletingCode().MatchString(code) {
 		return destroys("runs code that deletes files"), true
 	}
 	return v, true
+}
+
+// onlySelects reports whether statements for a database change nothing.
+func onlySelects(text string) bool {
+	return known(text) && readingQuery().MatchString(text) && !sideEffectQuery().MatchString(text)
 }
 
 // database judges a database client by its statements and its server.
@@ -85,10 +91,13 @@ func (w *walker) database(name string, args []string) (verdict, bool) {
 		// Their long flags have a single dash, so -header must not be read as -h.
 		statements = from(slices.DeleteFunc(slices.Clone(args), isFlag), 1)
 	case "redis-cli", "valkey-cli":
-		p = leading(args, "-h -p -n -a -u")
+		p = leading(args, "-h -p -n -a -u -s -r -i --user --pass --cacert --cert --key --pattern")
 		statements = []string{strings.Join(p.operands, " ")}
 	default:
 		return verdict{}, false
+	}
+	if name == "psql" && len(statements) == 0 && p.has("-l --list") && !p.has("-f -o --file --output") {
+		return reads(), true
 	}
 	text := strings.Join(statements, ";")
 	if text == "" {
@@ -103,7 +112,7 @@ func (w *walker) database(name string, args []string) (verdict, bool) {
 	v := changes("may change a database")
 	if text != "" {
 		text = quotedText().ReplaceAllString(text, "''")
-		if readingQuery().MatchString(text) && !sideEffectQuery().MatchString(text) && known(text) && !p.has("-f -o --file --output") {
+		if onlySelects(text) && !p.has("-f -o --file --output") {
 			return reads(), true
 		}
 		if destructiveQuery().MatchString(text) {

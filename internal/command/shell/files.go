@@ -9,9 +9,10 @@ import (
 
 var (
 	// A w or e command, or an s command with such a flag.
-	sedActs = lazy.Regexp(`(^|[;{}\n\d$/,!])\s*[gpiImM\d]*[wWe](\s|$|;|\})|(^|[;{\n\d$])\s*[wW]\S|[^\w\s\\][gpiImM\d]*[wW]\s+\S`)
-	awkActs = lazy.Regexp(`\bsystem\s*\(|\bprintf?\b[^;}\n]*[>|]|\|&?\s*getline|@(load|include)`)
-	awkText = lazy.Regexp(`"(\\.|[^"\\])*"`)
+	sedActs      = lazy.Regexp(`(^|[;{}\n\d$/,!])\s*[gpiImM\d]*[wWe](\s|$|;|\})|(^|[;{\n\d$])\s*[wW]\S|[^\w\s\\][gpiImM\d]*[wW]\s+\S`)
+	awkActs      = lazy.Regexp(`\bsystem\s*\(|\bprintf?\b[^;}\n]*[>|]|\|&?\s*getline|@(load|include)`)
+	awkRunsInput = lazy.Regexp(`\bsystem\s*\(\s*[^"\s]`)
+	awkText      = lazy.Regexp(`"(\\.|[^"\\])*"`)
 )
 
 // fileTool judges the standard tools that name the files which they change.
@@ -46,8 +47,14 @@ func (w *walker) fileTool(name string, args []string) (verdict, bool) {
 		return w.permissions(name, args), true
 	case "sed", "gsed":
 		return w.sed(args), true
-	case "awk", "gawk", "mawk":
+	case "awk", "gawk", "mawk", "nawk":
 		p := leading(args, "-F -v -f -i -e")
+		if code := first(p.operands); strings.Contains(code, "system") {
+			w.spawned(code)
+			if awkRunsInput().MatchString(code) {
+				return unreadable(), true
+			}
+		}
 		if p.value("-i") == "inplace" {
 			return w.write(from(p.operands, 1)...).or(changes("edits files in place")), true
 		}
@@ -116,7 +123,19 @@ func (w *walker) permissions(name string, args []string) verdict {
 	if options(args, "").has("-R --recursive") && beyond {
 		return destroys("changes permissions throughout a folder outside this one")
 	}
+	if slices.ContainsFunc(files, func(file string) bool { return w.belongsToMachine(w.absolute(file)) || w.holdsProject(file) }) {
+		return destroys(changesMachine)
+	}
+	if name == "chmod" && options(args, "").has("-R --recursive") && among(first(operands), "777 0777 000 0000 a+rwx") && !w.disposable(files) {
+		return destroys("replaces the permissions of every file in a folder")
+	}
 	return changes("changes permissions")
+}
+
+// holdsProject reports whether a path is a folder above the starting one.
+func (w *walker) holdsProject(name string) bool {
+	file := w.absolute(strings.TrimSuffix(name, "*"))
+	return name != "*" && file != w.start && beneath(w.start, file) && !strings.HasPrefix(name, "..")
 }
 
 // transfer judges cp, mv, ln and install.
@@ -149,6 +168,9 @@ func (w *walker) transfer(name string, args []string) verdict {
 		if name == "mv" {
 			w.result.targets = append(w.result.targets, target{path: t.source, delete: true, to: t.path, into: t.into, onto: t.onto})
 		}
+	}
+	if name == "mv" && slices.ContainsFunc(sources, func(file string) bool { return w.belongsToMachine(w.absolute(file)) || w.holdsProject(file) }) {
+		return destroys(changesMachine)
 	}
 	return w.writing(w.absolute(destination))
 }

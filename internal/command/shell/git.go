@@ -17,17 +17,12 @@ func (w *walker) git(args []string) (v verdict) {
 		for _, dir := range p.values("-C") {
 			w.dir = w.absolute(dir)
 		}
-		v = w.gitSubcommand(first(p.operands), from(p.operands, 1))
+		name := first(p.operands)
+		v = w.gitSubcommand(name, spelledOut("git-"+name, from(p.operands, 1)))
 	})
 	for _, setting := range p.values("-c --config-env") {
-		key, value, _ := strings.Cut(strings.ToLower(setting), "=")
-		switch {
-		case strings.HasPrefix(key, "alias."):
-			v = v.or(unreadable())
-		case strings.HasPrefix(key, "color.") || among(key, "core.quotepath safe.directory") || key == "core.pager" && value == "cat":
-		default:
-			v = v.or(changes("changes a setting that can start a program"))
-		}
+		key, value, _ := strings.Cut(setting, "=")
+		v = v.or(w.gitSetting(key, value))
 	}
 	if p.has("--exec-path") {
 		v = v.or(changes("runs git's commands from another folder"))
@@ -35,7 +30,32 @@ func (w *walker) git(args []string) (v verdict) {
 	return v
 }
 
+// gitSetting judges a setting that is given to one run of git.
+func (w *walker) gitSetting(key, value string) verdict {
+	switch key = strings.ToLower(key); {
+	case strings.HasPrefix(key, "alias."):
+		return unreadable()
+	case expiresHistory(key, value):
+		return destroys("discards the means to recover commits")
+	case strings.HasPrefix(key, "color.") || among(key, "core.quotepath safe.directory") || key == "core.pager" && value == "cat":
+		return reads()
+	case oneOf("core.pager|pager.*|*.editor|core.sshcommand|core.fsmonitor|diff.external", key) && known(value):
+		w.subshell(func() { w.script(value) })
+	}
+	return changes("changes a setting that can start a program")
+}
+
+// expiresHistory reports whether a setting tells git when to drop unreachable commits. Many commands collect garbage
+// of their own accord, so it matters whichever command it is given to.
+func expiresHistory(key, value string) bool {
+	return oneOf("gc.*expire*", strings.ToLower(key)) && !among(value, "never false")
+}
+
 func (w *walker) gitSubcommand(name string, args []string) verdict {
+	// options.txt has every option of these commands that takes a value, so -h cannot be one.
+	if first(args) == "--help" || among(name, "branch checkout clean push reset restore rm switch tag") && options(args, "").has("-h --help") {
+		return verdict{reason: "only prints help"}
+	}
 	switch name {
 	case "":
 		return reads()
@@ -52,6 +72,9 @@ func (w *walker) gitSubcommand(name string, args []string) verdict {
 		return w.transfer("mv", args)
 	case "rm":
 		if p := options(args, ""); !p.has("--cached -n --dry-run") {
+			if p.has("--pathspec-from-file") {
+				p.operands = append(p.operands, unknown)
+			}
 			return w.remove(p.operands...).or(changes("changes the index"))
 		}
 	case "config":
@@ -95,7 +118,7 @@ func checkout(name string, args []string) verdict {
 		extension := strings.TrimPrefix(path.Ext(arg), ".")
 		return arg == "." || strings.HasSuffix(arg, "/") || strings.Contains(arg, "*") || len(extension) > 1 && strings.Trim(extension, "0123456789") != ""
 	}
-	paths := name == "checkout" && (slices.Contains(args, "--") || len(p.operands) > 1 || p.has("-p --ours --theirs") || slices.ContainsFunc(p.operands, isPath))
+	paths := name == "checkout" && (slices.Contains(args, "--") || len(p.operands) > 1 || p.has("-p --patch --ours --theirs --pathspec-from-file") || slices.ContainsFunc(p.operands, isPath))
 	switch {
 	case paths || p.has("-f --force --discard-changes"):
 		return verdict{risk: Destructive, reason: "discards uncommitted changes", history: true}
@@ -112,6 +135,8 @@ func gitConfig(p parsed) verdict {
 	case p.has("--get --get-all --get-regexp --get-urlmatch -l --list") || among(first(p.operands), "get list"),
 		len(p.operands) == 1 && strings.Contains(p.operands[0], ".") && !p.has("--unset --unset-all --remove-section -e --edit"):
 		return reads()
+	case len(p.operands) > 1 && expiresHistory(p.operands[len(p.operands)-2], last(p.operands)):
+		return destroys("discards the means to recover commits")
 	case p.has("--global --system"):
 		return destroys("changes git's settings for every repository")
 	}

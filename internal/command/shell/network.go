@@ -50,14 +50,22 @@ func (w *walker) network(name string, args []string) (verdict, bool) {
 			sending = strings.Contains(text, "mutation") || strings.Contains(text, "=@")
 		}
 		return request(p.value("-X --method"), sending, []string{"forge"}), true
+	case "rclone":
+		p := options(args, "--config --exclude --include --filter --transfers --log-file")
+		if p.has("-n") && wantsDryRun(replaceWhole(args, "-n", "--dry-run")) {
+			return changes("only shows what it would do"), true
+		}
+		if to := last(p.operands); among(first(p.operands), "copy copyto") && len(p.operands) == 3 && known(to) && !strings.Contains(to, ":") {
+			return changes("downloads files"), true
+		}
 	case "scp", "rsync":
 		p := options(args, "-e -i -o -F -J --rsh --exclude --include --filter")
 		if name == "rsync" {
-			p = options(args, "-e -f --rsh --exclude --include --filter")
+			p = options(args, "-e -f -T -B -M --rsh --exclude --include --filter --exclude-from --include-from --files-from --log-file --suffix --backup-dir")
 		}
 		host, _, colon := strings.Cut(last(p.operands), ":")
 		switch {
-		case name == "rsync" && p.has("-n --dry-run"):
+		case name == "rsync" && p.has("-n --dry-run --list-only"):
 			return changes("lists what it would copy"), true
 		case colon && len(host) > 1 && !strings.Contains(host, "/") || host == unknown:
 			return sends("copies files to another machine"), true
@@ -72,12 +80,23 @@ func (w *walker) network(name string, args []string) (verdict, bool) {
 		}
 		if among(first(words), "cp sync rsync") && len(words) == 3 && known(words[2]) && !strings.Contains(words[2], "://") {
 			if slices.Contains(args, "--delete") || slices.Contains(args, "-d") {
-				return destroys("deletes files as it copies"), true
+				return unlessOnlyShown(name, args, destroys("deletes files as it copies")), true
 			}
 			return changes("downloads files"), true
 		}
 	}
 	return verdict{}, false
+}
+
+// replaceWhole returns args with each one that equals old replaced.
+func replaceWhole(args []string, old, with string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if arg == old {
+			args[i] = with
+		}
+	}
+	return args
 }
 
 // request judges an HTTP request.
@@ -88,7 +107,17 @@ func request(method string, body bool, urls []string) verdict {
 	case len(urls) == 0 || slices.ContainsFunc(urls, remote):
 		return sends("sends data to another machine")
 	}
+	if slices.ContainsFunc(urls, func(url string) bool { return emptiesStore(method, url) }) {
+		return destroys("discards data in a server on this machine")
+	}
 	return changes("sends data to a server on this machine")
+}
+
+// emptiesStore reports whether a request deletes something through an administrative interface, or on the usual port
+// of a data store. Other deletions on this machine are taken for tests of the project's own server.
+func emptiesStore(method, url string) bool {
+	deletes := strings.EqualFold(method, "DELETE") || slices.ContainsFunc(nameWords(url), func(word string) bool { return meaningOf(word) == deleting })
+	return deletes && oneOf("*/_*|*/admin/*|*:2379/*|*:5984/*|*:6333/*|*:7700/*|*:8086/*|*:8200/*|*:8500/*|*:8983/*|*:9200/*|*:15672/*", url)
 }
 
 // remote reports whether a URL or a host may name another machine.

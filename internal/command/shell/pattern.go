@@ -71,7 +71,7 @@ func hasFlag(flags string, args []string) bool {
 			break
 		}
 		name, value, _ := strings.Cut(arg, "=")
-		if !isFlag(arg) || value == "false" || value == "none" {
+		if !isFlag(arg) || value == "false" || value == "none" && name == "--dry-run" {
 			continue
 		}
 		if oneOf(flags, name) || oneOf(flags, arg) {

@@ -110,7 +110,15 @@ func (s Step) caughtBy(rule string) bool {
 			pattern, anchored = append(pattern, word), true
 		}
 	}
-	return fits(pattern, s.args[1:])
+	return fits(pattern, s.args[1:]) || fits(pattern, spelledOutCommand(s.args))
+}
+
+// spelledOutCommand returns a command's arguments as its program reads them.
+func spelledOutCommand(args []string) []string {
+	if command := gitCommand(args[1:]).operands; args[0] == "git" && len(command) > 0 {
+		return append(command[:1:1], spelledOut("git-"+command[0], command[1:])...)
+	}
+	return spelledOut(args[0], args[1:])
 }
 
 // spellings returns patterns for the flags in one word of a rule, so that

@@ -28,6 +28,9 @@ func (w *walker) runner(name string, args []string) (verdict, bool) {
 			return v, true
 		}
 		v := changes("runs the project's tasks")
+		if among(name, "make gmake just") && options(args, "-C -f -I -j -o -W").has("-n --dry-run --just-print") {
+			return v, true
+		}
 		targets := options(args, "-C -f -I -P -x -pl --file --directory --tests --filter").operands
 		for _, target := range targets {
 			if !strings.ContainsAny(target, "=/") {

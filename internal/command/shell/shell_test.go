@@ -224,7 +224,7 @@ func TestRefusesWhatItCannotRead(t *testing.T) {
 
 func TestTableIsWellFormed(t *testing.T) {
 	for line := range strings.Lines(programs) {
-		if line[0] == ' ' && !among(first(strings.Fields(line)), "read change history discard destroy machine outward") {
+		if line[0] == ' ' && !among(first(strings.Fields(line)), "read change history discard destroy machine outward verbs") {
 			t.Errorf("unknown class in %q", line)
 		}
 	}

@@ -20,13 +20,20 @@ func lookUp(args []string) (verdict, bool) {
 			selected = continued && selected || strings.Contains(more, args[0]) && among(args[0], more)
 		case selected:
 			rule, reason, _ := strings.Cut(line, " # ")
-			if words := strings.Fields(rule); fits(words[1:], args[1:]) {
-				return classify(words[0], strings.TrimSpace(reason)), true
+			words := strings.Fields(rule)
+			if words[0] == "verbs" {
+				if v, ok := onlyLooks(args[1:]); ok {
+					return v, true
+				}
+			} else if fits(words[1:], args[1:]) {
+				return unlessOnlyShown(args[0], args[1:], classify(words[0], strings.TrimSpace(reason))), true
 			}
 		}
 	}
 	return verdict{}, false
 }
+
+const changesMachine = "changes this machine beyond the project"
 
 // classify returns the verdict for one of the table's classes.
 func classify(class, reason string) (v verdict) {
@@ -42,7 +49,7 @@ func classify(class, reason string) (v verdict) {
 	case "outward":
 		v = sends("changes something on another machine")
 	case "machine":
-		v = destroys("changes this machine beyond the project")
+		v = destroys(changesMachine)
 	default:
 		v = destroys("discards data")
 	}

@@ -131,6 +131,10 @@ func (w *walker) command(cmd syntax.Command) (output string) {
 		return w.binary(c)
 	case *syntax.Block:
 		w.list(c.Stmts)
+	case *syntax.TimeClause:
+		if c.Stmt != nil {
+			return w.stmt(c.Stmt)
+		}
 	case *syntax.Subshell:
 		w.subshell(func() { w.list(c.Stmts) })
 	case *syntax.ForClause:
@@ -139,6 +143,9 @@ func (w *walker) command(cmd syntax.Command) (output string) {
 		// The body is judged here, whether or not anything calls it.
 		w.maybe(func() { clear(w.vars); w.stmt(c.Body) })
 		if c.Name != nil {
+			if multiplies(c) {
+				w.note(c.Name.Value+"()", destroys("starts copies of itself without end"))
+			}
 			w.functions[c.Name.Value] = true
 		}
 	case *syntax.DeclClause:
@@ -155,6 +162,21 @@ func (w *walker) command(cmd syntax.Command) (output string) {
 		w.maybe(func() { w.within(cmd) })
 	}
 	return unknown
+}
+
+// multiplies reports whether a function pipes itself into itself, as a fork bomb does.
+func multiplies(f *syntax.FuncDecl) (found bool) {
+	callsItself := func(s *syntax.Stmt) bool {
+		call, ok := s.Cmd.(*syntax.CallExpr)
+		return ok && len(call.Args) > 0 && call.Args[0].Lit() == f.Name.Value
+	}
+	syntax.Walk(f.Body, func(n syntax.Node) bool {
+		if pipe, ok := n.(*syntax.BinaryCmd); ok && pipe.Op == syntax.Pipe && callsItself(pipe.X) && callsItself(pipe.Y) {
+			found = true
+		}
+		return !found
+	})
+	return found
 }
 
 // within follows every statement beneath a node that needs no rule of its own.
@@ -257,6 +279,12 @@ func (w *walker) assign(a *syntax.Assign, exported bool) {
 // so few names count as harmless.
 func (w *walker) setVariable(name, value string, exported bool) {
 	w.vars[name] = value
+	if exported && known(value) && oneOf("PAGER|GIT_PAGER|EDITOR|VISUAL|GIT_*EDITOR|GIT_SSH_COMMAND|GIT_EXTERNAL_DIFF", name) {
+		w.subshell(func() { w.script(value) })
+	}
+	if key := strings.ToLower(value); oneOf("GIT_CONFIG_KEY_*|GIT_CONFIG_PARAMETERS", name) && oneOf("*alias.*|*gc.*expire*", key) {
+		w.note(name+"="+value, destroys("changes what git's commands do"))
+	}
 	harmless := strings.HasPrefix(name, "LC_") || among(name, "LANG TZ TERM COLUMNS NO_COLOR FORCE_COLOR CI IFS GOOS GOARCH") ||
 		strings.HasSuffix(name, "PAGER") && (value == "" || value == "cat")
 	if !harmless && (exported || name == "PATH") {

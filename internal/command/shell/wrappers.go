@@ -39,7 +39,11 @@ func (w *walker) wrapper(name string, args []string) (verdict, bool) {
 		w.shellOrCommand(leading(from(p.operands, 1), "").operands)
 		return changes("takes a lock file"), true
 	case "watch":
-		return w.script(strings.Join(leading(args, "-n --interval").operands, " ")), true
+		p := leading(args, "-n --interval")
+		if p.has("-x --exec") || slices.Contains(p.operands, "-c") {
+			return w.shellOrCommand(p.operands), true
+		}
+		return w.script(strings.Join(p.operands, " ")), true
 	case "env", "cross-env":
 		return w.env(args), true
 	case "sudo", "doas", "pkexec":
@@ -118,7 +122,7 @@ func (w *walker) shell(args []string) verdict {
 	case strings.HasPrefix(file, "/dev/fd/"):
 		return unreadable()
 	case file != "" && !p.has("-s") && !among(file, "- /dev/stdin"):
-		return byName(file)
+		return byVerbs(file, p.operands[1:])
 	case w.stdin != "":
 		return w.script(w.stdin)
 	}
@@ -126,7 +130,7 @@ func (w *walker) shell(args []string) verdict {
 }
 
 func (w *walker) env(args []string) verdict {
-	p := leading(args, "-u -C -S --unset --chdir --split-string")
+	p := leading(args, "-u -C -S -P --unset --chdir --split-string")
 	w.subshell(func() {
 		if dir := p.value("-C --chdir"); dir != "" {
 			w.dir = w.absolute(dir)
@@ -146,8 +150,15 @@ func (w *walker) env(args []string) verdict {
 }
 
 func (w *walker) xargs(name string, args []string) verdict {
-	p := leading(args, "-I -J -n -P -L -s -d -E -a -j --max-args --max-procs --delimiter --arg-file --jobs")
+	p := leading(args, "-I -J -n -P -L -s -d -E -a -j -R -S --max-args --max-procs --max-chars --delimiter --arg-file --jobs "+
+		"--process-slot-var --results --joblog --sshlogin --env --colsep --timeout --delay --retries")
 	command := p.operands
+	if first(command) == ":::" {
+		for _, code := range command[1:] {
+			w.subshell(func() { w.script(code) })
+		}
+		return wraps()
+	}
 	if i := slices.Index(command, ":::"); i >= 0 {
 		command = command[:i]
 	}
@@ -160,7 +171,7 @@ func (w *walker) xargs(name string, args []string) verdict {
 		filled = append(filled, unknown)
 	}
 	switch {
-	case name == "parallel":
+	case name == "parallel" && !slices.Contains(filled, "-c"):
 		return w.shellOrCommand([]string{strings.Join(filled, " ")})
 	case len(command) > 0:
 		w.subshell(func() { w.call(filled) })
@@ -171,7 +182,17 @@ func (w *walker) xargs(name string, args []string) verdict {
 func (w *walker) find(args []string) verdict {
 	// Every match has the name given with -name, unless the expression negates it or has an alternative.
 	found := unknown
-	if i := slices.IndexFunc(args, func(arg string) bool { return among(arg, "-name -iname") }); i >= 0 &&
+	roots := from(args, slices.IndexFunc(args, func(arg string) bool { return !among(arg, "-H -L -P") }))
+	if end := slices.IndexFunc(roots, func(arg string) bool { return isFlag(arg) || among(arg, "( !") }); end >= 0 {
+		roots = roots[:end]
+	}
+	if len(roots) == 0 {
+		roots = []string{"."}
+	}
+	inProject := !slices.ContainsFunc(roots, func(root string) bool { return !w.nearby(root) })
+	if len(roots) == 1 && w.disposable(roots) && !slices.Contains(args, "-L") && !slices.Contains(args, "-follow") {
+		found = w.absolute(roots[0]) + "/" + unknown
+	} else if i := slices.IndexFunc(args, func(arg string) bool { return among(arg, "-name -iname") }); i >= 0 && inProject &&
 		!slices.ContainsFunc(args, func(arg string) bool { return among(arg, "! -not -o -or ,") }) {
 		found += "/" + first(from(args, i+1))
 	}

@@ -136,15 +136,19 @@ func (w *walker) write(files ...string) verdict {
 // writing judges a write by its place: the user's and the system's settings
 // are no part of a project, unless the project lives among them.
 func (w *walker) writing(file string) verdict {
-	settings := []string{"/etc", "/usr", "/opt", "/bin", "/sbin", "/boot", "/Library", "/System"}
+	if w.belongsToMachine(file) {
+		return destroys(changesMachine)
+	}
+	return changes("writes a file")
+}
+
+func (w *walker) belongsToMachine(file string) bool {
+	settings := strings.Fields("/etc /usr /opt /bin /sbin /lib /lib64 /boot /proc /sys /srv /var/lib /var/log /var/spool /var/www /Library /System")
 	if rest, ok := strings.CutPrefix(file, w.variable("HOME")+"/."); ok && !beneath(rest, "cache") {
 		top, _, _ := strings.Cut(rest, "/")
 		settings = append(settings, w.variable("HOME")+"/."+top)
 	}
-	if slices.ContainsFunc(settings, func(dir string) bool { return beneath(file, dir) && !beneath(w.start, dir) }) {
-		return destroys("changes this machine beyond the project")
-	}
-	return changes("writes a file")
+	return slices.ContainsFunc(settings, func(dir string) bool { return beneath(file, dir) && !beneath(w.start, dir) })
 }
 
 // remove notes files that a command deletes.
@@ -167,8 +171,19 @@ func (w *walker) disposable(files []string) bool {
 		if inside, ok := strings.CutPrefix(file, w.start+"/"); ok {
 			return !Rebuildable(inside)
 		}
-		return beneath(w.start, file) || !w.temporary(file) && !Rebuildable(path.Base(file))
+		return beneath(w.start, file) || !w.temporary(file) && (!w.nearby(name) || !Rebuildable(path.Base(file)))
 	})
+}
+
+// nearby reports whether a path is probably in the project, whose root may be above the starting folder. Elsewhere a
+// folder named like build output may be a deployed program.
+func (w *walker) nearby(name string) bool {
+	file := w.absolute(name)
+	if beneath(file, w.start) || strings.HasPrefix(file, unknown) {
+		return true
+	}
+	relative := !path.IsAbs(name) && !filepath.IsAbs(name)
+	return relative && beneath(w.dir, w.start) && beneath(file, path.Dir(w.start))
 }
 
 // temporary reports whether a file is in a temporary folder, and not in the
