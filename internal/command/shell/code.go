@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	deletingCode     = lazy.Regexp(`\b(rmtree|removedirs|os\.remove|unlink(Sync)?|rmSync|fs\.rm|rm_rf?|File\.delete|Deno\.remove(Sync)?)\b\s*[("'$]`)
+	deletingCode     = lazy.Regexp(`\b(rmtree|rimraf|removedirs|os\.remove|unlink(Sync)?|rmSync|fs\.rm|rm_rf?|File\.delete|Deno\.remove(Sync)?)\b\s*[("'$]`)
 	spawningCode     = lazy.Regexp(`\b(?:system|popen|execSync|exec|check_call|check_output|subprocess\.\w+)\s*\(\s*(?:f?"([^"]+)"|f?'([^']+)'|\[([^\]]+)\])`)
 	destructiveQuery = lazy.Regexp(`(?i)\b(drop\s+\w+|truncate|delete\s+from|update\s+\S+\s+set|revoke|flush(all|db)|shutdown\w*|pg_terminate_backend)\b|\.(drop|delete|remove)\w*\(|` +
 		`^([hx]?del|unlink|[lx]trim|swapdb|debug|replicaof|slaveof|config\s+(set|rewrite|resetstat)|(script|function)\s+flush|cluster\s+(reset|forget|failover)|client\s+kill|acl\s+deluser)\b`)

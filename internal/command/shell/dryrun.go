@@ -18,7 +18,7 @@ func unlessOnlyShown(name string, args []string, v verdict) verdict {
 		return v
 	case wantsHelp(args) && (args[0] != "-h" || !among(name, "shutdown halt poweroff reboot")):
 		return verdict{reason: "only prints help"}
-	case wantsDryRun(args):
+	case wantsDryRun(args, dryRunFlags(name, args)):
 		return changes("only shows what it would do")
 	}
 	return v
@@ -34,16 +34,39 @@ func wantsHelp(args []string) bool {
 	return false
 }
 
-// wantsDryRun reports whether the last flag on the subject turns a dry run on.
-func wantsDryRun(args []string) (dry bool) {
+// dryRunFlags returns the flags that make a command a dry run. Some programs ignore a flag that they do not know and
+// act all the same, so the rarer spellings count only for the programs that have them.
+func dryRunFlags(name string, args []string) string {
+	switch name {
+	case "cdk", "cdktf", "gh": // gh's dry run of a pull request may still push
+		return ""
+	case "npm", "pnpm", "yarn", "bun":
+		if !among(first(args), "publish unpublish npm install i add uninstall update") {
+			return ""
+		}
+	case "aws":
+		return "--dry-run --dryrun --generate-cli-skeleton"
+	case "az":
+		return "--dry-run --dryrun --what-if"
+	case "apt", "apt-get", "apk":
+		return "--dry-run --simulate"
+	case "pulumi":
+		return "--preview-only"
+	case "rclone":
+		return "--dry-run -n"
+	}
+	return "--dry-run"
+}
+
+// wantsDryRun reports whether one of the flags is given, and not switched off again.
+func wantsDryRun(args []string, flags string) (dry bool) {
 	for i, arg := range beforeDashes(args) {
-		name, value, _ := strings.Cut(strings.ToLower(arg), "=")
+		name, value, _ := strings.Cut(arg, "=")
 		switch {
-		case !isFlag(arg):
 		case among(name, "--no-dry-run --no-dryrun"):
 			return false
-		case among(strings.TrimLeft(name, "-"), "dry-run dryrun dry_run what-if whatif noop simulate pretend preview-only generate-cli-skeleton"):
-			if !known(value) || among(value, "false none no off 0") || among(first(from(args, i+1)), "false none") {
+		case among(name, flags):
+			if !known(value) || among(strings.ToLower(value), "false f none no off 0") || among(first(from(args, i+1)), "false none") {
 				return false
 			}
 			dry = dry || !mayBeValue(args, i)
@@ -68,7 +91,7 @@ func mayBeValue(args []string, i int) bool {
 	}
 	previous := args[i-1]
 	name := strings.TrimLeft(previous, "-")
-	return !among(previous, "-y -q -v -vv -r -R -A -a") && !strings.HasPrefix(name, "no-") && !strings.HasPrefix(name, "all-") &&
+	return !among(previous, "-y -q -v -vv -A") && !strings.HasPrefix(name, "no-") && !strings.HasPrefix(name, "all-") &&
 		!among(name, "all force yes recursive quiet silent verbose debug json delete prune purge remove install wait atomic prod "+
 			"production global auto-approve create-namespace server-side overwrite provenance progress insecure dry-run dryrun")
 }

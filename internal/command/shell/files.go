@@ -18,7 +18,7 @@ var (
 // fileTool judges the standard tools that name the files which they change.
 func (w *walker) fileTool(name string, args []string) (verdict, bool) {
 	switch name {
-	case "rm", "unlink", "shred", "rimraf", "trash", "del", "remove-item":
+	case "rm", "unlink", "shred", "rimraf", "trash", "del", "rd", "remove-item":
 		files := options(args, "").operands
 		v := w.remove(files...)
 		v.removes = w.namedOutright(files)

@@ -18,12 +18,12 @@ func (w *walker) container(name string, args []string) (v verdict) {
 		command = leading(command[1:], global).operands
 	}
 	p := leading(from(command, 1), "-e -v -w -u -p -l -m -h --env --env-file --volume --mount --workdir --user --publish --label --name "+
-		"--network --entrypoint --platform --index --memory --cpus --hostname --add-host --volumes-from")
+		"--network --entrypoint --platform --index --memory --cpus --hostname --add-host --volumes-from --security-opt --cap-add --cap-drop --device --gpus --pull --restart")
 	lasts := first(command) == "exec" || first(command) == "run" && (composed || p.has("-v --volume --mount --volumes-from"))
 	if among(first(command), "stop restart pause") && slices.Contains(p.operands, unknown) {
 		return destroys("stops containers that are only known when it runs")
 	}
-	if first(command) == "run" && (p.has("--privileged") || slices.ContainsFunc(p.values("-v --volume"), func(v string) bool { return strings.HasPrefix(v, "/:") })) {
+	if first(command) == "run" && (hasFlag("--privileged", command) || slices.ContainsFunc(p.values("-v --volume"), func(v string) bool { return strings.HasPrefix(v, "/:") })) {
 		v = destroys("gives a container the whole machine")
 	}
 	if !lasts {

@@ -52,9 +52,6 @@ func (w *walker) network(name string, args []string) (verdict, bool) {
 		return request(p.value("-X --method"), sending, []string{"forge"}), true
 	case "rclone":
 		p := options(args, "--config --exclude --include --filter --transfers --log-file")
-		if p.has("-n") && wantsDryRun(replaceWhole(args, "-n", "--dry-run")) {
-			return changes("only shows what it would do"), true
-		}
 		if to := last(p.operands); among(first(p.operands), "copy copyto") && len(p.operands) == 3 && known(to) && !strings.Contains(to, ":") {
 			return changes("downloads files"), true
 		}
@@ -86,17 +83,6 @@ func (w *walker) network(name string, args []string) (verdict, bool) {
 		}
 	}
 	return verdict{}, false
-}
-
-// replaceWhole returns args with each one that equals old replaced.
-func replaceWhole(args []string, old, with string) []string {
-	args = slices.Clone(args)
-	for i, arg := range args {
-		if arg == old {
-			args[i] = with
-		}
-	}
-	return args
 }
 
 // request judges an HTTP request.

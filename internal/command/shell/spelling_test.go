@@ -27,7 +27,8 @@ func TestOptionsAreReadAsProgramsReadThem(t *testing.T) {
 		Outward: {
 			"git push -o -n", "git push -n --no-dry-run", "git push origin -- --dry-run", "gh pr create --title --dry-run", "ssh host reboot --help",
 			"kubectl apply -f --dry-run", "kubectl exec p -- x --help", "npm publish --dry-run --no-dry-run", "npm publish --dry-run false",
-			"rclone sync a remote:b --exclude -n", "wget --post-d a=1 example.com",
+			"rclone sync a remote:b --exclude -n", "wget --post-d a=1 example.com", "npm publish --dryrun", "cdk deploy --dry-run",
+			"npm owner rm ada shop --dry-run",
 		},
 	})
 }

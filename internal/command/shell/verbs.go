@@ -47,7 +47,7 @@ const alsoNouns = "run deploy restore import transfer lock tag link trigger sync
 	"template upload push rollback failover connect login call exec"
 
 // discardingStatement matches an argument that is a statement for a database.
-var discardingStatement = lazy.Regexp(`(?i)(^|;)\s*(drop\s+(table|database|schema|index|view|keyspace|user|role|measurement)\s|` +
+var discardingStatement = lazy.Regexp(`(?i)(^|;|^-[\w-]+=)\s*(drop\s+(table|database|schema|index|view|keyspace|user|role|measurement)\s|` +
 	`truncate\s+table\s|delete\s+from\s|alter\s+table\s+\S+\s+(drop|delete)\s)|\.(destroy_all|delete_all|dropDatabase|deleteMany)\b`)
 
 func meaningOf(word string) meaning {
@@ -88,7 +88,9 @@ func verbsIn(args []string) (verbs []verb) {
 			subcommands++
 		}
 		for _, word := range nameWords(arg) {
-			if m := meaningOf(word); m > developing || m != noVerb && !doubtful {
+			// A harmless verb at the end of a name, as in "app-logs", says nothing of the command.
+			trusted := !doubtful && !strings.Contains(arg, "-"+word)
+			if m := meaningOf(word); m > developing || m != noVerb && trusted {
 				verbs = append(verbs, verb{word, m, word == strings.ToLower(arg), -subcommands})
 			}
 		}
@@ -170,7 +172,7 @@ func actionOf(nameParts, args []string) verdict {
 	if slices.ContainsFunc(args, discardsRecords) {
 		return destroys("discards data in a database")
 	}
-	if m == reading {
+	if m == reading || among(verb, "plan preview diff") {
 		return verdict{}
 	}
 	administers := oneOf("*ctl|*adm|*admin", last(nameParts))
@@ -185,6 +187,8 @@ func actionOf(nameParts, args []string) verdict {
 		return destroys("is told to " + verb + " something that may be in use")
 	case m == changing && (administers || aimedAtServer(args)):
 		return destroys("is told to " + verb + " something beyond the project")
+	case slices.ContainsFunc(args, disk):
+		return destroys("is given a disk")
 	case slices.ContainsFunc(nameParts, deletingName):
 		return destroys("is named like something that discards data")
 	}
@@ -199,6 +203,10 @@ func actionOf(nameParts, args []string) verdict {
 func discardsRecords(arg string) bool {
 	// The first test spares most commands the cost of compiling the expression.
 	return (strings.ContainsAny(arg, " (") || strings.HasSuffix(arg, "_all")) && discardingStatement().MatchString(arg)
+}
+
+func disk(arg string) bool {
+	return oneOf("/dev/sd*|/dev/hd*|/dev/vd*|/dev/xvd*|/dev/nvme*|/dev/mmcblk*|/dev/md*|/dev/mapper/*|/dev/disk*|/dev/rdisk*", arg)
 }
 
 func isCache(arg string) bool { return subcommand(arg) && slices.Contains(nameWords(arg), "cache") }

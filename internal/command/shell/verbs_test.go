@@ -23,7 +23,7 @@ func TestUnknownProgramsAreJudgedByTheirVerbs(t *testing.T) {
 			"pytest -k delete", "jest remove", "vitest run -- delete", "java DeleteTest", "autoflake --remove-all-unused-imports a.py",
 			"cargo remove serde", "cargo run -- delete x", "uv remove httpx", "pip uninstall -y x", "dotnet restore", "go clean -cache",
 			"prisma db push", "docker restart api", "docker exec api apt-get install jq", "docker run --rm alpine rm -rf /data",
-			"acme commit 'drop table of contents'", "make -n deploy", "curl -X DELETE localhost:3000/items/1",
+			"acme commit 'drop table of contents'", "make -n deploy", "acme plan -destroy", "./scripts/init", "curl -X DELETE localhost:3000/items/1",
 		},
 		Destructive: {
 			"vault kv destroy x", "restic forget --prune", "kafka-topics --delete", "acme -r repo --json logs delete 7", "acme --force purge",
@@ -32,7 +32,7 @@ func TestUnknownProgramsAreJudgedByTheirVerbs(t *testing.T) {
 			"acme -e 'DROP KEYSPACE shop'", "./db.sh reset", "bash db.sh reset", "python tool.py users delete 7", "java -jar cli.jar delete-node n",
 			"secrets run -- rm -r src", "docker compose exec -T db psql -c 'drop table t'", "docker run -v d:/data alpine rm -r /data",
 			"docker stop $(docker ps -q)", "curl -X DELETE localhost:9200/orders", ":(){ :|:& };:", `awk 'BEGIN{system("rm a")}'`,
-			"brew reinstall tree", "sysctl vm.swappiness=1", "ip link set eth0 down",
+			"brew reinstall tree", "acme /dev/sda1", "acme --query='DELETE FROM t'", "init 0", "sysctl vm.swappiness=1", "ip link set eth0 down",
 		},
 		Outward: {
 			"acme deploy", "acme widgets delete 7 --server db.example.com", "acme flags set x --env production", "acme cp a s3://b/a",
@@ -49,7 +49,7 @@ func TestServicesAskUnlessTheVerbOnlyLooks(t *testing.T) {
 		},
 		Mutating: {"az storage blob download -n x", "rclone copy remote:a b", "bq query 'select 1'", "ufw status"},
 		Outward: {
-			"gcloud compute instances delete list", "gcloud run deploy list", "heroku releases:rollback", "heroku run cat x", "rclone copy a remote:b",
+			"gcloud compute instances delete list", "gcloud run deploy list", "heroku releases:rollback", "heroku run cat x", "rclone copy a remote:b", "rclone bisync a remote:logs", "heroku maintenance:on -a logs", "vercel alias app-logs",
 			"bq query 'delete from t where true'", "az search service frobnicate", "az vm frobnicate --name list", "gcloud sql export sql db gs://b/x",
 		},
 	})

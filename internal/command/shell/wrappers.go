@@ -10,7 +10,7 @@ func (w *walker) wrapper(name string, args []string) (verdict, bool) {
 	var valued string
 	var skip int // how many operands belong to the wrapper itself
 	switch name {
-	case "nohup", "setsid", "builtin", "unbuffer", "caffeinate", "busybox", "chronic":
+	case "nohup", "setsid", "builtin", "unbuffer", "caffeinate", "busybox", "chronic", "shx":
 	case "exec":
 		valued = "-a"
 	case "nice", "ionice", "stdbuf":
