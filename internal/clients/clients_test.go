@@ -237,7 +237,7 @@ func TestTeammateWithAndWithoutRemit(t *testing.T) {
 	claude, _ := FindAgent(Claude)
 	for _, event := range claude.Events {
 		out, err := run("sh", "-c", hookSettings{claude}.entry(event, o).(group).Hooks[0].Command)
-		if told := json.Valid([]byte(out)) && strings.Contains(out, "make install"); err != nil || told != (event.Moment <= Before) {
+		if told := json.Valid([]byte(out)) && strings.Contains(out, "make install"); err != nil || told != (event.Moment == Start) {
 			t.Errorf("%s without remit: %q, %v", event.Name, out, err)
 		}
 	}

@@ -115,9 +115,9 @@ type group struct {
 // entry returns remit's element of an event's list of hooks.
 func (h hookSettings) entry(event Event, o Options) any {
 	direct := fmt.Sprintf("remit hook %s %s", h.agent.Name, event.Name)
-	// A teammate without remit is told so, and can go on working.
+	// A teammate without remit is told so once a conversation, and can go on working.
 	otherwise := "true"
-	if event.Moment == Start || event.Moment == Before {
+	if event.Moment == Start {
 		otherwise = `echo '{"systemMessage": "` + missing + `"}'`
 	}
 	if event.Moment == Start && h.agent.Name == Copilot {
