@@ -103,7 +103,7 @@ func (a *app) printProposal(d *governance.Discovery, saved bool) {
 	}
 	switch {
 	case len(d.Contracts) == 0:
-		a.out.Printf("No contract is proposed: there is too little code to show a convention.")
+		a.out.Printf("No contract is proposed; the note above says why.")
 	case hasUnsaved:
 		a.out.Printf("The code passes these contracts today. `remit discover --write` saves them.")
 	}

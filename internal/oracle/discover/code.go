@@ -161,3 +161,12 @@ func (c *code) languages() []Language {
 	slices.SortStableFunc(found, func(a, b Language) int { return cmp.Compare(b.Percentage, a.Percentage) })
 	return found
 }
+
+// unparsed returns the language of most of the code, if remit does not read that language's imports and names.
+func (c *code) unparsed() string {
+	found := c.languages()
+	if len(found) == 0 || slices.ContainsFunc(c.graph.Files(), func(f *source.File) bool { return f.Language == found[0].Name }) {
+		return ""
+	}
+	return found[0].Name
+}

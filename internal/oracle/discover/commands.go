@@ -2,13 +2,12 @@ package discover
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
 	"path"
 	"slices"
 	"strings"
 
 	"remit/internal/source"
+	"remit/internal/source/lang"
 )
 
 // The confidence in a command, by where it comes from.
@@ -18,47 +17,177 @@ const (
 	customary  = 0.6 // projects of the kind usually run it
 )
 
-// Commands finds how the project is built, tested and linted, without running anything. A task runner at the root
-// covers the whole project; otherwise each toolchain's command is included.
-func Commands(g *source.Graph) []Command {
+// Choice is a command that may build, test or lint the repository or a part of it, with what to use if it does not work.
+type Choice struct {
+	Command
+	// Paths are the folders and files that the command depends on. None means the whole repository.
+	Paths []string
+	// Rewrites says how the command's text shows that it rewrites source files. Such a command is never run or proposed.
+	Rewrites string
+	// Otherwise are the commands that together take its place.
+	Otherwise []Choice
+}
+
+// Choices finds how the repository is built, tested and linted, in that order, without running anything. A task runner
+// at the root covers the whole repository; otherwise each project's command is included.
+func Choices(g *source.Graph) (found []Choice) {
 	root := project{g, "."}
-	all := root.toolchains()
-	if len(all) == 0 {
-		var dirs []string
-		for _, f := range g.Files() {
-			if dir, _, nested := strings.Cut(f.Path, "/"); nested && literal(dir) == dir && !strings.ContainsAny(dir, " '\"$`;&|()<>") && !thirdParty().Match(dir) {
-				dirs = append(dirs, dir)
-			}
-		}
-		for _, dir := range slices.Compact(dirs) {
-			for _, c := range (project{g, dir}).toolchains() {
-				c.Run, c.Evidence = "(cd ./"+dir+" && "+c.Run+")", dir+": "+c.Evidence
-				all = append(all, c)
-			}
-		}
-	}
-	runner := root.taskRunner()
-	found := []Command{}
+	runner, projects := root.taskRunner(), root.projects()
 	for _, name := range []string{"build", "test", "lint"} {
-		other := func(c Command) bool { return c.Name != name }
-		parts := slices.DeleteFunc(slices.Clone(runner), other)
-		if len(parts) == 0 {
-			parts = slices.DeleteFunc(slices.Clone(all), other)
+		parts := named(projects, name)
+		if whole := named(runner, name); len(whole) > 0 {
+			whole[0].Otherwise = parts
+			parts = whole
 		}
-		if len(parts) == 0 {
-			continue
-		}
-		c := parts[0]
-		for _, more := range parts[1:] {
-			c.Run, c.Evidence, c.Confidence = c.Run+" && "+more.Run, c.Evidence+"; "+more.Evidence, min(c.Confidence, more.Confidence)
-		}
-		found = append(found, c)
+		found = append(found, parts...)
 	}
 	return found
 }
 
-func command(name, run, evidence string, confidence float64) Command {
-	return Command{Finding{Name: name, Evidence: evidence, Confidence: confidence}, run}
+// Commands returns one command each for build, test and lint: the first [Choices] that rewrite nothing, joined.
+func Commands(g *source.Graph) []Command {
+	found := []Command{}
+	for _, c := range readOnly(Choices(g)) {
+		if len(found) == 0 || found[len(found)-1].Name != c.Name {
+			found = append(found, c.Command)
+			continue
+		}
+		last := &found[len(found)-1]
+		last.Run += " && " + c.Run
+		last.Evidence += "; " + c.Evidence
+		last.Confidence = min(last.Confidence, c.Confidence)
+	}
+	return found
+}
+
+func readOnly(choices []Choice) (kept []Choice) {
+	for _, c := range choices {
+		if c.Rewrites == "" {
+			kept = append(kept, c)
+		} else {
+			kept = append(kept, readOnly(c.Otherwise)...)
+		}
+	}
+	return kept
+}
+
+func named(choices []Choice, name string) []Choice {
+	return slices.DeleteFunc(slices.Clone(choices), func(c Choice) bool { return c.Name != name })
+}
+
+func choice(name, run, evidence string, confidence float64) Choice {
+	return Choice{Command: Command{Finding{Name: name, Evidence: evidence, Confidence: confidence}, run}}
+}
+
+// firstOf returns the first choice, with each of the others as the fallback of the one before it.
+func firstOf(choices ...Choice) Choice {
+	first := choices[0]
+	if len(choices) > 1 {
+		first.Otherwise = []Choice{firstOf(choices[1:]...)}
+	}
+	return first
+}
+
+// projects returns the commands of this project and of those up to two folders below it. A project is left out if the
+// command of one above it takes it in, as a workspace's does.
+func (p project) projects() (found []Choice) {
+	dirs := p.folders()
+	for _, t := range toolchains() {
+		above := map[string][]Choice{}
+		for _, dir := range dirs {
+			here := project{p.graph, dir}
+			for _, c := range t.choices(here) {
+				isCovered := slices.ContainsFunc(here.parents(), func(parent project) bool {
+					return len(named(above[parent.dir], c.Name)) > 0 && t.covers(parent, here, c.Name)
+				})
+				if !isCovered {
+					above[dir] = append(above[dir], c)
+					found = append(found, here.fromRoot(c, t))
+				}
+			}
+		}
+	}
+	// Order them by folder, with the root first.
+	slices.SortStableFunc(found, func(a, b Choice) int { return slices.Compare(a.Paths, b.Paths) })
+	return found
+}
+
+// folders returns the root, and the folders of the next two levels that may hold a project. Parents come first.
+func (p project) folders() []string {
+	const maxDepth = 2
+	asides := strings.Fields("doc docs example examples sample samples demo demos template templates test tests bench benchmarks hack tools")
+	others := thirdParty()
+	seen := map[string]bool{}
+	dirs := []string{"."}
+	for _, f := range p.graph.Files() {
+		names := strings.Split(f.Path, "/")
+		for depth := 1; depth <= min(maxDepth, len(names)-1); depth++ {
+			dir := path.Join(names[:depth]...)
+			if seen[dir] {
+				continue
+			}
+			seen[dir] = true
+			needsQuotes := literal(dir) != dir || strings.ContainsAny(dir, " \t\n'\"$`;&|()<>")
+			isAside := slices.ContainsFunc(names[:depth], func(name string) bool { return slices.Contains(asides, name) })
+			if !needsQuotes && !isAside && !others.Match(dir+"/any") {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
+}
+
+// parents returns the folders above this one, nearest first.
+func (p project) parents() (parents []project) {
+	for dir := p.dir; dir != "."; {
+		dir = path.Dir(dir)
+		parents = append(parents, project{p.graph, dir})
+	}
+	return parents
+}
+
+// fromRoot makes a command of this project one that runs from the repository's root.
+func (p project) fromRoot(c Choice, t toolchain) Choice {
+	if p.dir == "." {
+		return c
+	}
+	c.Run = "(cd ./" + p.dir + " && " + c.Run + ")"
+	c.Evidence = p.dir + ": " + c.Evidence
+	c.Paths = p.inputs(t)
+	c.Otherwise = slices.Clone(c.Otherwise)
+	for i, other := range c.Otherwise {
+		c.Otherwise[i] = p.fromRoot(other, t)
+	}
+	return c
+}
+
+// inputs returns the project's folder, the folders that it imports from, directly or not, and the manifests above it.
+func (p project) inputs(t toolchain) []string {
+	depth := strings.Count(p.dir, "/") + 1
+	paths := []string{p.dir}
+	for i := 0; i < len(paths); i++ {
+		for e := range p.graph.Edges() {
+			isLocal := e.Kind == lang.ToFile || e.Kind == lang.ToPackage
+			if !isLocal || !strings.HasPrefix(e.From, paths[i]+"/") {
+				continue
+			}
+			names := strings.Split(e.To, "/")
+			if target := literal(path.Join(names[:min(depth, len(names))]...)); !slices.Contains(paths, target) {
+				paths = append(paths, target)
+			}
+		}
+	}
+	if i := slices.Index(paths, "."); i >= 0 {
+		paths[i] = "**"
+	}
+	for _, parent := range p.parents() {
+		for _, name := range t.manifests {
+			if parent.first(name) != "" {
+				paths = append(paths, path.Join(parent.dir, name))
+			}
+		}
+	}
+	return paths
 }
 
 // project is a folder that may hold manifests.
@@ -99,108 +228,4 @@ func (p project) mentions(text string, names ...string) string {
 		}
 	}
 	return ""
-}
-
-func (p project) taskRunner() (found []Command) {
-	file := p.first("GNUmakefile", "Makefile", "makefile", "justfile", "Justfile")
-	tool := "make"
-	if strings.EqualFold(file, "justfile") {
-		tool = "just"
-	}
-	for _, name := range []string{"build", "test", "lint"} {
-		for line := range strings.Lines(string(p.read(file))) {
-			targets, rest, isRule := strings.Cut(line, ":")
-			if isRule && line[0] > ' ' && line[0] != '#' && !strings.Contains(targets, "=") && !strings.HasPrefix(rest, "=") && slices.Contains(strings.Fields(targets), name) {
-				found = append(found, command(name, tool+" "+name, file+" has the target "+name, declared))
-				break
-			}
-		}
-	}
-	return found
-}
-
-func (p project) toolchains() (found []Command) {
-	if p.first("go.mod") != "" {
-		lint := command("lint", "go vet ./...", "go.mod", customary)
-		if file := p.first(".golangci.*"); file != "" {
-			lint = command("lint", "golangci-lint run", file, configured)
-		}
-		found = append(found, command("build", "go build ./...", "go.mod", configured), command("test", "go test ./...", "go.mod", configured), lint)
-	}
-	for _, t := range []struct{ manifest, build, test string }{
-		{p.first("*.sln", "*.slnx", "*.csproj"), "dotnet build", "dotnet test"},
-		{p.first("Cargo.toml"), "cargo build", "cargo test"},
-		{p.first("pom.xml"), "mvn -B compile", "mvn -B test"},
-		{p.first("gradlew"), "./gradlew assemble", "./gradlew test"},
-	} {
-		if t.manifest != "" {
-			found = append(found, command("build", t.build, t.manifest, configured), command("test", t.test, t.manifest, configured))
-		}
-	}
-	return slices.Concat(found, p.node(), p.python())
-}
-
-func (p project) node() (found []Command) {
-	var manifest struct {
-		Scripts map[string]string `json:"scripts"`
-		Manager string            `json:"packageManager"`
-	}
-	if json.Unmarshal(p.read("package.json"), &manifest) != nil {
-		return nil
-	}
-	named, _, _ := strings.Cut(manifest.Manager, "@")
-	tool := "npm"
-	for _, t := range []string{"pnpm", "yarn", "bun"} {
-		if named == t || named == "" && p.first(t+"-lock.yaml", t+".lock", t+".lockb") != "" {
-			tool = t
-		}
-	}
-	for _, s := range []struct{ name, script string }{{"build", "build"}, {"build", "typecheck"}, {"test", "test"}, {"lint", "lint"}} {
-		text := manifest.Scripts[s.script]
-		taken := slices.ContainsFunc(found, func(c Command) bool { return c.Name == s.name })
-		if taken || text == "" || strings.Contains(text, "no test specified") { // what npm init writes
-			continue
-		}
-		run := tool + " run " + s.script
-		if s.script == "test" && tool != "bun" { // "bun test" is not the script
-			run = tool + " test"
-		}
-		found = append(found, command(s.name, run, "package.json has the script "+s.script, declared))
-	}
-	return found
-}
-
-func (p project) python() (found []Command) {
-	prefix := ""
-	switch p.first("uv.lock", "poetry.lock") {
-	case "uv.lock":
-		prefix = "uv run "
-	case "poetry.lock":
-		prefix = "poetry run "
-	}
-	settings := []string{"pyproject.toml", "setup.cfg", "tox.ini", "requirements-dev.txt", "requirements.txt"}
-	test := p.first("tests/test_*.py", "test/test_*.py", "test_*.py")
-	usesUnittest := p.mentions("unittest", "tests/"+test, "test/"+test, test) != ""
-	switch pytest := cmp.Or(p.first("pytest.ini", "conftest.py", "tests/conftest.py"), p.mentions("pytest", settings...)); {
-	case pytest != "":
-		found = append(found, command("test", prefix+"pytest", pytest+" sets up pytest", configured))
-	case p.first("manage.py") != "":
-		found = append(found, command("test", prefix+"python3 manage.py test", "manage.py", configured))
-	case test != "" && usesUnittest:
-		run := prefix + "python3 -m unittest discover"
-		if p.first("tests/"+test) != "" && p.first("tests/__init__.py") == "" {
-			run += " -s tests"
-		}
-		found = append(found, command("test", run, test+" uses unittest", customary))
-	case test != "":
-		found = append(found, command("test", prefix+"python3 -m pytest", test, customary))
-	}
-	if file := cmp.Or(p.first("ruff.toml", ".ruff.toml"), p.mentions("[tool.ruff", "pyproject.toml")); file != "" {
-		// With fix = true in its settings, ruff would fix a copy and report nothing.
-		return append(found, command("lint", prefix+"ruff check --no-fix .", file+" sets up ruff", configured))
-	}
-	if file := cmp.Or(p.first(".flake8"), p.mentions("[flake8]", settings...)); file != "" {
-		return append(found, command("lint", prefix+"flake8", file+" sets up flake8", configured))
-	}
-	return found
 }

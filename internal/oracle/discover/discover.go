@@ -128,7 +128,23 @@ func Survey(ctx context.Context, o *oracle.Oracle, g *source.Graph) (*Proposal, 
 		return nil, err
 	}
 	p.Rules = oracle.NewRules(set)
+	if note := explainGaps(code, len(kept)); note != "" {
+		p.Profile.Notes = append(p.Profile.Notes, note)
+	}
 	return p, nil
+}
+
+// explainGaps says why there are no rules for most of the code, if there are none.
+func explainGaps(code *code, rules int) string {
+	switch language := code.unparsed(); {
+	case language != "":
+		return "Most of the code is " + language + ", whose imports and names remit does not read. Text checks that you write do apply to it."
+	case rules > 0:
+		return ""
+	case len(code.files) < minFiles:
+		return "There is too little code to show a convention."
+	}
+	return "The code keeps none of the conventions that remit looks for."
 }
 
 func confidence(agreeing, all int) float64 {

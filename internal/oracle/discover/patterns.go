@@ -58,6 +58,28 @@ func (d dialect) conventions() []convention {
 	}
 }
 
+// subject matches the files that a convention is about, if it is not about all. Files without what it rules on keep it
+// trivially, so they are no evidence for it: CommonJS has no "export default" because it has no "export" at all.
+func (h convention) subject() string {
+	return map[string]string{
+		"named-exports": `(?m)^\s*export\s`, "no-async-void": `\basync\s`, "file-scoped-namespaces": `(?m)^\W*namespace\s`,
+	}[h.id]
+}
+
+// countMatching returns how many of the files in some languages match a pattern.
+func (c *code) countMatching(pattern string, languages []string) (n int) {
+	compiled := regexp.MustCompile(pattern)
+	for _, f := range c.files {
+		if !slices.Contains(languages, f.Language) {
+			continue
+		}
+		if data, err := c.graph.Read(f.Path); err == nil && compiled.Match(data) {
+			n++
+		}
+	}
+	return n
+}
+
 // minFiles is how many files it takes to establish a convention.
 const minFiles = 5
 
@@ -68,6 +90,13 @@ func (c *code) patterns() (found []*candidate) {
 			continue
 		}
 		for _, h := range d.conventions() {
+			n := n
+			if subject := h.subject(); subject != "" {
+				n = c.countMatching(subject, d.languages)
+			}
+			if n < minFiles {
+				continue
+			}
 			rule := &contract.Regex{Pattern: mustCompile(h.pattern), CodeOnly: true}
 			if h.mode == contract.Require {
 				rule.Mode, rule.Multiline, rule.CodeOnly = h.mode, true, false
