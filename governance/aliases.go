@@ -17,6 +17,7 @@ import (
 	"remit/governance/internal/intents"
 	"remit/governance/internal/jobs"
 	"remit/governance/internal/report"
+	"remit/governance/internal/setup"
 	"remit/governance/internal/violation"
 	"remit/internal/oracle"
 	"remit/internal/proof/receipt"
@@ -81,6 +82,8 @@ type (
 	ContractCheck = contracts.ContractCheck
 	// Discovery is what a survey of the code found and proposes.
 	Discovery = contracts.Discovery
+	// Trial is what running a proposed verify command showed.
+	Trial = setup.Trial
 
 	// Listing is the declared intents at a glance.
 	Listing = intents.Listing

@@ -7,8 +7,10 @@ import (
 	"remit/internal/command/transact"
 	"remit/internal/notify"
 	"remit/internal/oracle"
+	"remit/internal/oracle/discover"
 	"remit/internal/proof/receipt"
 	"remit/internal/provenance/audit"
+	"remit/internal/spec/config"
 	"remit/internal/spec/intent"
 	"remit/internal/spec/lesson"
 )
@@ -33,7 +35,14 @@ type recorder interface {
 // initializer is served by package setup.
 type initializer interface {
 	Init() (made []string, err error)
+	InitSmall(intentsFolder bool) (made []string, err error)
+	CheckNotHidden(ctx context.Context) error
 	SaveSchemas() (written []string, err error)
+	HasSetting(key string) (bool, error)
+	AddSetting(key, value, comment string) error
+	AddChecks(checks []config.NamedCheck) error
+	Try(ctx context.Context, choice discover.Choice, watch func(run string) (done func(Trial))) ([]Trial, error)
+	Committers(ctx context.Context) int
 }
 
 // intentEditor is served by package intents.

@@ -49,7 +49,7 @@ checks:
           paths:
             [internal/command/transact, internal/command/sandbox, internal/git/history, internal/git/snapshot,
              internal/git/worktree]
-        - {name: integrations, paths: [schemas, internal/clients, internal/notify, internal/telemetry]}
+        - {name: integrations, paths: [schemas, internal/clients, internal/linters, internal/notify, internal/telemetry]}
         - name: what people write
           paths:
             [internal/spec/config, internal/spec/contract, internal/spec/intent, internal/spec/lesson, internal/spec/plan,

@@ -43,7 +43,7 @@ func doctorCommand(a *app) *cobra.Command {
 		Use: "doctor", Short: "Check the set-up, and say how to fix it", Args: cobra.NoArgs,
 		RunE: a.inRepo(func(ctx context.Context, r *governance.Repo, _ []string) error {
 			stop := a.errs.Progress("examining")
-			findings := slices.Concat(examineGit(ctx, r), examinePolicy(r), examineLedger(ctx, r))
+			findings := slices.Concat(examineGit(ctx, r), examinePolicy(ctx, r), examineLedger(ctx, r))
 			for _, examine := range doctorChecks {
 				findings = append(findings, examine(ctx, r)...)
 			}
@@ -58,6 +58,9 @@ func doctorCommand(a *app) *cobra.Command {
 				}
 			} else {
 				a.printFindings(findings)
+				if err := a.offerSetup(ctx, r, findings); err != nil {
+					return err
+				}
 			}
 			if !passed {
 				return errFailed

@@ -25,9 +25,12 @@ func examineGit(ctx context.Context, r *governance.Repo) []finding {
 	return []finding{{Check: "git", Level: fine, Message: strings.TrimSpace(string(version))}}
 }
 
-func examinePolicy(r *governance.Repo) []finding {
+func examinePolicy(ctx context.Context, r *governance.Repo) []finding {
+	if err := r.CheckNotHidden(ctx); err != nil {
+		return failed("policy", err)
+	}
 	if !r.Governed() {
-		return []finding{{"policy", failure, "remit is not set up in this repository", "Run `remit init`."}}
+		return []finding{{"policy", failure, "remit is not set up in this repository", "Run `remit setup`."}}
 	}
 	p, err := r.Policy()
 	if err != nil {
@@ -74,9 +77,9 @@ func examineLedger(ctx context.Context, r *governance.Repo) []finding {
 	for _, local := range []string{trace.LedgerFile, trace.MapFile} {
 		if r.Git.Tracks(ctx, local) {
 			findings = append(findings, finding{"ledger", warning, "git tracks " + local + ", so branches will conflict over it",
-				"Run `git rm --cached " + local + "` and `remit init`, then commit. The team's records are in " + trace.SharedDir + "/."})
+				"Run `git rm --cached " + local + "` and `remit setup`, then commit. The team's records are in " + trace.SharedDir + "/."})
 		} else if !r.Git.Ignores(ctx, local) {
-			findings = append(findings, finding{"ledger", warning, "git does not ignore " + local, "Run `remit init`."})
+			findings = append(findings, finding{"ledger", warning, "git does not ignore " + local, "Run `remit setup`."})
 		}
 	}
 	if r.Git.Ignores(ctx, trace.SharedDir+"/any.jsonl") {

@@ -30,7 +30,7 @@ func examineVerify(_ context.Context, r *governance.Repo) (findings []finding) {
 	}
 	switch {
 	case names == nil:
-		return []finding{{check, fine, "no build, test or lint command is set", "`remit init --discover` finds them, so that an intent is done only when they pass."}}
+		return []finding{{check, fine, "no build, test or lint command is set", "`remit setup` finds and tries them, so that an intent is done only when they pass."}}
 	case findings == nil:
 		return []finding{{Check: check, Level: fine, Message: "completion runs " + strings.Join(slices.Compact(names), ", ")}}
 	}

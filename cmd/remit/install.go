@@ -153,7 +153,7 @@ func (a *app) install(client clients.Client, o clients.Options) error {
 		a.out.Printf("%s remit is not on your PATH, where these settings look for it.", a.out.Paint(term.Yellow, "Warning:"))
 	}
 	if _, err := os.Stat(filepath.Join(o.Root, workspace.Orchestration)); err != nil {
-		a.out.Printf("Nothing is governed here until you run `remit init`.")
+		a.out.Printf("Nothing is governed here until you run `remit setup`.")
 	}
 	return nil
 }

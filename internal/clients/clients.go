@@ -45,6 +45,8 @@ type Options struct {
 	// tell a teammate who lacks remit how to get it, but which Windows lacks.
 	NoShell bool
 	NoHooks bool
+	// Compact writes each hook on one line, for a file that no formatter reads.
+	Compact bool
 
 	// For a desktop client.
 	Binary string   // absolute

@@ -278,3 +278,16 @@ func FuzzEdits(f *testing.F) {
 		}
 	})
 }
+
+func TestInstallingAgainStopsARepeatedNotice(t *testing.T) {
+	old := `{"hooks": {"PreToolUse": [{"hooks": [{"command": "exec remit hook claude PreToolUse; echo ` + missing + `"}]}]}}`
+	o := project(t, map[string]string{".claude/settings.json": old})
+	claude, _ := Find("claude-code")
+	if !claude.RepeatsNotice(o.Root) {
+		t.Error("the first release's hook is not recognised")
+	}
+	install(t, claude.Name, o)
+	if claude.RepeatsNotice(o.Root) {
+		t.Error("the notice is still repeated")
+	}
+}

@@ -182,6 +182,9 @@ func (h hookSettings) add(data []byte, o Options) ([]byte, error) {
 				return err
 			}
 			list.append("", entry)
+			if o.Compact {
+				list.collapseLast()
+			}
 		}
 		return nil
 	})

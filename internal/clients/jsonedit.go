@@ -210,6 +210,15 @@ func (n node) append(key string, value any) {
 	}
 }
 
+// collapseLast puts the node's last member or element on one line.
+func (n node) collapseLast() {
+	children := n.children()
+	last := children[len(children)-1]
+	minimal := last.value.Clone()
+	minimal.Minimize()
+	last.value.Value = minimal.Value
+}
+
 // remove takes out a member or an element, and keeps the comments around it.
 func (n node) remove(i int) {
 	slots, next := n.slots()

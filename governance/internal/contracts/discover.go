@@ -1,16 +1,13 @@
 package contracts
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"remit/governance/internal/approval"
 	"remit/governance/internal/change"
 	"remit/governance/internal/gate"
-	"remit/internal/fault"
 	"remit/internal/oracle/discover"
 	"remit/internal/spec/config"
 	"remit/internal/spec/yamlfile"
@@ -104,28 +101,16 @@ func (s *Service) SaveProfile(d *Discovery) error {
 // SaveVerify puts the discovered commands in the config as verify, unless a
 // person has set that already. The rest of the file stays as it is.
 func (s *Service) SaveVerify(d *Discovery) error {
-	old, err := yamlfile.Read(s.store.Path(config.File), config.File)
-	if err != nil {
+	if isSet, err := s.setup.HasSetting("verify"); isSet || err != nil || len(d.Profile.Commands) == 0 {
 		return err
 	}
-	top, err := yamlfile.Parse(config.File, old)
-	isVerify := func(p yamlfile.Pair) bool { return p.Key.Value == "verify" }
-	if err != nil || len(d.Profile.Commands) == 0 || slices.ContainsFunc(yamlfile.Pairs(top), isVerify) {
-		return err
-	}
-	block := "\n# What must pass before an intent is done.\nverify:\n"
+	var checks []config.NamedCheck
 	for _, c := range d.Profile.Commands {
-		block += fmt.Sprintf("  %s: %q\n", c.Name, c.Run)
+		checks = append(checks, config.NamedCheck{Kind: c.Name, Check: config.Check{Run: c.Run}})
 	}
-	if len(old) > 0 && !bytes.HasSuffix(old, []byte("\n")) {
-		block = "\n" + block
+	if err := s.setup.AddChecks(checks); err != nil {
+		return err
 	}
-	if bytes.Contains(old, []byte("\r\n")) {
-		block = strings.ReplaceAll(block, "\n", "\r\n")
-	}
-	text := slices.Concat(old, []byte(block))
-	if c, err := config.Parse(text); err != nil || len(c.Verify.All()) == 0 {
-		return fault.InFile(config.File, 0, "verify cannot be added to it as it is laid out").Then("Add this by hand:\n%s", block)
-	}
-	return s.setup.Save(config.File, text, &d.Written)
+	d.Written = append(d.Written, config.File)
+	return nil
 }

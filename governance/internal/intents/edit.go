@@ -20,7 +20,7 @@ func (s *Service) AddIntent(ctx context.Context, cause gate.Cause, in intent.Int
 	if err := CheckNew(&in); err != nil {
 		return nil, err
 	}
-	if _, err := s.setup.Init(); err != nil {
+	if err := s.setup.Ensure(); err != nil {
 		return nil, err
 	}
 	err := s.store.Locked(ctx, func(w *trace.Writer) error {

@@ -1,0 +1,71 @@
+package clients
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Detect says what shows that the client is used in a project or on this machine, or "" if nothing does. It starts no
+// program.
+func (c Client) Detect(root string) string {
+	signs := map[string]struct{ program, inProject, inHome string }{
+		"claude-code": {"claude", ".claude CLAUDE.md", ""},
+		"cursor":      {"cursor", ".cursor .cursorrules", ".cursor"},
+		"roo-code":    {"", ".roo .roomodes", ".vscode*/extensions/rooveterinaryinc.roo-cline-*"},
+		"vscode":      {"code", ".vscode/mcp.json", ""},
+		"gemini":      {"gemini", ".gemini GEMINI.md", ""},
+		"copilot":     {"copilot", ".github/copilot", ""},
+		"codex":       {"codex", ".codex", ""},
+	}[c.Name]
+	for name := range strings.FieldsSeq(signs.inProject) {
+		if _, err := os.Stat(locate(root, name)); err == nil {
+			return "the project has " + name
+		}
+	}
+	if _, err := exec.LookPath(signs.program); err == nil {
+		return signs.program + " is on the PATH"
+	}
+	var found []string
+	if home, err := os.UserHomeDir(); err == nil && signs.inHome != "" {
+		found, _ = filepath.Glob(locate(home, signs.inHome))
+	}
+	if file := (desktopServer{}).file(); c.Name == Desktop && file != "" {
+		found, _ = filepath.Glob(filepath.Dir(file))
+	}
+	if len(found) > 0 {
+		return "it is installed on this machine"
+	}
+	return ""
+}
+
+// Files returns the project's files that hold remit once the client has it, from the project's root.
+func (c Client) Files() (files []string) {
+	for _, p := range c.parts {
+		if c.Name != Desktop {
+			files = append(files, p.file())
+		}
+	}
+	return files
+}
+
+// RepeatsNotice reports whether the client's hooks, as an earlier remit wrote them, tell a teammate who lacks remit so
+// before every tool call.
+func (c Client) RepeatsNotice(root string) (repeats bool) {
+	if c.Agent == nil {
+		return false
+	}
+	data, _ := read(locate(root, c.Agent.File)) // Inspect reports a file that is unreadable or broken
+	_, _ = editJSON(data, func(top node) error {
+		hooks, ok := top.get("hooks")
+		for _, event := range c.Agent.Events {
+			if ok && event.Moment == Before {
+				list, has := hooks.get(event.Name)
+				repeats = has && strings.Contains(string(list.standard()), missing)
+			}
+		}
+		return nil
+	})
+	return repeats
+}
