@@ -130,6 +130,17 @@ func TestTaskWorkGoesBackWithTheReasons(t *testing.T) {
 	}
 }
 
+func TestTaskKeepsSourceThatGitIgnores(t *testing.T) {
+	r := taskRepo(t, "", `mkdir -p src/lib; echo impl >src/lib/impl.js; echo 'import "./lib/impl.js"' >src/index.js`)
+	r.Write(".gitignore", "lib/\n")
+	r.Worker()
+	h := r.AwaitTask(r.Delegate("Add a module"), task.Failed)
+	taskSays(t, h.Error.Message, "src/lib/impl.js: git ignores it")
+	if r.Git("show", h.Branch+":src/lib/impl.js") != "impl" {
+		t.Error("the file is not on its branch")
+	}
+}
+
 func TestTaskIsJudgedByItsDiff(t *testing.T) {
 	r := taskRepo(t, "", `case $prompt in
 		*"Say so"*) echo "I have done it all.";;

@@ -23,10 +23,12 @@ import (
 
 // Completion is the answer to asking for an intent to be completed.
 type Completion struct {
-	Passed  bool             `json:"passed"`
-	Checks  []receipt.Check  `json:"checks"`
-	Receipt *receipt.Receipt `json:"receipt,omitempty"`
-	Next    string           `json:"next,omitempty"`
+	Passed        bool             `json:"passed"`
+	Checks        []receipt.Check  `json:"checks"`
+	Receipt       *receipt.Receipt `json:"receipt,omitempty"`
+	KnownFailures []string         `json:"known_failures,omitempty"`
+	Flaky         []string         `json:"flaky,omitempty"`
+	Next          string           `json:"next,omitempty"`
 }
 
 // Failure returns what failed, for the monitor.
@@ -63,15 +65,17 @@ func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary string
 	if err != nil {
 		return nil, err
 	}
+	x.mayAsk = true
 	treeUnchanged, err := s.examineAll(ctx, cause, x, ph, func(pr Progress) bool { return pr.Awaiting })
 	if err != nil {
 		return nil, err
 	}
 	if len(x.Failed()) > 0 {
 		next, err := s.fallBack(cause, x, ph)
-		return &Completion{Checks: x.Checks, Next: next + "Fix what failed, then call complete_intent again."}, err
+		return &Completion{Checks: x.Checks, KnownFailures: x.KnownFailures, Flaky: x.Flaky, Next: next + "Fix what failed, then call complete_intent again."}, err
 	}
 	rec := &receipt.Receipt{Version: receipt.Version, Intent: in.ID, Summary: strings.TrimSpace(summary), Checks: x.Checks}
+	rec.KnownFailures, rec.Flaky = x.KnownFailures, x.Flaky
 	listing, err := x.store.List(ctx, x.now)
 	if err != nil {
 		return nil, err
@@ -86,7 +90,7 @@ func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary string
 	if err := s.issueReceipt(ctx, cause, x, rec); err != nil {
 		return nil, err
 	}
-	return &Completion{Passed: true, Checks: x.Checks, Receipt: rec}, nil
+	return &Completion{Passed: true, Checks: x.Checks, Receipt: rec, KnownFailures: x.KnownFailures, Flaky: x.Flaky}, nil
 }
 
 // mayComplete reports whether an intent may be completed from a phase. Completion
@@ -123,6 +127,9 @@ func (s *Service) examineAll(
 		return false, err
 	}
 	if err := x.findWeakened(ctx, plan, pr.Red); err != nil {
+		return false, err
+	}
+	if err := x.findWeakenedEarlier(ctx, plan); err != nil {
 		return false, err
 	}
 	treeUnchanged, err = x.checkUnchanged(ctx)
@@ -218,5 +225,5 @@ func (s *Service) issueReceipt(ctx context.Context, cause gate.Cause, x *examine
 	}
 	rec.ID, rec.Time = record.ID, record.Timestamp
 	x.store.Prune(time.Now().Add(-keepSnapshots))
-	return cmp.Or(s.progressTable().Delete(cause.Intent), s.startTests().Delete(cause.Intent))
+	return cmp.Or(s.progressTable().Delete(cause.Intent), s.reviewed().Put(reviewedKey, record.Timestamp), s.pruneRuns())
 }

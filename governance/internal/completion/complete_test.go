@@ -48,6 +48,7 @@ func TestAFailingCheckGivesNoReceipt(t *testing.T) {
 	} {
 		t.Run(check, func(t *testing.T) {
 			r, sh := newProject(t, c.fields)
+			sh("echo yes before >repo/src/value")
 			w := start(t, r)
 			sh("echo " + c.value + " >repo/src/value")
 			done, err := w.Complete(t.Context(), "")

@@ -4,15 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"remit/governance/internal/gate"
 	"remit/internal/command/transact"
 	"remit/internal/git/snapshot"
 	"remit/internal/proof/receipt"
+	"remit/internal/proof/testrun"
 	"remit/internal/spec/intent"
 	"remit/internal/spec/workflow"
 	"remit/internal/text/words"
@@ -32,8 +34,16 @@ type examiner struct {
 	// includes.
 	ignored map[string][]byte
 
-	changed []string            // the files that differ from base; set by run
-	ran     map[string][]string // the tests that each command ran
+	began time.Time // when the work started
+	// mayAsk is set if the caller will put tests that failed before the intent to a person.
+	mayAsk bool
+
+	changed          []string                  // the files that differ from base; set by run
+	changedMeanwhile []string                  // the files that were seen to differ from now
+	copy             *transact.Site            // where commands run instead of site, if set
+	unsandboxed      bool                      // a command ran without the sandbox
+	ran              map[string][]string       // the tests that each command ran
+	runs             map[string]testrun.Report // the results of each test command
 }
 
 // examiner prepares to examine the checkout as it is now.
@@ -42,6 +52,11 @@ func (s *Service) examiner(ctx context.Context, p *gate.Policy, in *intent.Inten
 	start, err := s.intents.StartPoint(ctx, x.store, in.ID)
 	if err != nil {
 		return nil, err
+	}
+	if kept, err := s.intents.Start(in.ID); err != nil {
+		return nil, err
+	} else if kept != nil {
+		x.began = kept.Time
 	}
 	if x.base, err = x.withOthers(ctx, start); err != nil {
 		return nil, err
@@ -69,6 +84,9 @@ func (s *Service) Examine(ctx context.Context, id, root, revision, commit string
 	x := &examiner{s: s, policy: p, in: in, base: snapshot.Point{Revision: revision}}
 	if x.site, err = s.store.Site(p).At(root); err != nil {
 		return nil, err
+	}
+	if link, err := os.Stat(filepath.Join(root, ".git")); err == nil { // git writes this file when it adds the worktree
+		x.began = link.ModTime()
 	}
 	tree := *x.site.Workspace
 	if tree.StateDir, err = os.MkdirTemp("", "remit-examine-"); err != nil {
@@ -106,15 +124,11 @@ func completionPlan(ph *gate.Phase) *workflow.Phase {
 	return plan
 }
 
-// run runs every check of a plan except a person's approval. Checks that the project
+// runPlan runs every check of a plan except a person's approval. Checks that the project
 // has not set up are skipped, but a phase that needs the tests fails if there is no
 // test command.
-func (x *examiner) run(ctx context.Context, plan *workflow.Phase, ph *gate.Phase) (err error) {
+func (x *examiner) runPlan(ctx context.Context, plan *workflow.Phase, ph *gate.Phase) (err error) {
 	verify := x.policy.Config.Verify
-	if x.changed, err = x.store.Changed(ctx, x.base.Tree, x.now); err != nil {
-		return err
-	}
-	x.changed = slices.AppendSeq(x.changed, maps.Keys(x.ignored))
 	for _, check := range plan.Checks {
 		switch check {
 		case workflow.Build:
@@ -245,21 +259,6 @@ func (x *examiner) scope() error {
 	}
 	x.note(c)
 	return err
-}
-
-// checkUnchanged adds a failed check if a file in scope changed while the checks ran.
-// It reports whether the whole tree is unchanged.
-func (x *examiner) checkUnchanged(ctx context.Context) (treeUnchanged bool, err error) {
-	after, err := x.store.Take(ctx)
-	if err != nil || after == x.now {
-		return true, err
-	}
-	changed, err := x.store.Changed(ctx, x.now, after)
-	changed = x.inScope(changed)
-	if len(changed) > 0 {
-		x.note(receipt.Check{Name: "content", Summary: words.List(changed) + " changed while the checks ran; run them again"})
-	}
-	return false, err
 }
 
 // inScope filters paths, in place, to those that the intent owns.

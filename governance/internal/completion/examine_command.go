@@ -2,6 +2,7 @@ package completion
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"remit/internal/proof/testrun"
 	"remit/internal/spec/config"
 	"remit/internal/spec/workflow"
+	"remit/internal/text/lazy"
 	"remit/internal/text/mask"
 	"remit/internal/text/words"
 )
@@ -33,6 +35,7 @@ type checkRun struct {
 	line   string
 	output string
 	report testrun.Report
+	flaky  []string // the tests that failed in only one of two runs
 }
 
 // combinedOutput gathers both of a command's streams.
@@ -48,8 +51,15 @@ func (t *combinedOutput) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// runCheck runs a command as a check, and reads the results of any tests in it.
-func runCheck(ctx context.Context, site transact.Site, line string) (run checkRun, err error) {
+// runCheck runs a check of the content under examination.
+func (x *examiner) runCheck(ctx context.Context, name, line string) (checkRun, error) {
+	run, err := runNamedCheck(ctx, *cmp.Or(x.copy, &x.site), name, line)
+	x.unsandboxed = x.unsandboxed || run.Enforcement == transact.Unsandboxed
+	return run, err
+}
+
+// runNamedCheck runs a command as a check, and reads the results of any tests in it.
+func runNamedCheck(ctx context.Context, site transact.Site, name, line string) (run checkRun, err error) {
 	probe, err := testrun.NewProbe(site.Workspace.Root)
 	if err != nil {
 		return run, err
@@ -85,6 +95,9 @@ func (run checkRun) check(name string, passed bool, summary string, found []test
 			c.Failures = append(c.Failures, receipt.Failure{Test: words.Line(t.Name, 200), File: t.File, Line: t.Line, Message: mask.Secrets(t.Message)})
 		}
 	}
+	if len(run.flaky) > 0 {
+		c.Summary += "; flaky, failing in only one of two runs: " + words.Line(words.List(run.flaky), 200)
+	}
 	var wrote []string
 	for _, f := range run.Discarded {
 		wrote = append(wrote, f.Path)
@@ -114,7 +127,7 @@ func (x *examiner) command(ctx context.Context, name, line string) error {
 	if strings.TrimSpace(line) == "" {
 		return nil
 	}
-	run, err := runCheck(ctx, x.site, line)
+	run, err := x.runTests(ctx, name, line, nil)
 	if err != nil {
 		return err
 	}
@@ -133,7 +146,7 @@ func (x *examiner) command(ctx context.Context, name, line string) error {
 
 // tests runs the test commands. All must pass or, if a failure is wanted, one must
 // compile and fail.
-func (x *examiner) tests(ctx context.Context, want workflow.Check) error {
+func (x *examiner) tests(ctx context.Context, want workflow.Check) (err error) {
 	checks := x.policy.Config.Verify.Test
 	if len(checks) == 0 {
 		x.note(receipt.Check{Name: string(want), Summary: "no test command is set: a person must add verify.test to " + config.File})
@@ -145,7 +158,12 @@ func (x *examiner) tests(ctx context.Context, want workflow.Check) error {
 	}
 	first := len(x.Checks)
 	for name, line := range x.applicable(string(want), checks) {
-		if err := x.test(ctx, want, name, line); err != nil {
+		if want == workflow.Test {
+			err = x.test(ctx, name, line)
+		} else {
+			err = x.failingTest(ctx, want, name, line)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -161,9 +179,13 @@ func (x *examiner) tests(ctx context.Context, want workflow.Check) error {
 	return nil
 }
 
-// test runs one test command.
-func (x *examiner) test(ctx context.Context, want workflow.Check, name, line string) error {
-	run, err := runCheck(ctx, x.site, line)
+// test runs one test command whose tests must pass.
+func (x *examiner) test(ctx context.Context, name, line string) error {
+	known, _, err := x.s.knownFailures().Get(line)
+	if err != nil {
+		return err
+	}
+	run, err := x.runTests(ctx, name, line, known)
 	if err != nil {
 		return err
 	}
@@ -171,36 +193,69 @@ func (x *examiner) test(ctx context.Context, want workflow.Check, name, line str
 	x.noteRan(run)
 	passed := report.Outcome == testrun.Passed
 	summary := report.Summary()
-	found := slices.Concat(report.Broken, report.Tests)
-	if report.Outcome == testrun.NoTests && !report.Runner {
-		summary += ", as far as remit can tell; a runner that it does not know can write JUnit XML to $REMIT_REPORTS"
-	}
-	if want == workflow.Test {
-		older, err := x.describeOldFailures(ctx, run)
-		if err != nil {
+	switch {
+	case run.unread():
+		passed, summary = true, "exit code 0, but remit cannot read its results, so a person decides; "+junitAdvice
+		x.Unread = append(x.Unread, line)
+	case report.Outcome == testrun.NoTests && !report.Runner:
+		summary += ", as far as remit can tell; " + junitAdvice
+	case report.Outcome == testrun.Failed && !run.TimedOut:
+		var older string
+		if passed, older, err = x.judgeFailures(ctx, run, known); err != nil {
 			return err
 		}
 		summary += older
+	}
+	c := run.check(name, passed, summary, slices.Concat(report.Broken, report.Tests))
+	c.Outcome = string(report.Outcome)
+	if c.Passed && report.Count(testrun.Pass) == 0 {
+		x.note(c) // nothing shows that the work was tested
 	} else {
-		passed = report.Outcome == testrun.Failed
-		switch {
-		case report.Outcome == testrun.NotCompiled:
-			summary += "; a test must compile before its failure counts, so add a stub for what is missing"
-		case !passed:
-			summary += "; a test must fail"
-		case want == workflow.NewTestFails:
-			start, err := x.testsAtStart(ctx, line)
-			if err != nil {
-				return err
-			}
-			isNew := func(name string) bool { return !slices.Contains(start.Failed, name) }
-			if x.base.Tree == x.now || !slices.ContainsFunc(namesOf(report.Tests, testrun.Fail), isNew) {
-				passed = false
-				summary += "; these failed before the intent started, so add a test that fails"
-			}
+		x.add(c)
+	}
+	return x.forgetFixed(run, known)
+}
+
+const junitAdvice = "have the runner write JUnit XML to a file in the folder $REMIT_REPORTS"
+
+// noOp matches a command that only prints or exits.
+var noOp = lazy.Regexp(`^\s*(?:(?:echo|printf|true|exit|:)(?:\s[^;&|$(\x60\n]*)?(?:;|&&|\n|$)\s*)+$`)
+
+// unread reports whether a command succeeded and may have run tests, in a runner that remit does not know.
+func (run checkRun) unread() bool {
+	return run.ExitCode == 0 && !run.TimedOut && run.report.Outcome == testrun.NoTests && !run.report.Runner && !noOp().MatchString(run.line)
+}
+
+// failingTest runs one test command, of whose tests one must compile and fail.
+func (x *examiner) failingTest(ctx context.Context, want workflow.Check, name, line string) error {
+	run, err := x.runCheck(ctx, name, line)
+	if err != nil {
+		return err
+	}
+	report := run.report
+	x.noteRan(run)
+	passed := report.Outcome == testrun.Failed
+	summary := report.Summary()
+	if report.Outcome == testrun.NoTests && !report.Runner {
+		summary += ", as far as remit can tell; " + junitAdvice
+	}
+	switch {
+	case report.Outcome == testrun.NotCompiled:
+		summary += "; a test must compile before its failure counts, so add a stub for what is missing"
+	case !passed:
+		summary += "; a test must fail"
+	case want == workflow.NewTestFails:
+		start, err := x.testsAtStart(ctx, line)
+		if err != nil {
+			return err
+		}
+		isNew := func(name string) bool { return !slices.Contains(start.Failed, name) }
+		if x.base.Tree == x.now || !slices.ContainsFunc(namesOf(report.Tests, testrun.Fail), isNew) {
+			passed = false
+			summary += "; these failed before the intent started, so add a test that fails"
 		}
 	}
-	c := run.check(name, passed, summary, found)
+	c := run.check(name, passed, summary, slices.Concat(report.Broken, report.Tests))
 	c.Outcome = string(report.Outcome)
 	x.add(c)
 	return nil
@@ -209,28 +264,10 @@ func (x *examiner) test(ctx context.Context, want workflow.Check, name, line str
 // noteRan remembers which tests a command ran, to compare with the intent's start.
 func (x *examiner) noteRan(run checkRun) {
 	if x.ran == nil {
-		x.ran = map[string][]string{}
+		x.ran, x.runs = map[string][]string{}, map[string]testrun.Report{}
 	}
 	x.ran[run.line] = namesOf(run.report.Tests, testrun.Pass, testrun.Fail)
-}
-
-// describeOldFailures says which of the failing tests outside the scope failed at the
-// start too, since the agent may be unable to fix those.
-func (x *examiner) describeOldFailures(ctx context.Context, run checkRun) (string, error) {
-	outside := slices.DeleteFunc(slices.Clone(run.report.Tests), func(t testrun.Test) bool { return t.File == "" || x.in.Scope().Owns(t.File) })
-	names := namesOf(outside, testrun.Fail)
-	if len(names) > 0 && x.base.Tree != x.now {
-		start, err := x.testsAtStart(ctx, run.line)
-		if err != nil {
-			return "", err
-		}
-		names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(start.Failed, name) })
-	}
-	if len(names) == 0 {
-		return "", nil
-	}
-	return fmt.Sprintf("; %s failed before the intent started, outside its scope: if that is not this intent's work, tell the person",
-		words.Line(words.List(names), 200)), nil
+	x.runs[run.line] = run.report
 }
 
 func namesOf(tests []testrun.Test, statuses ...testrun.Status) []string {

@@ -30,7 +30,7 @@ func TestUnmetRunsOnlyAfterAChange(t *testing.T) {
 	for _, step := range []struct {
 		change, runs string
 		unmet        int
-	}{{"", "1", 1}, {"", "1", 1}, {"echo yes >repo/src/value", "2", 0}, {"", "2", 0}} {
+	}{{"", "2", 1}, {"", "2", 1}, {"echo yes >repo/src/value", "3", 0}, {"", "3", 0}} { // a failing command runs twice
 		sh(step.change)
 		unmet, err := w.Unmet(t.Context())
 		if runs := sh("grep -c run repo/out/runs"); err != nil || len(unmet) != step.unmet || runs != step.runs {

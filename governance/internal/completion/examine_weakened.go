@@ -19,11 +19,7 @@ func (x *examiner) findWeakened(ctx context.Context, plan *workflow.Phase, red s
 	if len(x.Failed()) > 0 {
 		return nil
 	}
-	verify := x.policy.Config.Verify
-	commands := slices.Concat(verify.Build.Commands(), verify.Test.Commands(), verify.Lint.Commands(), plan.Run)
-	for _, c := range x.in.Criteria {
-		commands = append(commands, c.Run)
-	}
+	commands := x.commands(plan)
 	result, err := x.compare(ctx, x.base.Tree, commands)
 	if err != nil {
 		return err
@@ -46,6 +42,16 @@ func (x *examiner) findWeakened(ctx context.Context, plan *workflow.Phase, red s
 	return x.findFewerRun(ctx, result)
 }
 
+// commands returns every command that checks the work.
+func (x *examiner) commands(plan *workflow.Phase) []string {
+	verify := x.policy.Config.Verify
+	commands := slices.Concat(verify.Build.Commands(), verify.Test.Commands(), verify.Lint.Commands(), plan.Run)
+	for _, c := range x.in.Criteria {
+		commands = append(commands, c.Run)
+	}
+	return commands
+}
+
 // findFewerRun compares the tests that ran with those of the start: the test
 // command's or, where there is none, those of the other checks.
 func (x *examiner) findFewerRun(ctx context.Context, changes weakening.Result) error {
@@ -66,7 +72,7 @@ func (x *examiner) findFewerRun(ctx context.Context, changes weakening.Result) e
 		ran = append(ran, x.ran[line]...)
 	}
 	found := changes.Ran(start.Ran, ran)
-	if found == nil && start.NotRun != nil {
+	if found == nil && start.NotRun != nil && len(x.Unread) == 0 {
 		found = changes.RanOf(*start.NotRun, ran)
 	}
 	x.Weakened = append(x.Weakened, found...)
@@ -77,10 +83,15 @@ func (x *examiner) findFewerRun(ctx context.Context, changes weakening.Result) e
 // ledger shows the intent to have written is its own, however it came to be
 // committed: through a stash, another worktree or a squash.
 func (x *examiner) withOthers(ctx context.Context, point snapshot.Point) (snapshot.Point, error) {
+	return x.withOthersFor(ctx, x.in.ID, point)
+}
+
+// withOthersFor is withOthers for any intent.
+func (x *examiner) withOthersFor(ctx context.Context, id string, point snapshot.Point) (snapshot.Point, error) {
 	if point.Revision == x.s.store.Head().Revision {
 		return point, nil
 	}
-	touched, err := x.s.store.Index.Recent(ctx, x.in.ID, -1)
+	touched, err := x.s.store.Index.Recent(ctx, id, -1)
 	if err != nil {
 		return point, err
 	}

@@ -15,6 +15,12 @@ type Examination struct {
 	Weakened []weakening.Finding `json:"weakened,omitempty"`
 	// Tested is false if no build, test, linter, contract or criterion checked the work.
 	Tested bool `json:"tested"`
+
+	KnownFailures []string     `json:"known_failures,omitempty"` // failing tests that failed at the start too
+	Unaccepted    []oldFailure `json:"unaccepted,omitempty"`     // those of them that a person has yet to accept
+	Flaky         []string     `json:"flaky,omitempty"`
+	Unread        []string     `json:"unread,omitempty"`         // test commands that exited with 0, and whose results remit cannot read
+	IgnoredSource []string     `json:"ignored_source,omitempty"` // files that the work needs and git ignores
 }
 
 // Failed returns the checks that did not pass.

@@ -34,6 +34,7 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 	if n := len(x.Weakened) - 1; n > 0 {
 		reasons[0] += fmt.Sprintf(", and %d more", n)
 	}
+	reasons = append(reasons, x.suiteQuestions()...)
 	if len(manualCriteria) > 0 {
 		reasons = append(reasons, "a person must judge: "+words.Line(strings.Join(manualCriteria, "; "), 400))
 	}
@@ -78,7 +79,7 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 		rec.Weakened = append(rec.Weakened, weakening.Finding{Kind: f.Kind, File: f.File, Line: f.Line, What: f.What})
 	}
 	_, err = s.store.Note(ctx, change.UseOf(grant, cause))
-	return err
+	return cmp.Or(err, x.acceptFailures(grant.By))
 }
 
 // signOffRefused saves why there is no sign-off, and returns the error for the agent.
@@ -88,6 +89,9 @@ func (s *Service) signOffRefused(cause gate.Cause, x *examiner, ph *gate.Phase, 
 	refusal := fault.From(err)
 	if len(x.Weakened) > 0 {
 		refusal = refusal.With("weakened", x.Weakened[:min(len(x.Weakened), 2*maxFailures)])
+	}
+	if len(x.Unaccepted) > 0 {
+		refusal = refusal.With("known_failures", x.KnownFailures).With("checks", x.Checks)
 	}
 	if fault.Is(err, fault.Rejected) {
 		// An error here is dropped, so that the agent still hears of the rejection.

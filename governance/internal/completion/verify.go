@@ -58,6 +58,7 @@ func (s *Service) Verify(ctx context.Context, cause gate.Cause, name string) (*V
 		return &Verification{Passed: x.Tested && len(x.Failed()) == 0, Checks: x.Checks, Next: next}, err
 	}
 	current := now != nil && now.Name == ph.Name
+	x.mayAsk = current
 	if err := x.run(ctx, ph.Rules, ph); err != nil {
 		return nil, err
 	}
@@ -71,6 +72,9 @@ func (s *Service) Verify(ctx context.Context, cause gate.Cause, name string) (*V
 		x.note(receipt.Check{Name: "phase", Summary: "none of this phase's checks is set up; a person must add them under verify in the config"})
 	}
 	if _, err := x.checkUnchanged(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.askAboutFailures(ctx, cause, x); err != nil {
 		return nil, err
 	}
 	if asks && current && len(x.Failed()) == 0 {

@@ -22,6 +22,9 @@ const startTimeLimit = 20 * time.Second
 type Start struct {
 	Time time.Time `json:"time"`
 	snapshot.Point
+	// Commits are the revision and its nearest ancestors, which stand in for it if git
+	// deletes it.
+	Commits []string `json:"commits,omitempty"`
 }
 
 func (s *Service) starts() state.Table[Start] { return state.Of[Start](s.store.StateDir, "starts") }
@@ -44,7 +47,8 @@ func (s *Service) KeepStart(ctx context.Context, id string) error {
 	limited, cancel := context.WithTimeout(ctx, startTimeLimit)
 	defer cancel()
 	start := Start{Time: time.Now().UTC(), Point: snapshot.Point{Revision: s.store.Head().Revision}}
-	tree, err := snapshot.Open(s.store.Workspace).Take(limited)
+	store := snapshot.Open(s.store.Workspace)
+	tree, err := store.Take(limited)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -53,6 +57,9 @@ func (s *Service) KeepStart(ctx context.Context, id string) error {
 		slog.Warn("the state in which an intent starts could not be kept", "intent", id, "error", err)
 	} else {
 		start.Tree = tree
+		if start.Commits, err = store.Keep(limited, start.Point); err != nil {
+			slog.Warn("the state in which an intent starts may not survive a rewrite of history", "intent", id, "error", err)
+		}
 	}
 	return s.starts().Put(id, start)
 }
@@ -86,6 +93,9 @@ func (s *Service) StartPoint(ctx context.Context, store *snapshot.Store, id stri
 	if err != nil {
 		return snapshot.Point{}, fault.New(fault.Internal, "the state in which %s started cannot be read: %w", id, err).
 			Then("A person can make the present state its start, with `remit intent reopen --afresh %s`.", id)
+	}
+	if len(start.Commits) > 0 && start.Revision != s.store.Head().Revision {
+		start.Revision = store.Surviving(ctx, start.Commits)
 	}
 	return start.Point, nil
 }

@@ -21,9 +21,9 @@ type Point struct {
 // others made and that have arrived since. What still differs from the working
 // tree is then work done here.
 //
-// The reflog shows which commits were made here. Without a reflog, all count as made
-// here. A file that arrives with exactly the content that was written here also counts
-// as work done here. written holds the [workspace.Hash] of each such file, or "" if it
+// The reflog shows which commits were made here. If it does not reach back to the point,
+// all count as made here. A file that arrives with exactly the content that was written here
+// also counts as work done here. written holds the [workspace.Hash] of each such file, or "" if it
 // was deleted.
 func (s *Store) WithOthers(ctx context.Context, start Point, written map[string]string) (Point, error) {
 	revision := start.Revision
@@ -40,7 +40,8 @@ func (s *Store) WithOthers(ctx context.Context, start Point, written map[string]
 	defer session.end()
 	own := session.madeHere(ctx)
 	arrived, err := session.git.Run(ctx, "rev-list", "--topo-order", "--parents", "HEAD", "--not", revision, "--")
-	if own == nil || err != nil { // If rev-list failed, the revision was rewritten and git has deleted it.
+	_, logReachesStart := own[revision]
+	if !logReachesStart || err != nil { // If rev-list failed, the revision was rewritten and git has deleted it.
 		return start, nil
 	}
 	ancestorOfOthers := map[string]bool{}

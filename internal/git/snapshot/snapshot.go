@@ -164,6 +164,12 @@ func (s *Store) Export(ctx context.Context, tree Tree, dir string) error {
 	return err
 }
 
+// renew marks an object as used, and reports whether the store has it.
+func (s *Store) renew(id string) bool {
+	now := time.Now()
+	return os.Chtimes(filepath.Join(s.dir, "objects", id[:2], id[2:]), now, now) == nil
+}
+
 // Prune deletes the stored content that no snapshot has used since the given time.
 func (s *Store) Prune(before time.Time) {
 	objects, _ := filepath.Glob(filepath.Join(s.dir, "objects", "??", "*"))

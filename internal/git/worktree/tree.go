@@ -87,6 +87,12 @@ func (t *Tree) Save(ctx context.Context, base, message string) (string, error) {
 	return s.commit(ctx, base, message)
 }
 
+// Track makes [Tree.Save] include those of some ignored files that exist.
+func (t *Tree) Track(ctx context.Context, paths []string) error {
+	_, err := t.stage.git().Pipe(ctx, []byte(strings.Join(paths, "\x00")+"\x00"), "update-index", "--add", "--remove", "-z", "--stdin")
+	return err
+}
+
 // markWrittenFiles makes git read each file that was written after the checkout.
 // git keeps times to the second, so by itself it would read every file of the
 // checkout's last second, which may be all of them.

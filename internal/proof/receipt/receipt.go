@@ -52,6 +52,9 @@ type Receipt struct {
 	Checks   []Check             `json:"checks"`
 	Weakened []weakening.Finding `json:"weakened,omitempty"` // without the source text, because the ledger never stores source
 	SignOff  *SignOff            `json:"signed_off,omitempty"`
+
+	KnownFailures []string `json:"known_failures,omitempty"` // tests that failed before the intent too, which a person accepted
+	Flaky         []string `json:"flaky,omitempty"`          // tests that failed in one run and passed in another
 }
 
 // SignOff records a person's approval of a completion.

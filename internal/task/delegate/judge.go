@@ -88,6 +88,7 @@ func (r *run) examine(ctx context.Context, v *Verdict) error {
 		v.Weakened = append(v.Weakened, r.plain(finding.String()))
 	}
 	v.tested = found.Tested
+	r.ignoredSource = found.IgnoredSource
 	return nil
 }
 

@@ -60,6 +60,8 @@ type run struct {
 	judging sync.Mutex
 	passed  bool // guarded by judging
 	unsaved bool // the agent has run since the tree was last saved
+
+	ignoredSource []string // git-ignored files that the work needs, as last judged; guarded by judging
 }
 
 // Run is the [task.Handler] of the run step.
@@ -214,6 +216,12 @@ func (r *run) cleanUp(ctx context.Context, cause error) error {
 	t, err := r.claim.Update(func(t *task.Task) error { closeAttempt(t); return nil })
 	if err != nil {
 		return err
+	}
+	if len(r.ignoredSource) > 0 { // these go on the task's branch, or they would be lost with the worktree
+		if err := r.tree.Track(ctx, r.ignoredSource); err != nil {
+			r.claim.Log("remit", "The ignored source could not be kept: "+err.Error())
+		}
+		r.unsaved = true
 	}
 	if r.unsaved {
 		if _, _, err := r.save(ctx); err != nil && !fault.Is(err, fault.Config) {

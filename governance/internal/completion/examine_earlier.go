@@ -1,0 +1,87 @@
+package completion
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"remit/internal/proof/weakening"
+	"remit/internal/spec/intent"
+	"remit/internal/spec/workflow"
+	"remit/internal/workspace/state"
+)
+
+// reviewed holds the time of the newest receipt. Whatever was weakened before it has
+// been put to a person.
+func (s *Service) reviewed() state.Table[time.Time] {
+	return state.Of[time.Time](s.store.StateDir, "reviewed")
+}
+
+const reviewedKey = "receipt"
+
+// findWeakenedEarlier adds what unfinished intents weakened before this one began, and
+// is still weak. That is part of this intent's start, so no comparison with the start shows it.
+func (x *examiner) findWeakenedEarlier(ctx context.Context, plan *workflow.Phase) error {
+	if len(x.Failed()) > 0 {
+		return nil
+	}
+	reviewed, _, err := x.s.reviewed().Get(reviewedKey)
+	if err != nil {
+		return err
+	}
+	touches, err := x.s.store.Index.All(ctx)
+	if err != nil {
+		return err
+	}
+	written := map[string][]string{}
+	for _, t := range touches {
+		if t.Intent != x.in.ID && t.Time.After(reviewed) {
+			written[t.Intent] = append(written[t.Intent], t.Path)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(written)) {
+		start, err := x.s.intents.Start(id)
+		if err != nil {
+			return err
+		}
+		other := x.policy.Intents.Find(id)
+		if start == nil || start.Time.After(x.began) || other != nil && other.Status == intent.Completed {
+			continue
+		}
+		found, err := x.weakenedUnder(ctx, id, written[id], x.commands(plan))
+		if err != nil {
+			return err
+		}
+		for _, f := range found {
+			if !slices.ContainsFunc(x.Weakened, func(known weakening.Finding) bool { return known.File == f.File && known.What == f.What }) {
+				f.What += " under " + id
+				x.Weakened = append(x.Weakened, f)
+			}
+		}
+	}
+	return nil
+}
+
+// weakenedUnder compares the files that another intent wrote with that intent's start.
+func (x *examiner) weakenedUnder(ctx context.Context, id string, written, commands []string) ([]weakening.Finding, error) {
+	start, err := x.s.intents.StartPoint(ctx, x.store, id)
+	if err != nil {
+		return nil, err
+	}
+	if start, err = x.withOthersFor(ctx, id, start); err != nil {
+		return nil, err
+	}
+	paths, before, after, err := x.between(ctx, start.Tree)
+	if err != nil {
+		return nil, err
+	}
+	// The files that this intent changed are included, since it may have moved a test.
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		return x.policy.Secret(path) || !slices.Contains(written, path) && !slices.Contains(x.changed, path)
+	})
+	result, err := weakening.Compare(ctx, weakening.Input{Paths: paths, Before: before.File, After: after.File, Commands: commands})
+	found := slices.DeleteFunc(result.Findings, func(f weakening.Finding) bool { return !slices.Contains(written, f.File) })
+	return found, errors.Join(err, before.Err(), after.Err())
+}
