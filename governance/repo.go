@@ -99,6 +99,13 @@ func Open(ws *workspace.Workspace) *Repo {
 		Workspace: ws, Ledger: store.Ledger, Index: store.Index, services: s,
 		recorder: store, initializer: initializer, intentEditor: s.intents, approver: s.approvals, notifier: s.approvals,
 		jobTracker: s.jobs, violationKeeper: violations, contractChecker: s.contracts, verifier: s.completion,
-		commandJudge: s.commands, briefer: s.guidance, lessonReader: s.lessons, reporter: report.New(store, violations), sweeper: s.enforcer,
+		commandJudge: s.commands, briefer: s.guidance, lessonReader: s.lessons, reporter: report.New(store, violations, checksOf), sweeper: s.enforcer,
 	}
+}
+
+// checksOf is the [report.ChecksOf] of `remit audit --verify`, which CI runs, often with no sandbox.
+func checksOf(ws *workspace.Workspace) (*completion.Service, func()) {
+	r := Open(ws)
+	r.contracts.AllowUnsandboxed()
+	return r.completion, r.Close
 }

@@ -10,6 +10,10 @@ import (
 	"remit/internal/text/mask"
 )
 
+// AllowUnsandboxed lets command checks run where there is no sandbox, as they do for a
+// person. Call it before any check.
+func (s *Service) AllowUnsandboxed() { s.unsandboxed = true }
+
 // sandboxedRunner runs command checks in the sandbox, or not at all: what they
 // run is code that an agent may have written.
 func (s *Service) sandboxedRunner(root string) oracle.Runner {
@@ -23,7 +27,10 @@ func (s *Service) sandboxedRunner(root string) oracle.Runner {
 			return 0, "", err
 		}
 		tx, err := site.Begin(ctx, sandbox.Command{Args: sandbox.Shell(command), Dir: site.Workspace.Path(dir)})
-		if errors.Is(err, transact.ErrNoSandbox) {
+		if errors.Is(err, transact.ErrNoSandbox) && s.unsandboxed {
+			res, err := sandbox.Run(ctx, sandbox.Command{Args: sandbox.Shell(command), Dir: site.Workspace.Path(dir)})
+			return res.ExitCode, mask.Secrets(res.Output), err
+		} else if errors.Is(err, transact.ErrNoSandbox) {
 			return 0, "", errors.New("command checks need the sandbox, and there is none here; a person can run them with `remit check`")
 		} else if err != nil {
 			return 0, "", err

@@ -18,6 +18,8 @@ type Service struct {
 	setup     *setup.Service
 	approvals *approval.Service
 
+	unsandboxed bool // see [Service.AllowUnsandboxed]
+
 	once   sync.Once
 	oracle *oracle.Oracle
 

@@ -6,7 +6,10 @@ import (
 	"remit/governance/internal/approval"
 	"remit/governance/internal/gate"
 	"remit/internal/fault"
+	"remit/internal/proof/receipt"
+	"remit/internal/proof/weakening"
 	"remit/internal/provenance/audit"
+	"remit/internal/workspace"
 	"remit/trace"
 )
 
@@ -25,7 +28,23 @@ func (s *Service) Audit(ctx context.Context, o audit.Options) (*audit.Report, er
 	}
 	// Protect paths by name only, since the range may not be what is checked out.
 	o.Protected = (&gate.Policy{}).Protected
+	o.Examine = s.examine
 	return audit.Run(ctx, s.store.Git, o)
+}
+
+// examine runs the checks of completion under rules that lie in a folder of their own.
+func (s *Service) examine(ctx context.Context, e audit.Examination) ([]receipt.Check, []weakening.Finding, error) {
+	rules, err := workspace.At(e.Rules)
+	if err != nil {
+		return nil, nil, err
+	}
+	checks, release := s.checksOf(rules)
+	defer release()
+	result, err := checks.Examine(ctx, e.Intent, e.Root, e.Base, e.Head)
+	if err != nil {
+		return nil, nil, err
+	}
+	return result.Checks, result.Weakened, nil
 }
 
 // StageRecords stages the records under trace/, while none is being written.

@@ -1,5 +1,6 @@
-// Package audit checks whether any change in a range of commits bypassed remit. It
-// reads only git's objects, so it gives the same answer in any clone.
+// Package audit checks whether any change in a range of commits bypassed remit. Unless
+// it is asked to run the checks again, it reads only git's objects, so it gives the same
+// answer in any clone.
 package audit
 
 import (
@@ -8,6 +9,8 @@ import (
 	"slices"
 
 	"remit/internal/git"
+	"remit/internal/proof/receipt"
+	"remit/internal/proof/weakening"
 	"remit/internal/provenance/blame"
 	"remit/internal/spec/intent"
 	"remit/internal/text/textdiff"
@@ -22,23 +25,28 @@ type Options struct {
 	Staged         bool
 	RequireTrace   bool
 	RequireReceipt bool
+	Verify         bool // It cannot be set with Staged.
+	AcceptWeakened bool
 
 	// Protected reports whether a path is part of the policy.
 	Protected func(path string) bool
 	// Standing holds the standing violations that this checkout knows of.
 	Standing []Problem
+	// Examine runs the checks for Verify. It returns their results, and what weakens them.
+	Examine func(context.Context, Examination) ([]receipt.Check, []weakening.Finding, error)
 }
 
 // Report is the outcome of an audit.
 type Report struct {
-	Passed   bool       `json:"passed"`
-	Range    string     `json:"range"`
-	Base     string     `json:"base"` // the id of a commit, or of a tree
-	Head     string     `json:"head"`
-	Intents  []*Work    `json:"intents"`
-	Untraced []Untraced `json:"untraced"`
-	Problems []Problem  `json:"problems"`
-	Notices  []Notice   `json:"notices"`
+	Passed   bool          `json:"passed"`
+	Range    string        `json:"range"`
+	Base     string        `json:"base"` // the id of a commit, or of a tree
+	Head     string        `json:"head"`
+	Intents  []*Work       `json:"intents"`
+	Untraced []Untraced    `json:"untraced"`
+	Problems []Problem     `json:"problems"`
+	Notices  []Notice      `json:"notices"`
+	Verified *Verification `json:"verified,omitempty"`
 }
 
 // Count is a number of changed lines.
@@ -96,6 +104,9 @@ const (
 	Violation     = "standing_violation"
 	NoReceipt     = "no_receipt"
 	Uncovered     = "uncovered"
+	CheckFailed   = "check_failed"
+	WeakenedTests = "weakened"
+	NotVerified   = "not_verified"
 	NoRecord      = "untraced"
 )
 
@@ -111,11 +122,14 @@ type Problem struct {
 	Intent  string `json:"intent_id,omitempty"`
 	Record  string `json:"record,omitempty"`
 	Command string `json:"command,omitempty"`
+	Check   string `json:"check,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Detail  string `json:"detail,omitempty"` // It may have several lines.
 }
 
 // Notice is something that a reviewer should look at. It does not fail the audit.
 type Notice struct {
-	Kind    string   `json:"kind"` // scope, criteria, intent, contract, config or range
+	Kind    string   `json:"kind"` // scope, criteria, intent, contract, config, range or weakened
 	Message string   `json:"message"`
 	Subject string   `json:"subject"` // a path, or an intent
 	Details []string `json:"details,omitempty"`
@@ -189,13 +203,19 @@ func (a *auditor) run(ctx context.Context) error {
 	if a.options.RequireTrace {
 		for _, u := range a.Untraced {
 			p := Problem{Kind: NoRecord, Path: u.Path, Message: "changed without a record"}
+			if len(u.Ranges) > 0 {
+				p.Line = u.Ranges[0].StartLine
+			}
 			if a.options.Protected(u.Path) {
 				p.Message = protectedUntraced
 			}
 			a.fail(p)
 		}
 	}
-	return a.checkReceipts(ctx, changed)
+	if err := a.checkReceipts(ctx, changed); err != nil || !a.options.Verify {
+		return err
+	}
+	return a.verify(ctx)
 }
 
 func (a *auditor) fail(p Problem) {

@@ -87,7 +87,10 @@ func (r *Report) render(s style) string {
 	for _, section := range []struct {
 		heading string
 		items   []string
-	}{{"Problems", problems}, {"What to do", steps}, {"Changes to the policy", notices}, {"By intent", works}, {"With no record", untracedFiles}} {
+	}{
+		{"Problems", problems}, {"What to do", steps}, {"Checks run again", s.verified(r.Verified)},
+		{"Changes to the policy", notices}, {"By intent", works}, {"With no record", untracedFiles},
+	} {
 		if len(section.items) > 0 {
 			text += "\n" + s.heading(section.heading) + "\n" + s.item + strings.Join(s.cut(section.items), "\n"+s.item) + "\n"
 		}
@@ -170,13 +173,37 @@ func (s style) untraced(u Untraced) string {
 }
 
 func (s style) problem(p Problem) string {
+	subject := cmp.Or(p.Path, p.Intent, p.Check)
 	var details []string
-	for _, field := range [][2]string{{"intent", p.Intent}, {"record", p.Record}, {"command", p.Command}} {
-		if field[1] != "" && field[1] != cmp.Or(p.Path, p.Intent) {
+	for _, field := range [][2]string{{"intent", p.Intent}, {"record", p.Record}, {"check", p.Check}, {"command", p.Command}} {
+		if field[1] != "" && field[1] != subject {
 			details = append(details, field[0]+" "+s.quote(field[1]))
 		}
 	}
-	return s.entry(s.quote(cmp.Or(p.Path, p.Intent))+" "+p.Message, details)
+	for line := range strings.Lines(p.Detail) {
+		if line = strings.TrimSpace(line); line != "" {
+			details = append(details, s.quote(line))
+		}
+	}
+	if p.Line > 0 && p.Kind != NoRecord { // The list of changes with no record has all their lines.
+		subject += fmt.Sprint(":", p.Line)
+	}
+	return s.entry(s.quote(subject)+" "+p.Message, details)
+}
+
+func (s style) verified(v *Verification) []string {
+	if v == nil || len(v.Checks) == 0 {
+		return nil
+	}
+	text := "under the rules of " + s.quote(fmt.Sprintf("%.12s", v.Rules))
+	if v.InCopy {
+		text += ", in a copy with this checkout's dependencies"
+	}
+	var details []string
+	for _, c := range v.Checks {
+		details = append(details, s.quote(c.Headline()))
+	}
+	return []string{s.entry(text, details)}
 }
 
 func nextStep(p Problem) string {
@@ -190,6 +217,12 @@ func nextStep(p Problem) string {
 		return "Make the change again on a fresh branch, under an intent whose scope covers it."
 	case Violation:
 		return "Restore the file, or have a person run `remit resolve` and commit its record."
+	case CheckFailed:
+		return "Fix what failed. If a check could not run, install the project's dependencies before the audit."
+	case WeakenedTests:
+		return "Restore the tests. If a reviewer agrees with the change, run the audit with `--accept-weakened`."
+	case NotVerified:
+		return "Merge the project's set-up first, without `--verify`: a branch cannot supply the checks that it is judged by."
 	case Uncovered:
 		return "Complete the intent on this content, with `complete_intent` or `remit intent complete`, and commit `.orchestration/`. " +
 			"If it is COMPLETED, run `remit intent reopen` first."

@@ -16,6 +16,7 @@ type span struct {
 	base, head string   // Each is the id of a commit or of a tree.
 	tips       []string // The head commit, or for uncommitted changes the parents that their commit would have.
 	baseCommit string   // It is empty if the base is only a tree.
+	baseTip    string   // The commit that was named as the base, which may be ahead of baseCommit.
 	caveat     string
 }
 
@@ -34,6 +35,7 @@ func (s *store) resolve(ctx context.Context, o Options) (span, error) {
 	if !o.Staged {
 		sp.label = "the uncommitted changes"
 		if defaultBranch, fork := s.forkPoint(ctx); fork != "" && fork != sp.baseCommit {
+			sp.baseTip = s.commit(ctx, defaultBranch)
 			sp.label = "the changes since " + defaultBranch
 			sp.baseCommit = fork
 		}
@@ -92,7 +94,7 @@ func (s *store) resolveRange(ctx context.Context, given string) (span, error) {
 		fork = start
 		sp.caveat = fmt.Sprintf("%s and %s have no commit in common here, so they were compared directly", from, to)
 	}
-	sp.base, sp.baseCommit = fork, fork
+	sp.base, sp.baseCommit, sp.baseTip = fork, fork, start
 	return sp, nil
 }
 
