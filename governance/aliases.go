@@ -105,7 +105,9 @@ type (
 	// Dashboard is a running dashboard.
 	Dashboard = approval.Dashboard
 
-	// Job is a call that took longer than its client would wait.
+	// Started is a background process that has just started.
+	Started = command.Started
+	// Job is a background process, or a call that took longer than its client would wait.
 	Job = jobs.Job
 	// JobStatus is how far a job has come.
 	JobStatus = jobs.JobStatus

@@ -85,6 +85,11 @@ func (w *Work) Execute(ctx context.Context, cmd Command) (*Execution, error) {
 	return w.Repo.commands.Execute(ctx, w.caller(), cmd)
 }
 
+// StartBackground starts a server or a watcher as a job.
+func (w *Work) StartBackground(ctx context.Context, cmd Command) (*Started, error) {
+	return w.Repo.commands.StartBackground(ctx, w.Repo.jobs, w.caller(), cmd)
+}
+
 // BeforeCommand judges a command that an agent's own shell is about to run.
 func (w *Work) BeforeCommand(ctx context.Context, hook Hook, cmd Command) (Cleared, error) {
 	return w.Repo.commands.BeforeCommand(ctx, w.caller(), hook, cmd)

@@ -48,14 +48,18 @@ type lineConn struct {
 	done     <-chan struct{} // closed when the connection ends
 	cancel   context.CancelFunc
 
-	mu      sync.Mutex
-	out     io.Writer
-	pending map[jsonrpc.ID]*batch // the calls not yet answered; nil if not part of a batch
+	mu        sync.Mutex
+	out       io.Writer
+	pending   map[jsonrpc.ID]*batch // the calls not yet answered; nil if not part of a batch
+	cancelled map[jsonrpc.ID]bool   // those of them that the client has cancelled, which get no answer
 }
 
 func newLineConn(ctx context.Context, out io.Writer) *lineConn {
 	ctx, cancel := context.WithCancel(ctx)
-	return &lineConn{messages: make(chan jsonrpc.Message), done: ctx.Done(), cancel: cancel, out: out, pending: map[jsonrpc.ID]*batch{}}
+	return &lineConn{
+		messages: make(chan jsonrpc.Message), done: ctx.Done(), cancel: cancel, out: out,
+		pending: map[jsonrpc.ID]*batch{}, cancelled: map[jsonrpc.ID]bool{},
+	}
 }
 
 // batch gathers the answers to calls that came in one array.
@@ -154,6 +158,7 @@ func (c *lineConn) dispatch(line []byte) {
 			continue
 		}
 		c.expect(message, group)
+		c.noteCancelled(message)
 		messages = append(messages, message)
 	}
 	for _, message := range messages {
@@ -182,6 +187,21 @@ func (c *lineConn) expect(message jsonrpc.Message, group *batch) {
 	}
 }
 
+// noteCancelled notes the call that a message cancels, if it is such a notification.
+func (c *lineConn) noteCancelled(message jsonrpc.Message) {
+	req, ok := message.(*jsonrpc.Request)
+	var params mcp.CancelledParams
+	if !ok || req.Method != "notifications/cancelled" || json.Unmarshal(req.Params, &params) != nil {
+		return
+	}
+	id, err := jsonrpc.MakeID(params.RequestID)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, waiting := c.pending[id]; waiting && err == nil {
+		c.cancelled[id] = true
+	}
+}
+
 func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
 	line, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
@@ -190,12 +210,18 @@ func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if response, ok := message.(*jsonrpc.Response); ok {
-		group := c.pending[response.ID]
+		group, cancelled := c.pending[response.ID], c.cancelled[response.ID]
 		delete(c.pending, response.ID)
+		delete(c.cancelled, response.ID)
+		if group == nil && cancelled {
+			return nil
+		}
 		if group != nil {
-			group.answers = append(group.answers, line)
+			if !cancelled {
+				group.answers = append(group.answers, line)
+			}
 			group.left--
-			if group.left > 0 {
+			if group.left > 0 || len(group.answers) == 0 {
 				return nil
 			}
 			if line, err = json.Marshal(group.answers); err != nil {

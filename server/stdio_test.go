@@ -157,3 +157,12 @@ func TestCompletion(t *testing.T) {
 		}
 	}
 }
+
+func TestCancelledRequestGetsNoAnswer(t *testing.T) {
+	const call = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"execute_command","arguments":{"command":"sleep 600"}}}`
+	const cancel = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`
+	lines := []string{fmt.Sprintf(call, 1), fmt.Sprintf(cancel, 1), "[" + fmt.Sprintf(call, 2) + "," + ping(3) + "]", fmt.Sprintf(cancel, 2), fmt.Sprintf(cancel, 4), ping(4)}
+	if got := outcomes(pipe(t, strings.Join(lines, "\n")+"\n")); got != "4:ok [3:ok]" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -18,6 +18,7 @@ func executeCommand() tool {
 		Cwd         string `json:"cwd,omitempty"`
 		Timeout     int    `json:"timeout,omitempty" doc:"ms" min:"1" max:"3600000"`
 		KeepInScope bool   `json:"keep_in_scope,omitempty" doc:"Drop changes out of scope, and keep the rest"`
+		Background  bool   `json:"background,omitempty" doc:"For a server or watcher: returns a taskId"`
 		byModel
 	}
 	return define(definition{
@@ -30,8 +31,20 @@ func executeCommand() tool {
 		}
 		cmd := governance.Command{Line: in.Command, Dir: in.Cwd, Timeout: cmp.Or(time.Duration(in.Timeout)*time.Millisecond, defaultCommandTimeout)}
 		cmd.KeepInScope = in.KeepInScope
+		if in.Background {
+			cmd.Timeout = time.Duration(in.Timeout) * time.Millisecond
+			return startBackground(ctx, w, cmd)
+		}
 		return orRunning(governance.Background(ctx, w.Repo, w.Cause, cmd.Title(), func(ctx context.Context) (*governance.Execution, error) {
 			return w.Execute(ctx, cmd)
 		}))
 	})
+}
+
+func startBackground(ctx context.Context, w *governance.Work, cmd governance.Command) (any, error) {
+	started, err := w.StartBackground(ctx, cmd)
+	return struct {
+		*governance.Started
+		Next string `json:"next"`
+	}{started, "task_status with this taskId shows its newest output, and task_cancel stops it."}, err
 }

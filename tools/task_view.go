@@ -31,6 +31,10 @@ type taskView struct {
 	Error    *fault.Error    `json:"error,omitempty"`
 	Next     string          `json:"next,omitempty"`
 
+	Output   string   `json:"output,omitempty"`
+	Changed  []string `json:"changed,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+
 	Agent      string         `json:"agent,omitempty"`
 	Why        string         `json:"why,omitempty"`
 	Progress   *task.Progress `json:"progress,omitempty"`
@@ -68,7 +72,10 @@ func withDelegated(ctx context.Context, r *governance.Repo, do func(*delegate.Se
 func (v taskView) settled() bool { return v.Status != "running" && v.Status != "waiting_input" }
 
 func jobView(job governance.Job) taskView {
-	return taskView{TaskID: job.ID, Kind: job.Tool, Status: string(job.Status), Title: job.Title, IntentID: job.Intent, Result: job.Result, Error: job.Error}
+	return taskView{
+		TaskID: job.ID, Kind: job.Tool, Status: string(job.Status), Title: job.Title, IntentID: job.Intent, Result: job.Result, Error: job.Error,
+		Output: job.Output, Changed: job.Changed, Warnings: job.Warnings,
+	}
 }
 
 func requestView(q governance.Request) taskView {
@@ -139,7 +146,7 @@ func listTasks(ctx context.Context, r *governance.Repo) ([]taskView, error) {
 		return nil, err
 	}
 	for _, job := range jobs {
-		job.Result = nil
+		job.Result, job.Output, job.Changed, job.Warnings = nil, "", nil, nil
 		views = append(views, jobView(job))
 	}
 	requests, err := r.Requests()

@@ -62,7 +62,11 @@ func Add(server *mcp.Server, host Host, names []string) error {
 				if err := c.checkState(); err != nil {
 					return nil, err
 				}
-				return c.answer(governance.WithPatience(ctx, host.Patience), t), nil
+				res := c.answer(governance.WithPatience(ctx, host.Patience), t)
+				if res.IsError && ctx.Err() != nil { // the client has cancelled the call, which is no refusal
+					return nil, ctx.Err()
+				}
+				return res, nil
 			})
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,25 +24,36 @@ func init() {
 
 func taskListCommand(a *app) *cobra.Command {
 	return a.withJSON(&cobra.Command{
-		Use: "list", Short: "List the tasks", Args: cobra.NoArgs,
+		Use: "list", Short: "List the tasks and background processes", Args: cobra.NoArgs,
 		RunE: a.inRepo(func(ctx context.Context, r *governance.Repo, _ []string) error { return a.listTasks(ctx, r) }),
 	})
 }
 
 func (a *app) listTasks(ctx context.Context, r *governance.Repo) error {
 	tasks, err := delegate.List(ctx, r)
+	if err != nil {
+		return err
+	}
+	jobs, err := r.Jobs()
+	jobs = slices.DeleteFunc(jobs, func(job governance.Job) bool { return !job.Background && job.Status != governance.JobRunning })
 	switch {
 	case err != nil:
 		return err
 	case a.json:
-		return a.out.JSON(map[string][]task.Task{"tasks": append([]task.Task{}, tasks...)})
-	case len(tasks) == 0:
+		return a.out.JSON(struct {
+			Tasks []task.Task      `json:"tasks"`
+			Jobs  []governance.Job `json:"jobs,omitempty"`
+		}{append([]task.Task{}, tasks...), jobs})
+	case len(tasks)+len(jobs) == 0:
 		a.out.Printf("There are no tasks. `remit task create GOAL` delegates one.")
 		return nil
 	}
 	var rows [][]string
 	for _, t := range tasks {
 		rows = append(rows, []string{t.ID, a.paintStatus(t.Status), term.Safe(t.Intent), term.Safe(cmp.Or(t.Chosen, t.Agent)), term.Safe(fmt.Sprintf("%.60s", t.Title()))})
+	}
+	for _, job := range jobs {
+		rows = append(rows, []string{job.ID, a.paintStatus(task.Status(job.Status)), term.Safe(job.Intent), term.Safe(job.Actor.Client), term.Safe(fmt.Sprintf("%.60s", job.Title))})
 	}
 	a.out.Table([]string{"TASK", "STATUS", "INTENT", "AGENT", "GOAL"}, rows)
 	return nil
@@ -59,6 +71,9 @@ func taskStatusCommand(a *app) *cobra.Command {
 		RunE: a.inRepo(func(ctx context.Context, r *governance.Repo, args []string) error {
 			if len(args) == 0 {
 				return a.listTasks(ctx, r)
+			}
+			if _, found, _ := r.Job(args[0]); found {
+				return a.showJob(ctx, r, args[0], wait)
 			}
 			wantsPart := prompt || log || diff
 			if a.json || !wantsPart {
@@ -114,6 +129,32 @@ func (a *app) showTask(ctx context.Context, r *governance.Repo, id string, wait 
 		a.printTask(h)
 	}
 	if err == nil && wait && h.Status != task.Completed {
+		return errFailed
+	}
+	return err
+}
+
+// showJob shows a background process or a long call.
+func (a *app) showJob(ctx context.Context, r *governance.Repo, id string, wait bool) error {
+	job, err := governance.Await(ctx, math.MaxInt64, func() (governance.Job, bool, error) {
+		job, _, err := r.Job(id)
+		return job, !wait || job.Status != governance.JobRunning, err
+	})
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		err = a.out.JSON(job)
+	default:
+		a.out.Printf("%s  %s  %s", a.out.Paint(term.Bold, job.ID), a.paintStatus(task.Status(job.Status)), term.Safe(job.Intent+"  "+job.Title))
+		a.printLines("  ", job.Output)
+		a.printLines("changed: ", strings.Join(job.Changed, "\n"))
+		a.printLines("warning: ", strings.Join(job.Warnings, "\n"))
+		if job.Error != nil {
+			a.printLines("error: ", job.Error.Message)
+		}
+	}
+	if err == nil && wait && job.Status != governance.JobCompleted {
 		return errFailed
 	}
 	return err

@@ -178,6 +178,10 @@ func (x *run) ran(result sandbox.Result, how transact.Enforcement) {
 		ExitCode: result.ExitCode, Output: fitOutput(result.Output), Changed: []string{}, Enforcement: how,
 		Warnings: slices.Concat(x.warnings, result.Hints),
 	}
+	if result.LeftRunning {
+		x.result.Warnings = append(x.result.Warnings,
+			"Processes that the command left running were ended with it. To keep a server or a watcher running, call execute_command with background: true.")
+	}
 }
 
 // fitOutput cuts more from the middle of output that escaping makes long. A tool
@@ -199,7 +203,7 @@ func fitOutput(output string) string {
 
 func (x *run) timedOut(consequence string) error {
 	return fault.New(fault.Timeout, "the command was stopped after %s, with all that it had started. %s", x.Timeout, consequence).
-		Then("Give it a longer timeout, or less to do. A server or a watcher cannot be left running.")
+		Then("Give it a longer timeout, or less to do. Start a server or a watcher with background: true.")
 }
 
 // change describes what the command did, for the gate.

@@ -55,6 +55,8 @@ func (x *run) withoutSandbox(ctx context.Context) error {
 	if err := x.noteStart(ctx); err != nil {
 		return err
 	}
+	x.s.unsandboxed.Add(1)
+	defer x.s.unsandboxed.Add(-1)
 	before, err := x.baseline(ctx)
 	if err != nil {
 		return err
@@ -113,11 +115,28 @@ func (x *run) compare(ctx context.Context, before baseline) error {
 	if before.Snapshot == nil {
 		return nil
 	}
+	o, err := x.changedSince(ctx, before)
+	if err != nil {
+		return err
+	}
+	if len(o.FromCommits)+len(o.Unseen) > 0 {
+		// Without this, a background process is blamed too, which is the safe side.
+		_ = x.s.judgedHead().Put(judgedHeadKey, x.s.store.Head().Revision)
+	}
+	return x.reconcile(ctx, before, o)
+}
+
+func (x *run) changedSince(ctx context.Context, before baseline) (transact.Outcome, error) {
 	o, err := x.s.store.Site(x.policy).Compare(ctx, before.Snapshot, []string{x.Line})
 	if err != nil {
-		return fault.New(fault.Internal, "the command has run, but what it changed could not be found out: %w", err).
+		return o, fault.New(fault.Internal, "the command has run, but what it changed could not be found out: %w", err).
 			Then("Ask a person to look at `git status`: nothing was recorded.")
 	}
+	return o, nil
+}
+
+// reconcile takes to the gate what has changed since a baseline, without the writes that others have recorded.
+func (x *run) reconcile(ctx context.Context, before baseline, o transact.Outcome) (err error) {
 	if o.Files, err = x.s.store.WithoutOthers(o.Files, before.Ledger, before.Time); err != nil {
 		return err
 	}

@@ -138,6 +138,12 @@ func (s *Service) Preview(ctx context.Context, p *gate.Policy, plan gate.Plan, c
 	return warnings, err
 }
 
+// TryPlan returns the gate's own answer to a plan. It records nothing, and asks nobody.
+func (s *Service) TryPlan(p *gate.Policy, plan gate.Plan, consent gate.Consent) error {
+	_, err := s.preview(p, plan, consent)
+	return err
+}
+
 func (s *Service) preview(p *gate.Policy, plan gate.Plan, consent gate.Consent) ([]*fault.Error, error) {
 	if !plan.MayChange() {
 		return gate.Gate{Policy: p}.Preview(plan, consent)

@@ -87,7 +87,7 @@ type Plan struct {
 	// Command is the command line that will make the change, if one will.
 	Command   *shell.Analysis
 	Announced []string // as in [Change]
-	// Sandboxed is set if all that the command changes will be held back for [Gate.Admit].
+	// Sandboxed is set if all that the command changes will be judged before it is written.
 	Sandboxed bool
 	// OwnShell is set if the agent's client runs the command, and not remit.
 	OwnShell bool

@@ -40,6 +40,10 @@ type Job struct {
 	Result  json.RawMessage `json:"result,omitempty"`
 	Error   *fault.Error    `json:"error,omitempty"`
 	Cancel  bool            `json:"cancel,omitempty"` // someone has asked for it to stop
+
+	// Background is set for a server or a watcher, which was a job from its start.
+	Background bool `json:"background,omitempty"`
+	ProcessState
 }
 
 func (s *Service) jobs() state.Table[Job] { return state.Of[Job](s.store.StateDir, "jobs") }
@@ -125,6 +129,9 @@ func (s *Service) endJob(id string, value any, failure error) {
 		}
 		if job.Cancel {
 			job.Status = JobCancelled
+			if errors.Is(failure, context.Canceled) {
+				job.Error = nil // it ended as it was asked to
+			}
 		}
 		return err
 	})

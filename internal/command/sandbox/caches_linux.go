@@ -39,7 +39,7 @@ func caches(env []string) []string {
 		{"yarn", append(under(home, ".yarn/berry"), getenv(env, "YARN_CACHE_FOLDER"))},
 		{"bun", under(home, ".bun/install/cache")},
 		{"pip", []string{getenv(env, "PIP_CACHE_DIR")}},
-		{"uv", []string{getenv(env, "UV_CACHE_DIR")}},
+		{"uv", []string{getenv(env, "UV_CACHE_DIR"), cmp.Or(getenv(env, "UV_PYTHON_INSTALL_DIR"), filepath.Join(data, "uv/python"))}},
 		{"cargo", under(at("CARGO_HOME", ".cargo"), "registry", "git")},
 		{"mvn", under(home, ".m2/repository", ".m2/wrapper")},
 		{"gradle", under(at("GRADLE_USER_HOME", ".gradle"), "caches", "wrapper", "daemon", "native", ".tmp")},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -18,14 +19,20 @@ type jail struct {
 	Mounts    []mount
 	Sealed    bool // everything that Mounts does not name is read-only
 	NoNetwork bool
-	NotBefore int64 // see awaitClock
+	NotBefore int64  // see awaitClock
+	LiveRoot  string // the workspace, in a live view
+	Ports     string // see Box
+
+	files []*os.File // further descriptors for the supervisor
 }
 
 // isolate makes the supervisor start in new namespaces, as the same user, with the capabilities that mounting needs.
-func (j *jail) isolate(attr *syscall.SysProcAttr) {
+func (j *jail) isolate(supervisor *exec.Cmd) {
 	if j == nil {
 		return
 	}
+	supervisor.ExtraFiles = append(supervisor.ExtraFiles, j.files...)
+	attr := supervisor.SysProcAttr
 	attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID
 	if j.Sealed {
 		attr.Cloneflags |= unix.CLONE_NEWIPC
@@ -75,6 +82,10 @@ func (j *jail) enter() error {
 	if j == nil {
 		return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	}
+	relay, err := j.openRelay()
+	if err != nil {
+		return fmt.Errorf("relaying ports: %w", err)
+	}
 	if err := j.mountAll(); err != nil {
 		return err
 	}
@@ -82,12 +93,19 @@ func (j *jail) enter() error {
 		if err := raiseLoopback(); err != nil {
 			return fmt.Errorf("bringing up loopback: %w", err)
 		}
+		relay.start()
 	}
 	if err := dropPrivileges(); err != nil {
 		return fmt.Errorf("dropping privileges: %w", err)
 	}
 	if j.Sealed {
 		closeAbstractSockets()
+	}
+	if j.LiveRoot != "" {
+		if err := startBroker(j.LiveRoot); err != nil {
+			return err
+		}
+	} else if j.Sealed {
 		assistRenames()
 	}
 	awaitClock(j.NotBefore)

@@ -46,6 +46,21 @@ func (c *headTail) text() string {
 	return strings.ToValidUTF8(string(c.head)+gap+string(tail), "\uFFFD")
 }
 
+// newest returns the last lines, as many as fit in half of the limit.
+func (c *headTail) newest() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	const limit = outputLimit / 2 // less than tailMax, so that the gap after the head is never shown
+	text := string(c.head) + string(c.tail)
+	if len(text) > limit {
+		text = text[len(text)-limit:]
+		if _, lines, _ := strings.Cut(text, "\n"); lines != "" {
+			text = lines
+		}
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
 // hints explains the errors in a program's output that it would not have met
 // outside the sandbox.
 func hints(output string, noNetwork bool) []string {

@@ -15,6 +15,9 @@ import (
 
 // addMounts adds the mounts other than the overlays: caches, /tmp, and shared and hidden paths.
 func (j *jail) addMounts(b Box, args, env []string) error {
+	if b.NoNetwork {
+		j.Ports = b.Ports
+	}
 	// Sharing a path inside a layer would let writes bypass the view.
 	layered := func(path string) bool {
 		return workspace.Within(b.Root, path) || b.GitDir != "" && workspace.Within(b.GitDir, path)

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -39,73 +37,29 @@ func assistRenames() {
 	if arch == 0 {
 		return
 	}
-	const load, equals, answer = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, unix.BPF_RET | unix.BPF_K
 	left := uint8(len(calls))
-	filter := []unix.SockFilter{{Code: load, K: 4}, {Code: equals, K: arch, Jf: left + 1}, {Code: load, K: 0}}
+	filter := []unix.SockFilter{{Code: bpfLoad, K: 4}, {Code: bpfEquals, K: arch, Jf: left + 1}, {Code: bpfLoad, K: 0}}
 	for call := range calls {
-		filter = append(filter, unix.SockFilter{Code: equals, K: call, Jt: left})
+		filter = append(filter, unix.SockFilter{Code: bpfEquals, K: call, Jt: left})
 		left--
 	}
-	filter = append(filter, unix.SockFilter{Code: answer, K: unix.SECCOMP_RET_ALLOW}, unix.SockFilter{Code: answer, K: unix.SECCOMP_RET_USER_NOTIF})
-	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
-	for _, extra := range []uintptr{unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, 0} { // the first needs Linux 5.19
-		listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags|extra, uintptr(unsafe.Pointer(&program)))
-		if errno == 0 {
-			go watchRenames(listener, calls)
-			return
-		}
-	}
-}
-
-// notice and reply are the kernel's seccomp_notif and seccomp_notif_resp.
-type notice struct {
-	id      uint64
-	pid, _  uint32
-	call, _ uint32
-	_       uint64
-	args    [6]uint64
-}
-
-type reply struct {
-	id, _    uint64
-	_, flags uint32
-}
-
-func watchRenames(listener uintptr, pathArg map[uint32]int) {
-	for {
-		var n notice
-		_, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&n)))
-		if errno != 0 {
-			// Either a caller was interrupted, or the last process has exited.
-			poll := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
-			if _, err := unix.Poll(poll, -1); err == nil && poll[0].Revents&unix.POLLIN == 0 {
-				return
+	filter = append(filter, unix.SockFilter{Code: bpfReturn, K: unix.SECCOMP_RET_ALLOW}, unix.SockFilter{Code: bpfReturn, K: unix.SECCOMP_RET_USER_NOTIF})
+	if listener, ok := listen(filter); ok {
+		go answerNotices(listener, func(n notice) reply {
+			if path := n.oldPath(calls[n.call]); path != "" {
+				if info, err := os.Lstat(path); err == nil && info.IsDir() {
+					copyUp(path)
+				}
 			}
-			continue
-		}
-		if path := n.oldPath(pathArg[n.call]); path != "" {
-			if info, err := os.Lstat(path); err == nil && info.IsDir() {
-				copyUp(path)
-			}
-		}
-		r := reply{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-		_, _, _ = unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&r)))
+			return reply{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+		})
 	}
 }
 
 func (n notice) oldPath(arg int) string {
-	memory, err := unix.Open(fmt.Sprintf("/proc/%d/mem", n.pid), unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return ""
-	}
-	defer unix.Close(memory)
-	var buf [unix.PathMax]byte
-	size, _ := unix.Pread(memory, buf[:], int64(n.args[arg]))
-	name, _, ended := bytes.Cut(buf[:max(size, 0)], []byte{0})
-	path := strings.TrimRight(string(name), "/")
+	path := strings.TrimRight(n.text(n.args[arg]), "/")
 	switch dir := int32(n.args[0]); {
-	case !ended || path == "":
+	case path == "":
 		return ""
 	case filepath.IsAbs(path):
 		return path

@@ -4,7 +4,8 @@
 // There are three degrees of confinement. [Run] and [Start] only make sure that
 // the whole process tree ends. [Guard.Start] also makes some folders read-only.
 // [View.Run] shows the program a copy-on-write workspace on a read-only machine,
-// and [View.Changes] then lists what it wrote.
+// and [View.Changes] then lists what it wrote. [StartLive] is its counterpart
+// for a server or a watcher, which must see the real workspace as it changes.
 //
 // On Unix the program's parent is a supervisor: this same binary, started again
 // under another name, which the package's init function recognises. So any
@@ -36,10 +37,12 @@ type Command struct {
 // Result says how a program ended. A time-out is a result, not an error.
 type Result struct {
 	ExitCode int    // 128 plus the signal's number if one ended it
-	Output   string // both streams: their head and tail, as valid UTF-8
+	Output   string // both streams: their head and tail, as valid UTF-8 with no terminal escapes
 	TimedOut bool
-	Duration time.Duration
-	Hints    []string // explain errors in the output that the sandbox may have caused
+	// LeftRunning means that the program exited before processes that it had started, which were then ended.
+	LeftRunning bool
+	Duration    time.Duration
+	Hints       []string // explain errors in the output that the sandbox may have caused
 }
 
 // ErrUnavailable is wrapped by the error that says why there is no sandbox
@@ -49,6 +52,7 @@ var ErrUnavailable = errors.New("no sandbox")
 // Process is a running program and all its descendants.
 type Process struct {
 	tree   *tree
+	output *headTail
 	done   chan struct{}
 	result Result
 	err    error
@@ -73,6 +77,12 @@ func (p *Process) Wait() (Result, error) {
 	<-p.done
 	return p.result, p.err
 }
+
+// Done is closed once the whole tree has ended.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Newest returns the end of what the program has printed so far.
+func (p *Process) Newest() string { return p.output.newest() }
 
 // Stop ends the tree: on Unix with SIGTERM, and SIGKILL a moment later.
 func (p *Process) Stop() { p.tree.stop() }
@@ -101,7 +111,7 @@ func start(ctx context.Context, c Command, j *jail) (*Process, error) {
 		return nil, err
 	}
 	go s.feed(c.Stdin)
-	p := &Process{tree: t, done: make(chan struct{})}
+	p := &Process{tree: t, output: s.output, done: make(chan struct{})}
 	go func() {
 		defer close(p.done)
 		limited := ctx
@@ -111,7 +121,7 @@ func start(ctx context.Context, c Command, j *jail) (*Process, error) {
 			defer cancel()
 		}
 		unwatch := context.AfterFunc(limited, t.stop)
-		p.result.ExitCode = t.wait()
+		p.result.ExitCode, p.result.LeftRunning = t.wait()
 		if !unwatch() {
 			p.err = ctx.Err()
 			p.result.TimedOut = p.err == nil

@@ -56,12 +56,12 @@ func (s *streams) collect(also io.Writer) (*os.File, error) {
 		return nil, err
 	}
 	s.ours = append(s.ours, r)
-	var to io.Writer = s.output
+	var to io.Writer = &plainText{to: s.output}
 	if file, ok := also.(*os.File); ok {
 		also = slowFile{file, &s.slowWrites}
 	}
 	if also != nil {
-		to = io.MultiWriter(s.output, also)
+		to = io.MultiWriter(to, also)
 	}
 	s.copying.Go(func() {
 		defer r.Close() // when the reader has gone, the program gets SIGPIPE

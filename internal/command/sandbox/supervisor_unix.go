@@ -34,11 +34,12 @@ type launchSpec struct {
 // report is what a supervisor writes to descriptor 4: once when the program has
 // started or failed to, and once when the last of its tree has gone.
 type report struct {
-	SetupError string
-	NotFound   bool
-	Op, Path   string
-	Errno      syscall.Errno
-	ExitCode   int
+	SetupError  string
+	NotFound    bool
+	Op, Path    string
+	Errno       syscall.Errno
+	ExitCode    int
+	LeftRunning bool // the program exited, and processes that it had started were still running
 }
 
 func init() {
@@ -84,8 +85,10 @@ func supervise() {
 	exited, empty := make(chan int, 1), make(chan struct{})
 	go reap(pid, exited, empty)
 	var code int
+	var leftRunning bool
 	select {
 	case code = <-exited:
+		leftRunning = outlived(pid, empty)
 	case <-stop:
 		signalTree(pid, syscall.SIGTERM)
 		select {
@@ -104,7 +107,21 @@ func supervise() {
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
-	_ = reports.Encode(report{ExitCode: code})
+	_ = reports.Encode(report{ExitCode: code, LeftRunning: leftRunning})
+}
+
+// outlived reports whether any process outlives a program that has exited. It waits a moment for helpers that are about
+// to end, such as git's maintenance.
+func outlived(program int, empty <-chan struct{}) bool {
+	select {
+	case <-empty:
+		// Where orphans are not adopted, they still show in the program's process group.
+		return syscall.Kill(-program, 0) == nil
+	case <-time.After(20 * time.Millisecond):
+		// The timer also fires first if reap has not been scheduled yet.
+		ended, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil)
+		return err == nil && ended == 0
+	}
 }
 
 // reap collects children, adopted ones too, until there is none.

@@ -12,8 +12,8 @@ import (
 
 func executable() (string, error) { return os.Executable() }
 
-func (*jail) isolate(*syscall.SysProcAttr) {}
-func (*jail) enter() error                 { return nil }
+func (*jail) isolate(*exec.Cmd) {}
+func (*jail) enter() error      { return nil }
 
 // signalTree signals the program's process group and, while it still runs, its
 // descendants in other groups. A daemon that has left both is out of reach.

@@ -56,7 +56,7 @@ func startTree(c Command, j *jail, stdio [3]*os.File) (*tree, error) {
 		ExtraFiles:  []*os.File{specPipe, statusEnd},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	j.isolate(cmd.SysProcAttr)
+	j.isolate(cmd)
 	err = cmd.Start()
 	statusEnd.Close()
 	if err != nil {
@@ -96,17 +96,17 @@ func startTree(c Command, j *jail, stdio [3]*os.File) (*tree, error) {
 	return nil, err
 }
 
-func (t *tree) wait() int {
+func (t *tree) wait() (code int, leftRunning bool) {
 	defer t.stop()
 	defer t.status.Close()
 	var last report
 	if err := t.reports.Decode(&last); err != nil {
 		_ = t.supervisor.Wait()
-		return exitCode(t.supervisor.ProcessState.Sys().(syscall.WaitStatus))
+		return exitCode(t.supervisor.ProcessState.Sys().(syscall.WaitStatus)), false
 	}
 	// The process tree has ended. Unmounting is slow, so do not wait for it.
 	go func() { _ = t.supervisor.Wait() }()
-	return last.ExitCode
+	return last.ExitCode, last.LeftRunning
 }
 
 func exitCode(s syscall.WaitStatus) int {

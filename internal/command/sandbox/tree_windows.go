@@ -76,8 +76,9 @@ func resumeIn(job windows.Handle, pid int) error {
 	return nil
 }
 
-func (t *tree) wait() int {
+// wait never reports processes that were left running, since the job also holds the console's own.
+func (t *tree) wait() (code int, leftRunning bool) {
 	defer t.stop()
 	_ = t.cmd.Wait()
-	return t.cmd.ProcessState.ExitCode()
+	return t.cmd.ProcessState.ExitCode(), false
 }

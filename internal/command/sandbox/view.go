@@ -23,6 +23,8 @@ type Box struct {
 	// Temp is the folder shown as /tmp. The default is one that is removed with the view.
 	Temp      string
 	NoNetwork bool // the program gets only its own loopback interface
+	// Ports is a folder through which programs without the network reach the TCP ports of those in live views.
+	Ports string
 }
 
 // View is a copy-on-write view of a workspace. Programs run in it one after

@@ -19,6 +19,11 @@ func unsupported() error {
 // Open fails with ErrUnavailable on this platform.
 func Open(Box) (*View, error) { return nil, unsupported() }
 
+// StartLive fails with ErrUnavailable on this platform.
+func StartLive(context.Context, Box, Command, func([]Write) bool) (*Process, error) {
+	return nil, unsupported()
+}
+
 // Run fails with ErrUnavailable on this platform.
 func (*View) Run(context.Context, Command) (Result, error) { return Result{}, unsupported() }
 

@@ -108,7 +108,7 @@ func (s Site) box() sandbox.Box {
 		b.State = "" // Creating the state folder would set remit up in a folder that was only read.
 	}
 	if s.Workspace.Governed() {
-		b.Temp = s.temp()
+		b.Temp, b.Ports = s.temp(), filepath.Join(s.Workspace.StateDir, "ports")
 	}
 	return b
 }

@@ -54,7 +54,7 @@
  * @property {{summary: string, filesCreated: string[], filesModified: string[], filesDeleted: string[]}} [result]
  * @property {Fault} [error]
  */
-/** @typedef {{id: string, title: string, intent?: string, started: string, actor: Actor}} Job */
+/** @typedef {{id: string, title: string, intent?: string, started: string, actor: Actor, background?: boolean, output?: string, warnings?: string[]}} Job */
 /** @typedef {{path: string, command: string, time: string, intent_id?: string, halts?: boolean}} Breach */
 /**
  * @typedef {object} Workspace

@@ -1,8 +1,8 @@
-// Delegated tasks and long calls, with their progress.
+// Delegated tasks, background processes and long calls, with their progress.
 
 import { get } from '../api.js';
 import { h } from '../dom.js';
-import { actions, ago, checks, empty, facts, fileLink, heading, item, pending, pill, problem, section } from '../parts.js';
+import { actions, ago, checks, empty, facts, fileLink, heading, item, pending, pill, problem, prose, section } from '../parts.js';
 import { chosen, href, loaded, param, setParams } from '../state.js';
 
 /** @typedef {import('../state.js').Workspace} Workspace */
@@ -63,8 +63,12 @@ function task(w, t) {
 
 /** @param {Workspace} w @param {import('../state.js').Job} job */
 const call = (w, job) => h('li.entry', item(w, job.id), h('div.summary', null,
-  h('span.grow', null, h('b', null, job.title), facts(w, job.intent, job.actor.client, ago(job.started)), h('span.progress', null, bar())),
-  actions(w, job.id, '', [{ label: 'Cancel', action: 'job-cancel', done: 'It is being stopped.', style: 'danger', confirm: 'Stop this call?' }])));
+  h('span.grow', null, h('b', null, job.title), facts(w, job.intent, job.actor.client, ago(job.started)), !job.background && h('span.progress', null, bar())),
+  job.background && pill('Background', 'busy'),
+  actions(w, job.id, '', [{ label: 'Cancel', action: 'job-cancel', done: 'It is being stopped.', style: 'danger', confirm: job.background ? 'Stop this process?' : 'Stop this call?' }])),
+  (job.output || job.warnings) && h('div.detail', null,
+    job.warnings?.map((text) => h('p.why', null, prose(text))),
+    job.output && section('Newest output', h('pre.code', null, job.output.trimEnd().split('\n').slice(-15).join('\n')))));
 
 /** How much is under way. @param {Workspace[]} workspaces */
 export const underWay = (workspaces) => workspaces.reduce((sum, w) => sum + w.jobs.length + w.tasks.filter((t) => !t.finished).length, 0);
