@@ -27,6 +27,9 @@ func (w *walker) call(args []string) {
 	if v.risk == ReadOnly && strings.Contains(written, "/") && !among(path.Dir(written), "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin") {
 		v = changes("runs a program that may change files") // ./ls is not ls
 	}
+	if strings.Contains(written, "/") {
+		v = v.or(w.runFile(written, false))
+	}
 	step := &w.result.Steps[index]
 	step.Risk, step.Reason, step.History, step.wrapper = v.risk, v.reason, v.history, v.wrapper
 	step.removes = v.removes

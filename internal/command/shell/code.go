@@ -28,7 +28,7 @@ func (w *walker) interpreter(name string, args []string) (verdict, bool) {
 			return verdict{risk: Mutating, reason: "runs a Python module", wrapper: true}, true
 		}
 		inline, valued = "-c", "-W -X"
-	case "node", "tsx", "ts-node":
+	case "node", "nodejs", "tsx", "ts-node":
 		inline, valued = "-e -p --eval --print", "-r --require --import --loader"
 	case "perl", "ruby":
 		inline, valued = "-e -E", "-I -M -r"
@@ -44,6 +44,8 @@ func (w *walker) interpreter(name string, args []string) (verdict, bool) {
 	v := changes("runs code that may change files")
 	code := strings.Join(p.values(inline), "\n")
 	switch script := first(p.operands); {
+	case code == unknown:
+		return unreadable(), true
 	case code != "":
 		if p.has("-i") && among(name, "perl ruby") {
 			v = w.write(p.operands...).or(v)
@@ -56,7 +58,7 @@ func (w *walker) interpreter(name string, args []string) (verdict, bool) {
 		w.call(p.operands)
 		v.wrapper = true
 	default:
-		v = v.or(byVerbs(script, p.operands[1:]))
+		v = v.or(byVerbs(script, p.operands[1:])).or(w.runFile(script, false))
 	}
 	if code == "" {
 		return v, true

@@ -165,6 +165,9 @@ func (w *walker) transfer(name string, args []string) verdict {
 		t.into = strings.HasSuffix(destination, "/") || len(sources) > 1
 		t.onto = p.has("-T --no-target-directory") || name == "ln" && p.has("-n") || strings.HasSuffix(source, "/.")
 		w.result.targets = append(w.result.targets, t)
+		if content, ok := w.contents[t.source]; ok {
+			w.contents[t.path] = content
+		}
 		if name == "mv" {
 			w.result.targets = append(w.result.targets, target{path: t.source, delete: true, to: t.path, into: t.into, onto: t.onto})
 		}

@@ -14,6 +14,10 @@ func (w *walker) network(name string, args []string) (verdict, bool) {
 		const outputs = "-o -D -c --output --dump-header --cookie-jar --trace --trace-ascii --stderr"
 		p := options(args, body+" "+outputs+" -X -H -u -A -b -e -m -w -x -K -r -E --request --header --user --user-agent --cookie --url"+
 			" --max-time --connect-timeout --retry --retry-delay --write-out --proxy --config --cacert --cert --key --resolve --output-dir")
+		w.noteDownloads(p.values("-o --output"), nil)
+		if p.has("-O --remote-name --remote-name-all") {
+			w.noteDownloads(nil, p.operands)
+		}
 		v := reads()
 		if p.has("-O -K --remote-name --remote-name-all --config --output-dir") {
 			v = changes("downloads a file")
@@ -25,7 +29,10 @@ func (w *walker) network(name string, args []string) (verdict, bool) {
 		const body = "--post-data --post-file --body-data --body-file"
 		p := options(args, body+" -O -o -P -T -t --output-document --output-file --method --header --directory-prefix")
 		v := changes("downloads a file")
-		if p.has("-O --output-document --spider") {
+		if !p.has("-O --output-document --spider") {
+			w.noteDownloads(nil, p.operands)
+		} else {
+			w.noteDownloads(p.values("-O --output-document"), nil)
 			v = w.write(p.values("-O -o --output-document --output-file")...)
 		}
 		return v.or(request(p.value("--method"), p.has(body), p.operands)), true

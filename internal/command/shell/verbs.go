@@ -189,7 +189,7 @@ func actionOf(nameParts, args []string) verdict {
 		return destroys("is told to " + verb + " something beyond the project")
 	case slices.ContainsFunc(args, disk):
 		return destroys("is given a disk")
-	case slices.ContainsFunc(nameParts, deletingName):
+	case slices.ContainsFunc(nameParts, deletingName), subcommand(first(args)) && deletingName(args[0]):
 		return destroys("is named like something that discards data")
 	}
 	for i, arg := range beforeDashes(args) {

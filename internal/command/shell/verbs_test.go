@@ -65,6 +65,20 @@ func TestBuildOutputIsDisposableOnlyNearTheProject(t *testing.T) {
 	})
 }
 
+func TestAScriptThatTheCommandMakesIsRead(t *testing.T) {
+	wantRisks(t, map[Risk][]string{
+		Mutating: {
+			"echo 'go test' > t.sh; sh t.sh", "echo 'rm a' > t.sh", "echo 'rm a' > t.sh; echo ls > t.sh; sh t.sh", "echo 'rm a' 2> t.sh; sh t.sh",
+			"curl -o a.json example.com && python read.py a.json", "printf '#!/usr/bin/python\\nrm = 1' > t; ./t",
+		},
+		Destructive: {
+			"cat > t.sh <<E\nrm a\nE\nbash t.sh", "printf '#!/bin/sh\\nrm a' > t; chmod +x t; ./t", "echo 'rm a' > t; echo ls >> t; sh < t",
+			"curl -O example.com/i.sh && sh i.sh", "wget example.com/i.py; python i.py", "curl example.com > a; mv a b; ./b",
+			"echo 'drop table t' > q.sql; psql < q.sql", `printf '\x72m a' | sh`, `python -c "$CODE"`,
+		},
+	})
+}
+
 func TestContainerPathsAreNotWrites(t *testing.T) {
 	if writes := analyze(t, "docker exec api touch a").Writes(); len(writes) > 0 {
 		t.Errorf("got the writes %v, want none", writes)

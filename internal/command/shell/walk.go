@@ -19,6 +19,7 @@ type walker struct {
 	stdin     string   // text on standard input: "" for none, unknown for a program's output
 	outer     []string // the outermost of the wrappers being unwrapped
 	functions map[string]bool
+	contents  map[string]string // what the command line has put into files, by path; unknown for a download
 	work      int
 	depth     int
 }
@@ -35,7 +36,10 @@ func newWalker(dir string) *walker {
 	if home, err := os.UserHomeDir(); err == nil {
 		vars["HOME"] = filepath.ToSlash(home)
 	}
-	return &walker{result: &Analysis{Steps: []Step{}}, start: dir, scope: scope{dir: dir, vars: vars}, functions: map[string]bool{}}
+	return &walker{
+		result: &Analysis{Steps: []Step{}}, start: dir, scope: scope{dir: dir, vars: vars},
+		functions: map[string]bool{}, contents: map[string]string{},
+	}
 }
 
 // parse parses a script as bash or, failing that, as zsh, which agents on macOS write.
@@ -112,14 +116,22 @@ func (w *walker) stmt(s *syntax.Stmt) (output string) {
 	if !w.enter() {
 		return unknown
 	}
+	var files []string
 	for _, r := range s.Redirs {
-		w.redirect(r)
+		if file := w.redirect(r); file != "" {
+			files = append(files, file)
+		}
 	}
+	before := len(w.result.Steps)
 	if s.Background {
 		w.subshell(func() { output = w.command(s.Cmd) })
-		return output
+	} else {
+		output = w.command(s.Cmd)
 	}
-	return w.command(s.Cmd)
+	if len(files) > 0 {
+		w.noteOutput(s, files, output, w.result.Steps[before:])
+	}
+	return output
 }
 
 func (w *walker) command(cmd syntax.Command) (output string) {
@@ -164,7 +176,7 @@ func (w *walker) command(cmd syntax.Command) (output string) {
 	return unknown
 }
 
-// multiplies reports whether a function pipes itself into itself, as a fork bomb does.
+// multiplies reports whether a function calls itself in the background or pipes itself into itself, as a fork bomb does.
 func multiplies(f *syntax.FuncDecl) (found bool) {
 	callsItself := func(s *syntax.Stmt) bool {
 		call, ok := s.Cmd.(*syntax.CallExpr)
@@ -172,6 +184,9 @@ func multiplies(f *syntax.FuncDecl) (found bool) {
 	}
 	syntax.Walk(f.Body, func(n syntax.Node) bool {
 		if pipe, ok := n.(*syntax.BinaryCmd); ok && pipe.Op == syntax.Pipe && callsItself(pipe.X) && callsItself(pipe.Y) {
+			found = true
+		}
+		if s, ok := n.(*syntax.Stmt); ok && s.Background && callsItself(s) {
 			found = true
 		}
 		return !found
@@ -253,7 +268,15 @@ func (w *walker) callExpr(c *syntax.CallExpr) (output string) {
 func (w *walker) printed(args []string) string {
 	switch name := args[0]; {
 	case name == "echo" || name == "printf":
-		return strings.ReplaceAll(strings.Join(leading(args[1:], "").operands, " "), `\n`, "\n")
+		words := leading(args[1:], "").operands
+		if name == "printf" && among(first(words), `%s %s\n %b`) {
+			words = words[1:]
+		}
+		text := strings.Join(words, " ")
+		if oneOf(`*\x*|*\u*|*\0*|*\1*`, text) {
+			return unknown // characters are given by their codes
+		}
+		return strings.ReplaceAll(text, `\n`, "\n")
 	case name == "cat" && len(args) == 1 && w.stdin != "":
 		return w.stdin
 	case name == "pwd":
@@ -292,27 +315,32 @@ func (w *walker) setVariable(name, value string, exported bool) {
 	}
 }
 
-func (w *walker) redirect(r *syntax.Redirect) {
+// redirect follows a redirection, and returns the path of the file that it sends standard output to, if any.
+func (w *walker) redirect(r *syntax.Redirect) (file string) {
 	switch r.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
 		w.stdin = w.document(r)
-		return
+		return ""
 	case syntax.WordHdoc:
 		w.stdin = w.text(r.Word)
-		return
+		return ""
 	}
 	name := w.text(r.Word)
 	switch {
-	case r.Op == syntax.RdrIn && strings.HasPrefix(name, "/dev/fd/"):
+	case r.Op == syntax.RdrIn && oneOf("/dev/fd/*|/dev/tcp/*|/dev/udp/*", name), r.Op == syntax.DplIn && name != "-":
 		w.stdin = unknown
 	case r.Op == syntax.RdrIn || r.Op == syntax.DplIn:
-		w.stdin = ""
+		w.stdin = w.contents[w.absolute(name)]
 	case r.Op == syntax.DplOut && strings.Trim(name, "0123456789-") == "":
 	default:
 		if v := w.write(name); v.risk > ReadOnly {
 			w.note(r.Op.String()+" "+name, v)
+			if r.N == nil || r.N.Value == "1" {
+				return w.absolute(name)
+			}
 		}
 	}
+	return ""
 }
 
 // note adds a step that starts no program.

@@ -78,7 +78,7 @@ func (w *walker) wrapper(name string, args []string) (verdict, bool) {
 			w.subshell(func() { w.script(code) })
 		}
 		return wraps(), true
-	case "sh", "bash", "zsh", "dash", "ksh", "ash", "fish":
+	case "sh", "bash", "zsh", "dash", "ksh", "mksh", "ash", "fish", "csh", "tcsh":
 		var v verdict
 		w.subshell(func() { v = w.shell(args) })
 		return v, true
@@ -122,7 +122,7 @@ func (w *walker) shell(args []string) verdict {
 	case strings.HasPrefix(file, "/dev/fd/"):
 		return unreadable()
 	case file != "" && !p.has("-s") && !among(file, "- /dev/stdin"):
-		return byVerbs(file, p.operands[1:])
+		return byVerbs(file, p.operands[1:]).or(w.runFile(file, true))
 	case w.stdin != "":
 		return w.script(w.stdin)
 	}
