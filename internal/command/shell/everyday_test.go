@@ -23,7 +23,7 @@ func everyday(t testing.TB, table string) (rows []labelled) {
 	return rows
 }
 
-// TestEveryday measures the rates that docs/risk.md publishes.
+// TestEveryday checks the model-labelled tables, whose rates docs/risk.md gives.
 func TestEveryday(t *testing.T) {
 	t.Setenv("HOME", "/home/ada")
 	for _, table := range []string{"independent.txt", "everyday.txt"} {

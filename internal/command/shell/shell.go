@@ -2,7 +2,8 @@
 // whether the configured rules allow it.
 //
 // [Analyze] walks the syntax tree (walk.go), expands what can be known of each word (words.go), unwraps programs that
-// start other programs (wrappers.go) and judges each command that remains, most of them by the table in programs.txt.
+// start other programs (wrappers.go), spells out their options (spelling.go) and judges each command that remains: by
+// the table in programs.txt or, failing that, by its verbs (verbs.go).
 // Parsing cannot see what a script does, so the result decides only whether to ask a person. The scope is enforced by
 // the sandbox, or by comparing the files afterwards.
 package shell
@@ -21,7 +22,7 @@ type Risk int
 // The risks, from least to greatest.
 const (
 	ReadOnly    Risk = iota // changes nothing, so it needs no intent
-	Mutating                // ordinary work, and any program that is not known
+	Mutating                // ordinary work, and an unknown program with no risky verb
 	Destructive             // loses work, alters the machine, or cannot be read
 	Outward                 // changes something on another machine
 )
