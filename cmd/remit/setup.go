@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -65,10 +64,11 @@ func (w *wizard) run(ctx context.Context) error {
 	if err := w.repo.CheckNotHidden(ctx); err != nil {
 		return err
 	}
-	if err := w.chooseChecks(ctx); err != nil {
-		return err
+	accepted, err := w.choose(ctx)
+	if ctx.Err() != nil {
+		w.errs.Printf("Setup was interrupted, and wrote nothing.")
+		return errFailed
 	}
-	accepted, err := w.chooseOffers(ctx)
 	if err != nil {
 		return err
 	}
@@ -87,11 +87,22 @@ func (w *wizard) run(ctx context.Context) error {
 	}
 	failures = append(failures, w.recheckLint(ctx))
 	w.printSummary(ctx)
-	return errors.Join(failures...)
+	failures = slices.DeleteFunc(failures, func(err error) bool { return err == nil })
+	for _, err := range failures {
+		refusal := fault.From(err)
+		w.errs.Printf("%s %s\n%s", w.errs.Paint(term.Red, "not done:"), refusal.Message, w.errs.Paint(term.Faint, refusal.Next))
+	}
+	if len(failures) > 0 {
+		return errFailed
+	}
+	return nil
 }
 
-// chooseOffers asks about each offer, and returns those that were accepted.
-func (w *wizard) chooseOffers(ctx context.Context) (accepted []offer, err error) {
+// choose asks every question, and returns the offers that were accepted.
+func (w *wizard) choose(ctx context.Context) (accepted []offer, err error) {
+	if err := w.chooseChecks(ctx); err != nil {
+		return nil, err
+	}
 	offers, err := findOffers(ctx, w.repo, w.hasCheck("test"))
 	if err != nil {
 		return nil, err
@@ -115,7 +126,7 @@ func (w *wizard) chooseOffers(ctx context.Context) (accepted []offer, err error)
 			accepted = append(accepted, o)
 		}
 	}
-	return accepted, errors.Join(err, ctx.Err())
+	return accepted, err
 }
 
 // confirm asks a yes-or-no question until it is answered. With --yes it shows the question with its default.

@@ -34,17 +34,28 @@ func (w *wizard) chooseChecks(ctx context.Context) error {
 		w.out.Printf("%s", w.out.Paint(term.Bold, "Trying the project's commands"))
 	}
 	var trials []governance.Trial
+	var unusable []discover.Choice
 	for _, choice := range choices {
 		more, err := w.repo.Try(ctx, choice, w.showTrial)
 		if err != nil {
 			return err
 		}
 		trials = append(trials, more...)
+		if !slices.ContainsFunc(more, func(t governance.Trial) bool { return t.Passed || t.SomeTestsFail }) {
+			unusable = append(unusable, choice)
+		}
 	}
 	if len(choices) > 0 {
 		w.out.Printf("")
 	}
 	w.keep(ctx, trials)
+	// A later run leaves a kind alone once it is set, so the parts that it lacks are named now.
+	for _, choice := range unusable {
+		isKept := slices.ContainsFunc(w.checks, func(t governance.Trial) bool { return t.Run == choice.Run })
+		if w.hasCheck(choice.Name) && !isKept {
+			w.next = append(w.next, fmt.Sprintf("verify.%s leaves out `%s`. Add it once it works as a check.", choice.Name, choice.Run))
+		}
+	}
 	hasTest := w.hasCheck("test") || len(p.Config.Verify.Test) > 0
 	if !hasTest {
 		w.next = append(w.next, "No test command is saved, so a person must sign off each intent. Set verify.test in "+config.File+

@@ -24,7 +24,10 @@ import (
 	"remit/internal/workspace/atomicfile"
 )
 
-const trialTimeLimit = 10 * time.Minute
+const (
+	trialTimeLimit  = 10 * time.Minute
+	commandNotFound = 127 // the shell's exit code
+)
 
 // Trial is what running a proposed verify command showed.
 type Trial struct {
@@ -103,6 +106,9 @@ func (s *Service) try(ctx context.Context, choice discover.Choice) (Trial, error
 	t.Summary += fmt.Sprintf(" (%v)", checked.Duration.Round(100*time.Millisecond))
 	if checked.TimedOut {
 		t.Passed, t.timedOut, t.Summary = false, true, fmt.Sprint("stopped after ", trialTimeLimit)
+	}
+	if checked.ExitCode == commandNotFound && !report.Runner {
+		t.Refused, t.Summary = true, "a program that it needs is not installed"
 	}
 	if !t.Passed {
 		t.Output = mask.Secrets(explainFailure(checked, report))
