@@ -137,7 +137,12 @@ func (w *Work) Verify(ctx context.Context, name string) (*Verification, error) {
 
 // Complete runs the intent's checks, and issues a receipt if they pass.
 func (w *Work) Complete(ctx context.Context, summary string) (*Completion, error) {
-	return w.Repo.completion.Complete(ctx, w.Cause, summary)
+	return w.Repo.completion.Complete(ctx, w.Cause, summary, "")
+}
+
+// CompleteUntested is like Complete. If proof is required and lacking, it puts the reason to a person.
+func (w *Work) CompleteUntested(ctx context.Context, summary, reason string) (*Completion, error) {
+	return w.Repo.completion.Complete(ctx, w.Cause, summary, reason)
 }
 
 // Unmet returns the checks that keep the intent from being completed.

@@ -10,7 +10,8 @@ func init() { register("intents", completeIntent) }
 
 func completeIntent() tool {
 	type input struct {
-		Summary string `json:"summary,omitempty" max:"2000"`
+		Summary  string `json:"summary,omitempty" max:"2000"`
+		Untested string `json:"untested,omitempty" max:"500" doc:"if proof fails, why it cannot be tested"`
 		byModel
 	}
 	return define(definition{
@@ -22,7 +23,7 @@ func completeIntent() tool {
 			return nil, err
 		}
 		return orRunning(governance.Background(ctx, w.Repo, w.Cause, "complete_intent", func(ctx context.Context) (*governance.Completion, error) {
-			return w.Complete(ctx, in.Summary)
+			return w.CompleteUntested(ctx, in.Summary, in.Untested)
 		}))
 	})
 }

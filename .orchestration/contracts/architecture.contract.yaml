@@ -40,7 +40,10 @@ checks:
         - {name: provenance, paths: [internal/provenance/audit, internal/provenance/blame, internal/proof/receipt]}
         - {name: ledger, paths: [trace, internal/provenance/fingerprint]}
         - {name: oracle, paths: [internal/oracle, internal/oracle/diagram, internal/oracle/discover, internal/oracle/report]}
-        - {name: proof, paths: [internal/proof/testcode, internal/proof/testrun, internal/proof/weakening]}
+        - name: proof
+          paths:
+            [internal/proof/changedcode, internal/proof/coverage, internal/proof/evidence, internal/proof/instrument,
+             internal/proof/testcode, internal/proof/testrun, internal/proof/weakening]
         - name: source
           paths:
             [internal/source, internal/source/csharp, internal/source/golang, internal/source/lang, internal/source/lex,

@@ -14,7 +14,7 @@ import (
 func init() { register("intent", intentCompleteCommand) }
 
 func intentCompleteCommand(a *app) *cobra.Command {
-	var summary string
+	var summary, untested string
 	var signOff bool
 	cmd := a.withJSON(&cobra.Command{
 		Use: "complete ID", Short: "Run an intent's checks, and complete it if they pass", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeIntents,
@@ -24,11 +24,11 @@ func intentCompleteCommand(a *app) *cobra.Command {
 			}
 			w := r.Work(byPerson(args[0], "remit intent complete"))
 			stop := a.errs.Progress("Running the checks")
-			done, err := w.Complete(ctx, summary)
+			done, err := w.CompleteUntested(ctx, summary, untested)
 			stop()
 			if fault.Is(err, fault.ApprovalRequired) {
 				if err = a.signOff(ctx, r, fault.From(err), signOff); err == nil {
-					done, err = w.Complete(ctx, summary)
+					done, err = w.CompleteUntested(ctx, summary, untested)
 				}
 			}
 			if err != nil {
@@ -46,6 +46,7 @@ func intentCompleteCommand(a *app) *cobra.Command {
 		}),
 	})
 	cmd.Flags().StringVar(&summary, "summary", "", "what was done, for the receipt")
+	cmd.Flags().StringVar(&untested, "untested", "", "why the change cannot be tested, where proof is required")
 	cmd.Flags().BoolVar(&signOff, "sign-off", false, "agree to whatever only a person can judge, without being asked")
 	return cmd
 }

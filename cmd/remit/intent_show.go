@@ -94,6 +94,9 @@ func (a *app) printReceipt(rec *receipt.Receipt) {
 	for _, c := range rec.Checks {
 		lines = append(lines, c.Headline())
 	}
+	if rec.Evidence != nil {
+		lines = append(lines, rec.Evidence.Details()...)
+	}
 	for _, f := range rec.Weakened {
 		lines = append(lines, "weakened: "+f.String())
 	}

@@ -13,6 +13,7 @@ import (
 	"remit/governance/internal/gate"
 	"remit/internal/fault"
 	"remit/internal/oracle"
+	"remit/internal/proof/evidence"
 	"remit/internal/proof/receipt"
 	"remit/internal/spec/contract"
 	"remit/internal/spec/intent"
@@ -23,12 +24,13 @@ import (
 
 // Completion is the answer to asking for an intent to be completed.
 type Completion struct {
-	Passed        bool             `json:"passed"`
-	Checks        []receipt.Check  `json:"checks"`
-	Receipt       *receipt.Receipt `json:"receipt,omitempty"`
-	KnownFailures []string         `json:"known_failures,omitempty"`
-	Flaky         []string         `json:"flaky,omitempty"`
-	Next          string           `json:"next,omitempty"`
+	Passed        bool               `json:"passed"`
+	Checks        []receipt.Check    `json:"checks"`
+	Receipt       *receipt.Receipt   `json:"receipt,omitempty"`
+	Evidence      *evidence.Evidence `json:"evidence,omitempty"`
+	KnownFailures []string           `json:"known_failures,omitempty"`
+	Flaky         []string           `json:"flaky,omitempty"`
+	Next          string             `json:"next,omitempty"`
 }
 
 // Failure returns what failed, for the monitor.
@@ -40,8 +42,9 @@ func failureOf(checks []receipt.Check) string {
 }
 
 // Complete runs an intent's checks, and completes it if they pass and a person
-// has agreed to whatever only a person can judge.
-func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary string) (*Completion, error) {
+// has agreed to whatever only a person can judge. untested is the agent's reason, if
+// it has one, why the change cannot be tested.
+func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary, untested string) (*Completion, error) {
 	if cause.Actor.Task != "" {
 		refusal := fault.New(fault.Forbidden, "a delegated agent cannot complete its intent").
 			Then("Finish your turn: remit then checks your work.")
@@ -66,15 +69,22 @@ func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary string
 		return nil, err
 	}
 	x.mayAsk = true
-	treeUnchanged, err := s.examineAll(ctx, cause, x, ph, func(pr Progress) bool { return pr.Awaiting })
+	treeUnchanged, err := s.examineAll(ctx, cause, x, ph, func(pr Progress) bool {
+		return pr.Awaiting || untested != "" && pr.Last.onlyProofFailed()
+	})
 	if err != nil {
+		return nil, err
+	}
+	if err := x.waiveProof(untested); err != nil {
 		return nil, err
 	}
 	if len(x.Failed()) > 0 {
 		next, err := s.fallBack(cause, x, ph)
-		return &Completion{Checks: x.Checks, KnownFailures: x.KnownFailures, Flaky: x.Flaky, Next: next + "Fix what failed, then call complete_intent again."}, err
+		next += "Fix what failed, then call complete_intent again." + x.proofAdvice()
+		return &Completion{Checks: x.Checks, Evidence: x.Evidence, KnownFailures: x.KnownFailures, Flaky: x.Flaky, Next: next}, err
 	}
 	rec := &receipt.Receipt{Version: receipt.Version, Intent: in.ID, Summary: strings.TrimSpace(summary), Checks: x.Checks}
+	rec.Evidence = x.Evidence
 	rec.KnownFailures, rec.Flaky = x.KnownFailures, x.Flaky
 	listing, err := x.store.List(ctx, x.now)
 	if err != nil {
@@ -90,7 +100,7 @@ func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary string
 	if err := s.issueReceipt(ctx, cause, x, rec); err != nil {
 		return nil, err
 	}
-	return &Completion{Passed: true, Checks: x.Checks, Receipt: rec, KnownFailures: x.KnownFailures, Flaky: x.Flaky}, nil
+	return &Completion{Passed: true, Checks: x.Checks, Receipt: rec, Evidence: x.Evidence, KnownFailures: x.KnownFailures, Flaky: x.Flaky}, nil
 }
 
 // mayComplete reports whether an intent may be completed from a phase. Completion
@@ -123,6 +133,7 @@ func (s *Service) examineAll(
 		x.Checks = slices.DeleteFunc(x.Checks, func(c receipt.Check) bool { return c.Name == "scope" })
 		return true, x.scope()
 	}
+	x.startMeasuring(ctx)
 	if err := x.run(ctx, plan, ph); err != nil {
 		return false, err
 	}
@@ -130,6 +141,9 @@ func (s *Service) examineAll(
 		return false, err
 	}
 	if err := x.findWeakenedEarlier(ctx, plan); err != nil {
+		return false, err
+	}
+	if err := x.measure(ctx); err != nil {
 		return false, err
 	}
 	treeUnchanged, err = x.checkUnchanged(ctx)
@@ -158,6 +172,7 @@ func (x *examiner) key(plan *workflow.Phase) (string, error) {
 	}
 	encoded, err := json.Marshal([]any{
 		x.base.Tree, x.now, x.ignored, plan, x.policy.Config.Verify, x.in.Criteria, x.in.Scope(), contracts, baseline.Hash(),
+		x.policy.Config.Proof,
 	})
 	return workspace.Hash(encoded), err
 }

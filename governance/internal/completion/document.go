@@ -57,7 +57,7 @@ func (s *Service) approvePhase(ctx context.Context, cause gate.Cause, x *examine
 	}
 	want := approval.Request{Cause: cause, Reasons: []string{fmt.Sprintf("phase %s of %s ends with a person's approval", ph.Name, ph.Workflow)}}
 	if ph.Document == "" {
-		detail, err := x.evidence(ctx, "", nil)
+		detail, err := x.signOffDetail(ctx, "", nil)
 		if err != nil {
 			return err
 		}

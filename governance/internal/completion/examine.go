@@ -34,6 +34,8 @@ type examiner struct {
 	// includes.
 	ignored map[string][]byte
 
+	measuring *measuring // nil unless the checks of completion are gathering evidence
+
 	began time.Time // when the work started
 	// mayAsk is set if the caller will put tests that failed before the intent to a person.
 	mayAsk bool

@@ -53,13 +53,13 @@ func (t *combinedOutput) Write(data []byte) (int, error) {
 
 // runCheck runs a check of the content under examination.
 func (x *examiner) runCheck(ctx context.Context, name, line string) (checkRun, error) {
-	run, err := runNamedCheck(ctx, *cmp.Or(x.copy, &x.site), name, line)
+	run, err := x.runMeasured(ctx, *cmp.Or(x.copy, &x.site), name, line)
 	x.unsandboxed = x.unsandboxed || run.Enforcement == transact.Unsandboxed
 	return run, err
 }
 
 // runNamedCheck runs a command as a check, and reads the results of any tests in it.
-func runNamedCheck(ctx context.Context, site transact.Site, name, line string) (run checkRun, err error) {
+func runNamedCheck(ctx context.Context, site transact.Site, name, line string, adjust ...func(*sandbox.Command)) (run checkRun, err error) {
 	probe, err := testrun.NewProbe(site.Workspace.Root)
 	if err != nil {
 		return run, err
@@ -67,10 +67,14 @@ func runNamedCheck(ctx context.Context, site transact.Site, name, line string) (
 	defer probe.Close()
 	site.Writable = append(slices.Clip(site.Writable), probe.Dir)
 	var all combinedOutput
-	run.Checked, err = site.Check(ctx, sandbox.Command{
+	command := sandbox.Command{
 		Args: sandbox.Shell(line), Dir: site.Workspace.Root, Env: slices.Concat(os.Environ(), probe.Env(), []string{"REMIT_COMMAND=1"}),
 		Stdout: &all, Stderr: &all, Timeout: checkTimeLimit,
-	})
+	}
+	for _, change := range adjust {
+		change(&command)
+	}
+	run.Checked, err = site.Check(ctx, command)
 	if err != nil {
 		return run, err
 	}

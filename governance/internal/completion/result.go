@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/proof/evidence"
 	"remit/internal/proof/receipt"
 	"remit/internal/proof/weakening"
 	"remit/internal/text/words"
@@ -13,6 +14,7 @@ import (
 type Examination struct {
 	Checks   []receipt.Check     `json:"checks"`
 	Weakened []weakening.Finding `json:"weakened,omitempty"`
+	Evidence *evidence.Evidence  `json:"evidence,omitempty"`
 	// Tested is false if no build, test, linter, contract or criterion checked the work.
 	Tested bool `json:"tested"`
 

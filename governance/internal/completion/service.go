@@ -1,7 +1,8 @@
 // Package completion decides whether an intent's work is done.
 //
 // An examiner (examine.go) runs the checks on one snapshot of a working tree, and
-// compares it with the intent's start to find weakened tests. [Service.Verify]
+// compares it with the intent's start to find weakened tests. evidence.go
+// measures whether the change is tested. [Service.Verify]
 // uses it to end a phase, and [Service.Complete] to issue a receipt, after a
 // person has signed off whatever no check can decide. [Progress] is what is kept
 // from one such call to the next.

@@ -35,6 +35,9 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 		reasons[0] += fmt.Sprintf(", and %d more", n)
 	}
 	reasons = append(reasons, x.suiteQuestions()...)
+	if e := x.Evidence; e != nil && e.Untested != "" {
+		reasons = append(reasons, "the change is not shown to be tested ("+e.Summary()+"), and the agent says: "+e.Untested)
+	}
 	if len(manualCriteria) > 0 {
 		reasons = append(reasons, "a person must judge: "+words.Line(strings.Join(manualCriteria, "; "), 400))
 	}
@@ -59,7 +62,7 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 	if len(reasons) == 0 {
 		return nil
 	}
-	detail, err := x.evidence(ctx, rec.Summary, manualCriteria)
+	detail, err := x.signOffDetail(ctx, rec.Summary, manualCriteria)
 	if err != nil {
 		return err
 	}
@@ -126,8 +129,8 @@ func (x *examiner) changedSinceApproval(ctx context.Context, ph *gate.Phase) ([]
 	return x.inScope(paths), err
 }
 
-// evidence lays out what a person needs in order to sign off.
-func (x *examiner) evidence(ctx context.Context, summary string, manualCriteria []string) (string, error) {
+// signOffDetail lays out what a person needs in order to sign off.
+func (x *examiner) signOffDetail(ctx context.Context, summary string, manualCriteria []string) (string, error) {
 	var out strings.Builder
 	section := func(title, body string) {
 		if body != "" {
@@ -141,6 +144,9 @@ func (x *examiner) evidence(ctx context.Context, summary string, manualCriteria 
 	section("Weakened", strings.Join(weakened, "\n"))
 	section("Criteria for you to judge", strings.Join(manualCriteria, "\n"))
 	section("Checks", x.String())
+	if x.Evidence != nil {
+		section("Evidence", strings.Join(x.Evidence.Details(), "\n"))
+	}
 	section("The agent says (unchecked)", summary)
 	paths, before, after, err := x.between(ctx, x.base.Tree)
 	if err != nil {

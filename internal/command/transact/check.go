@@ -29,6 +29,9 @@ func (s Site) Check(ctx context.Context, c sandbox.Command) (Checked, error) {
 	}
 	defer t.Close()
 	checked := Checked{Result: t.Result, Enforcement: Sandboxed, Discarded: slices.Concat(t.Files, t.FromCommits)}
+	if s.KeepNothing {
+		return checked, nil
+	}
 	var output []sandbox.Entry
 	for _, change := range t.changes {
 		name := t.name(change)

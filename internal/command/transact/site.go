@@ -55,6 +55,8 @@ type Site struct {
 	// ResumeJournal completes or rolls back the recorded files of a landing that was
 	// killed. [Site.Recover] calls it before it deals with the rest. It may be nil.
 	ResumeJournal func(context.Context) error
+	// KeepNothing makes [Site.Check] discard the git-ignored output of a sandboxed command too.
+	KeepNothing bool
 
 	// These are passed on to [sandbox.Box].
 	Writable, Hidden []string

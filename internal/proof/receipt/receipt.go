@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"remit/internal/git"
+	"remit/internal/proof/evidence"
 	"remit/internal/proof/weakening"
 	"remit/internal/spec/intent"
 	"remit/internal/workspace"
@@ -51,6 +52,7 @@ type Receipt struct {
 	Change   *Change             `json:"own_change,omitempty"` // nil in a receipt of the first release
 	Checks   []Check             `json:"checks"`
 	Weakened []weakening.Finding `json:"weakened,omitempty"` // without the source text, because the ledger never stores source
+	Evidence *evidence.Evidence  `json:"evidence,omitempty"`
 	SignOff  *SignOff            `json:"signed_off,omitempty"`
 
 	KnownFailures []string `json:"known_failures,omitempty"` // tests that failed before the intent too, which a person accepted

@@ -80,6 +80,7 @@ type Receipt struct {
 	Checks    []string `json:"checks"`               // Each check's command, or its name if it has none.
 	Weakened  int      `json:"weakened,omitempty"`
 	SignedBy  string   `json:"signed_off_by,omitempty"`
+	Evidence  string   `json:"evidence,omitempty"` // What showed that the change is tested.
 }
 
 // Untraced holds the changes to one file that have no record. If it counts no lines,

@@ -148,7 +148,12 @@ func (a *auditor) summarise(ctx context.Context, h *history, rec *receipt.Receip
 		Checks: []string{}, Weakened: len(rec.Weakened),
 	}
 	for _, check := range rec.Checks {
-		summary.Checks = append(summary.Checks, cmp.Or(check.Command, check.Name))
+		if check.Name != "proof" { // Evidence says more.
+			summary.Checks = append(summary.Checks, cmp.Or(check.Command, check.Name))
+		}
+	}
+	if rec.Evidence != nil {
+		summary.Evidence = rec.Evidence.Summary()
 	}
 	if rec.SignOff != nil {
 		summary.SignedBy = rec.SignOff.By

@@ -129,6 +129,9 @@ func (s style) work(w *Work) string {
 	var details []string
 	if rec := w.Receipt; rec != nil {
 		line := fmt.Sprintf("receipt %s: %s", s.quote(fmt.Sprintf("%.8s", rec.ID)), strings.Join(s.quoteEach(rec.Checks), ", "))
+		if rec.Evidence != "" {
+			line += "; " + rec.Evidence
+		}
 		if rec.SignedBy != "" {
 			line += "; signed off by " + s.quote(rec.SignedBy)
 		}

@@ -121,8 +121,8 @@ func (u *unit) verify(ctx context.Context) error {
 func (u *unit) check(ctx context.Context) ([]governance.Check, error) {
 	if !u.item.Complete {
 		unmet, err := u.work().Unmet(ctx)
-		// A task must pass the checks of its phase, but need not finish the workflow.
-		return slices.DeleteFunc(unmet, func(c governance.Check) bool { return c.Name == "workflow" }), err
+		// A task must pass the checks of its phase, but need not finish the workflow, and a later one may add the tests.
+		return slices.DeleteFunc(unmet, func(c governance.Check) bool { return c.Name == "workflow" || c.Name == "proof" }), err
 	}
 	completion, err := u.work().Complete(ctx, u.item.Goal)
 	if err != nil {

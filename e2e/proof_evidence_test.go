@@ -1,0 +1,69 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"remit/internal/testing/remittest"
+)
+
+// TestProofEvidence adds a function with each toolchain: with no test, with a test that asserts nothing, and with a good one.
+func TestProofEvidence(t *testing.T) {
+	withProvider := proofNpm("vitest@3.2.4", "vite@6.4.1", "@vitest/coverage-v8@3.2.4")
+	for _, c := range []struct {
+		name, project, command string
+		tools                  proofTools
+		uncalled               string
+		ran                    string // how many changed lines are known to run at the end
+	}{
+		{"go", "go", "go test ./...", proofGo, "cart/cart.go:5", "3"},
+		{"node", "node", "node --test", proofInstalled, "cart.js:2", "3"},
+		{"jest", "jest", "npx jest", proofNpm("jest@30.5.2"), "cart.js:2", "3"},
+		{"vitest", "vitest", "npx vitest run", withProvider, "cart.ts:2", "3"},
+		{"vitest without a provider", "vitest", "npx vitest run", proofVitest, "", "0"},
+		{"pytest", "pytest", "pytest", proofPytest, "cart.py:3", "3"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			files := proofFiles(t, "runners/evidence", c.project+"/start")
+			files[".gitignore"] = "node_modules\n.pytest_cache\n"
+			files[".orchestration/config.yaml"] = "proof: require\nverify: {test: " + c.command + "}\n"
+			files[".orchestration/active_intents.yaml"] = "active_intents:\n  - {id: INT-price, name: Price, owned_scope: ['**']}\n"
+			repo := remittest.NewRepo(t, files)
+			repo.Env = append(append(repo.Env, "PATH="+os.Getenv("PATH")), c.tools(t, repo.Dir)...)
+			agent := repo.Connect("--patience", "10m")
+			agent.Select("INT-price")
+			complete := func(step string) remittest.Result {
+				t.Helper()
+				for path, content := range proofFiles(t, "runners/evidence", c.project+"/"+step) {
+					if err := os.WriteFile(repo.Path(path), []byte(content), 0o644); err != nil {
+						t.Fatal(err)
+					}
+				}
+				return agent.OK("complete_intent", nil)
+			}
+
+			res := complete("code")
+			where := res.Get("checks.1.failures.0.file") + ":" + res.Get("checks.1.failures.0.line")
+			if res.Get("passed") != "false" || res.Get("checks.1.name") != "proof" || c.uncalled != "" && where != c.uncalled {
+				t.Fatalf("with no test: %s", res.Text)
+			}
+			if res = complete("empty"); res.Get("passed") != "false" || !strings.Contains(res.Get("checks.1.failures.0.message"), "still pass when") {
+				t.Fatalf("with no assertion: %s", res.Text)
+			}
+			res = complete("good")
+			before := res.Get("receipt.evidence.new_tests.0.before")
+			if res.Get("passed") != "true" || res.Get("evidence.lines_run") != c.ran || before != "failed" && before != "does_not_compile" ||
+				strings.Count(res.Get("evidence.mutants"), "killed") != 3 {
+				t.Fatalf("with a good test: %s", res.Text)
+			}
+			if shown := repo.Remit("intent", "show", "INT-price").OK(); !strings.Contains(shown, "caught 3 of 3 mutants") ||
+				c.ran == "0" && !strings.Contains(shown, "install @vitest/coverage-v8") {
+				t.Errorf("intent show: %s", shown)
+			}
+		})
+	}
+}

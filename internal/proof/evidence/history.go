@@ -1,0 +1,105 @@
+package evidence
+
+import (
+	"context"
+	"slices"
+
+	"remit/internal/proof/changedcode"
+	"remit/internal/proof/testcode"
+	"remit/internal/proof/testrun"
+	"remit/internal/text/textdiff"
+	"remit/internal/text/words"
+)
+
+// These say how a test ends on other content.
+const (
+	passed      = string(testrun.Passed)
+	failed      = string(testrun.Failed)
+	notCompiled = string(testrun.NotCompiled)
+	unknown     = "unknown"
+)
+
+// compareWithOld runs the new tests on the old code, and the old tests on the new code.
+func (m *measurer) compareWithOld(ctx context.Context) {
+	if len(m.Tests) == 0 || len(m.Input.Files) == 0 {
+		return
+	}
+	oldCode, oldTests := map[string][]byte{}, map[string][]byte{}
+	rewritten := false
+	for _, f := range m.Input.Files {
+		if testcode.IsTest(f.Path) {
+			oldTests[f.Path] = f.Before
+			hunks := textdiff.Compare(textdiff.Lines(f.Before), textdiff.Lines(f.After))
+			rewritten = rewritten || slices.ContainsFunc(hunks, func(h textdiff.Hunk) bool { return h.OldEnd > h.Old })
+		} else if changedcode.IsCode(f.Path) {
+			oldCode[f.Path] = f.Before
+		}
+	}
+	if len(oldCode) == 0 {
+		return
+	}
+	if len(oldTests) > 0 {
+		m.runNewTests(ctx, oldCode)
+	}
+	if rewritten {
+		m.runOldTests(ctx, oldTests)
+	} else if len(m.TestsBefore) > 0 { // Every line of the old tests has just run.
+		m.OldTests = &OldTests{Outcome: passed}
+	}
+}
+
+func (m *measurer) runNewTests(ctx context.Context, oldCode map[string][]byte) {
+	if m.TestsBefore == nil {
+		m.unmeasured("new_tests", "the tests of the starting state did not run, so the new ones cannot be told from them")
+		return
+	}
+	old := map[string]bool{}
+	for _, name := range m.TestsBefore {
+		old[name] = true
+	}
+	added := slices.DeleteFunc(slices.Clone(m.Tests), func(t testrun.Test) bool { return t.Status != testrun.Pass || old[t.Name] })
+	if len(added) == 0 {
+		return
+	}
+	result, err := m.run(ctx, oldCode, setup{focused: true}, m.Took)
+	if err == nil && !result.Broken && len(result.Tests) == 0 {
+		result, err = m.run(ctx, oldCode, setup{}, m.Took)
+	}
+	if err != nil {
+		m.unmeasured("new_tests", err.Error())
+	}
+	for _, t := range added {
+		i := slices.IndexFunc(result.Tests, func(other testrun.Test) bool { return other.Name == t.Name && other.Suite == t.Suite })
+		before := unknown
+		switch {
+		case i >= 0 && result.Tests[i].Status == testrun.Fail:
+			before = failed
+		case i >= 0 && result.Tests[i].Status == testrun.Pass:
+			before = passed
+		case i < 0 && result.Broken:
+			before = notCompiled
+		}
+		m.NewTests = append(m.NewTests, NewTest{words.Line(t.Name, 200), before})
+	}
+}
+
+func (m *measurer) runOldTests(ctx context.Context, oldTests map[string][]byte) {
+	// A changed helper or fixture can affect any test, so all of them run.
+	result, err := m.run(ctx, oldTests, setup{}, m.Took)
+	names := newFailures(result.Tests, m.Tests)
+	switch {
+	case err != nil:
+		m.unmeasured("old_tests", err.Error())
+	case result.Broken:
+		m.OldTests = &OldTests{Outcome: notCompiled}
+	case len(names) > 0:
+		m.OldTests = &OldTests{Outcome: failed}
+		for _, name := range names[:min(len(names), maxListed)] {
+			m.OldTests.Failed = append(m.OldTests.Failed, words.Line(name, 200))
+		}
+	case result.usable():
+		m.OldTests = &OldTests{Outcome: passed}
+	default:
+		m.unmeasured("old_tests", "they did not run to their end")
+	}
+}
