@@ -27,12 +27,13 @@ func (s *Service) sandboxedRunner(root string) oracle.Runner {
 			return 0, "", err
 		}
 		tx, err := site.Begin(ctx, sandbox.Command{Args: sandbox.Shell(command), Dir: site.Workspace.Path(dir)})
-		if errors.Is(err, transact.ErrNoSandbox) && s.unsandboxed {
+		switch {
+		case errors.Is(err, transact.ErrNoSandbox) && s.unsandboxed:
 			res, err := sandbox.Run(ctx, sandbox.Command{Args: sandbox.Shell(command), Dir: site.Workspace.Path(dir)})
 			return res.ExitCode, mask.Secrets(res.Output), err
-		} else if errors.Is(err, transact.ErrNoSandbox) {
+		case errors.Is(err, transact.ErrNoSandbox):
 			return 0, "", errors.New("command checks need the sandbox, and there is none here; a person can run them with `remit check`")
-		} else if err != nil {
+		case err != nil:
 			return 0, "", err
 		}
 		defer tx.Close()

@@ -151,6 +151,19 @@ func TestLaterWorkLeavesAReceiptValidButNotCurrent(t *testing.T) {
 	}
 }
 
+// The fixture's receipts name only the whole scope, as those of the first release do.
+func TestAReceiptWithoutItsChangeCoversFilesThatStayAsTheyWere(t *testing.T) {
+	p := newProject(t)
+	p.agent("A", "echo 'a line that A wrote' >src/a", "src/a")
+	p.complete()
+	for _, step := range []struct{ script, want string }{{":", ""}, {"echo later >src/b", ""}, {"echo later >>src/a", Uncovered}} {
+		p.sh(step.script + "; commit")
+		if got := problems(p.audit(Options{Range: "main", RequireReceipt: true})); got != step.want {
+			t.Errorf("after %q: %q, want %q", step.script, got, step.want)
+		}
+	}
+}
+
 func TestTheCheckoutsStandingViolationsApplyOnlyToItsOwnHead(t *testing.T) {
 	p := newProject(t)
 	p.sh("commit one; commit two")

@@ -228,7 +228,7 @@ func nextStep(p Problem) string {
 		return "Merge the project's set-up first, without `--verify`: a branch cannot supply the checks that it is judged by."
 	case Uncovered:
 		return "Complete the intent on this content, with `complete_intent` or `remit intent complete`, and commit `.orchestration/`. " +
-			"If it is COMPLETED, run `remit intent reopen` first."
+			"If it is COMPLETED, select it again first, or run `remit intent reopen`."
 	case NoReceipt:
 		return "Run `remit intent reopen` and `remit intent complete` on this content, and commit `.orchestration/`."
 	}

@@ -69,7 +69,7 @@ func (a *auditor) verify(ctx context.Context) error {
 	}
 	if a.Verified.InCopy {
 		copied := worktree.At(a.git.Repo, filepath.Join(scratch, filepath.Base(scratch)))
-		defer copied.Remove()
+		defer func() { _ = copied.Remove() }() // Git prunes a worktree whose folder is gone.
 		dependencies, err := worktree.Ignored(ctx, a.git.Repo, settings.Tasks.Share)
 		if err = cmp.Or(err, copied.Add(ctx, e.Head)); err != nil {
 			return err
