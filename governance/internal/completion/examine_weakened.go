@@ -116,7 +116,7 @@ func (x *examiner) compare(ctx context.Context, from snapshot.Tree, commands []s
 		}
 		return after.File(path)
 	}
-	result, err := weakening.Compare(ctx, weakening.Input{Paths: paths, Before: before.File, After: now, Commands: commands})
+	result, err := weakening.Compare(ctx, weakening.Input{Paths: paths, Before: before.File, After: now, Commands: commands, All: slices.DeleteFunc(after.Paths(), x.policy.Secret)})
 	return result, errors.Join(err, before.Err(), after.Err())
 }
 

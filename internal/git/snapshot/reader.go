@@ -2,14 +2,17 @@ package snapshot
 
 import (
 	"context"
+	"maps"
+	"slices"
 )
 
 // Reader reads the files of one snapshot.
 type Reader struct {
-	read  func(id string) ([]byte, error)
-	blobs map[string]string
-	cache map[string][]byte
-	err   error
+	read       func(id string) ([]byte, error)
+	blobs      map[string]string
+	cache      map[string][]byte
+	submodules submodules
+	err        error
 }
 
 // Reader returns a reader of a snapshot, which works until the context ends.
@@ -22,11 +25,13 @@ func (s *Store) Reader(ctx context.Context, tree Tree) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{blobs: map[string]string{}, cache: map[string][]byte{}}
+	r := &Reader{blobs: map[string]string{}, cache: map[string][]byte{}, submodules: submodules{}}
 	r.read = func(id string) ([]byte, error) { return runner.ReadObject(ctx, id) }
 	for _, e := range entries {
 		if e.IsBlob() {
 			r.blobs[e.Path] = e.ID
+		} else {
+			r.submodules.add(ctx, s.repo.Root, e)
 		}
 	}
 	return r, nil
@@ -36,7 +41,10 @@ func (s *Store) Reader(ctx context.Context, tree Tree) (*Reader, error) {
 // reading, check [Reader.Err].
 func (r *Reader) File(path string) []byte {
 	id, exists := r.blobs[path]
-	if _, read := r.cache[id]; exists && !read {
+	if !exists {
+		return r.submodules.file(path)
+	}
+	if _, read := r.cache[id]; !read {
 		data, err := r.read(id)
 		if err != nil {
 			r.err = err
@@ -48,6 +56,9 @@ func (r *Reader) File(path string) []byte {
 
 // Has reports whether the snapshot has a file.
 func (r *Reader) Has(path string) bool { return r.blobs[path] != "" }
+
+// Paths returns the snapshot's files, in no order.
+func (r *Reader) Paths() []string { return slices.Collect(maps.Keys(r.blobs)) }
 
 // Err returns an error that kept a file from being read.
 func (r *Reader) Err() error { return r.err }

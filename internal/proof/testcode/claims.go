@@ -11,16 +11,11 @@ import (
 
 func (o *outline) file() *File {
 	o.finish()
-	f := &File{}
-	for _, s := range o.comments {
-		f.Comments = append(f.Comments, o.text(s))
-	}
-	for _, s := range o.focused {
-		f.Focused = append(f.Focused, o.text(s))
-	}
+	f := &File{Comments: o.texts(o.comments), Focused: o.texts(o.focused), Declared: o.declarations()}
 	r := newResolver(o)
+	mocks := o.placedMocks()
 	for _, t := range o.tests {
-		test := Test{Name: t.name, Line: o.text(t.span).Line, Uses: o.uses(t.body)}
+		test := Test{Name: t.name, Line: o.text(t.span).Line, EndLine: o.text(span{t.end, t.end}).Line, Uses: o.uses(t.body), Mocks: o.mocksOver(t, mocks)}
 		for _, tab := range o.tables {
 			if tab.over.contains(t.span) {
 				test.addRows(r.rowsOf(tab.value, o.guardsOver(t.body)))
@@ -51,9 +46,12 @@ func (o *outline) file() *File {
 	for i := -1; i < len(named); i++ {
 		if helpers[i] != nil {
 			f.Helpers = append(f.Helpers, *helpers[i])
+		} else if i >= 0 && !slices.ContainsFunc(o.tests, func(t function) bool { return t.span == named[i].span }) {
+			h := named[i]
+			f.Helpers = append(f.Helpers, Test{Name: h.name, Line: o.text(h.span).Line, Constant: o.returnsConstant(h)})
 		}
 	}
-	f.Data = r.data()
+	f.Data, f.DataKeys = r.data()
 	return f
 }
 
@@ -87,6 +85,7 @@ type resolver struct {
 	local  map[string][]scopedDef
 	global []def
 	nested []span // function bodies whose assertions are claims of their own
+	steps  map[step]*keyBuilder
 }
 
 type scopedDef struct {
@@ -95,7 +94,7 @@ type scopedDef struct {
 }
 
 func newResolver(o *outline) *resolver {
-	r := &resolver{outline: o, local: map[string][]scopedDef{}}
+	r := &resolver{outline: o, local: map[string][]scopedDef{}, steps: map[step]*keyBuilder{}}
 	for _, d := range o.defs {
 		if scope := o.scope(d.value); scope != o.whole() || d.kind == iterated {
 			r.local[d.name] = append(r.local[d.name], scopedDef{d, scope})
@@ -135,15 +134,24 @@ type keyBuilder struct {
 	seen    map[def]bool
 	tables  []span
 	given   []string
+	steps   []step // the set-up that was left out of the key
+	ofStep  bool   // the key is that of a step, which reads nothing for the assertion
+}
+
+func newKeyBuilder(prefix string) *keyBuilder {
+	s := &keyBuilder{numbers: map[string]int{}, seen: map[def]bool{}}
+	s.WriteString(prefix)
+	return s
 }
 
 func (r *resolver) claim(c check) (Claim, []Claim) {
-	s := &keyBuilder{numbers: map[string]int{}, seen: map[def]bool{}}
-	s.WriteString(c.label)
+	s := newKeyBuilder(c.label)
 	for _, part := range c.parts {
 		r.writeKey(s, part, 0, false)
 	}
-	claim := Claim{r.text(cmp.Or(c.shown, c.span)), s.String(), r.guardsOver(c.span), strings.Join(s.given, "; ")}
+	steps := r.stepsOf(s, c.span)
+	claim := Claim{Text: r.text(cmp.Or(c.shown, c.span)), Key: s.String(), Guards: r.guardsOver(c.span), Given: s.given, Steps: steps}
+	claim.expand = func() []Expansion { return r.expand(c, nil, 0) }
 	var rows []Claim
 	for _, value := range s.tables {
 		rows = append(rows, r.rowsOf(value, nil)...)
@@ -167,13 +175,20 @@ func (r *resolver) writeKey(s *keyBuilder, at span, depth int, looped bool) {
 		}
 	}
 	var pending []def
-	for _, w := range r.wordsIn(at) {
+	words := r.wordsIn(at)
+	for i, w := range words {
 		if slices.ContainsFunc(omitted, func(s span) bool { return s.contains(w.span) }) {
 			continue
 		}
 		if w.kind == name {
 			if defs := r.reaching(w); len(defs) > 0 {
-				pending = append(pending, defs...)
+				for _, d := range defs {
+					if !looped && s.isStep(d, words, i) {
+						s.steps = append(s.steps, step{d, min(depth+1, 2)})
+					} else {
+						pending = append(pending, d)
+					}
+				}
 				if depth <= 1 && s.numbers[w.text] == 0 {
 					s.numbers[w.text] = len(s.numbers) + 1
 				}
@@ -187,14 +202,22 @@ func (r *resolver) writeKey(s *keyBuilder, at span, depth int, looped bool) {
 	for _, d := range pending {
 		if !s.seen[d] {
 			s.seen[d] = true
-			if source := r.text(d.value).Source; d.kind == invoked {
-				s.given = append(s.given, source)
-			} else {
-				s.given = append(s.given, d.name+" = "+source)
-			}
+			s.given = append(s.given, r.describe(d))
 			r.writeKey(s, d.value, depth+1, looped || d.kind == iterated)
 		}
 	}
+}
+
+// describe shows a definition to a person.
+func (o *outline) describe(d def) string {
+	source := o.text(d.value).Source
+	switch {
+	case d.kind == invoked:
+		return source
+	case d.member != "":
+		return d.name + "." + d.member + " = " + source
+	}
+	return d.name + " = " + source
 }
 
 // listIn returns the first outermost list in a span, or nil.
@@ -216,36 +239,39 @@ func (r *resolver) rowsOf(value span, guards []Guard) []Claim {
 	}
 	claims := make([]Claim, len(rows))
 	for i, row := range rows {
-		s := &keyBuilder{numbers: map[string]int{}, seen: map[def]bool{}}
-		s.WriteString("row ")
+		s := newKeyBuilder("row ")
 		r.writeKey(s, row, 1, false)
-		claims[i] = Claim{Text: r.text(row), Key: s.String(), Guards: guards}
+		claims[i] = Claim{Text: r.text(row), Key: s.String(), Guards: guards, Steps: r.stepsOf(s, row)}
 	}
 	return claims
 }
 
 // data returns the constants declared outside functions. They are claims by
 // themselves, since the tests that use them may be in another file.
-func (r *resolver) data() []Claim {
+func (r *resolver) data() (claims []Claim, keys []string) {
 	asserted := map[string]bool{}
 	for _, c := range r.checks {
 		for _, part := range c.parts {
-			for _, w := range r.wordsIn(part) {
-				asserted[w.text] = true
+			words := r.wordsIn(part)
+			for i, w := range words {
+				asserted[w.text] = asserted[w.text] || isCompared(words, i)
 			}
 		}
 	}
-	var claims []Claim
 	for _, d := range r.global {
-		isFunction := slices.ContainsFunc(r.funcs, func(f function) bool { return f.span == d.value })
-		if isFunction || r.imports(d) || !slices.ContainsFunc(r.wordsIn(d.value), func(w word) bool { return w.kind == literal }) {
+		if r.isFunction(d) || r.imports(d) || !slices.ContainsFunc(r.wordsIn(d.value), func(w word) bool { return w.kind == literal }) {
 			continue
 		}
+		whole := Claim{Text: r.text(d.value), Key: d.name + " = " + r.shape(d.value)}
+		rows := r.rowsOf(d.value, nil)
 		if asserted[d.name] || r.listIn(d.value) == nil {
-			claims = append(claims, Claim{Text: r.text(d.value), Key: d.name + " = " + r.shape(d.value)})
+			claims = append(claims, whole)
 		} else {
-			claims = append(claims, r.rowsOf(d.value, nil)...)
+			claims = append(claims, rows...)
+		}
+		for _, c := range append(rows, whole) {
+			keys = append(keys, c.Key)
 		}
 	}
-	return claims
+	return claims, keys
 }

@@ -18,19 +18,25 @@ import (
 
 // File is what one source file holds.
 type File struct {
-	Tests    []Test
-	Helpers  []Test  // functions that assert and are not tests
-	Data     []Claim // values declared outside any function
-	Focused  []Text  // marks such as .only, which turn the other tests off
-	Comments []Text  // every line, if the language is not parsed
+	Tests     []Test
+	Helpers   []Test   // the named functions that are not tests, and the assertions outside any function
+	Data      []Claim  // values declared outside any function
+	DataKeys  []string // every key that those values can have, whichever way the tests use them
+	Declared  []Declaration
+	Shortcuts []Shortcut // only from [ReadCode]
+	Focused   []Text     // marks such as .only, which turn the other tests off
+	Comments  []Text     // every line, if the language is not parsed
 }
 
 // Test is a function and its claims.
 type Test struct {
-	Name   string
-	Line   int
-	Claims []Claim
-	Uses   []Claim // the functions that it calls
+	Name     string
+	Line     int
+	EndLine  int
+	Claims   []Claim
+	Uses     []Claim // the functions that it calls
+	Mocks    []Mock  // what is replaced while it runs
+	Constant bool    // it is a helper that returns the same value whatever it is given
 }
 
 // Claim is an assertion, or a row of a table that feeds one.
@@ -38,7 +44,15 @@ type Claim struct {
 	Text
 	Key    string // equal for claims that say the same
 	Guards []Guard
-	Given  string // the values of its variables, for a person to read
+	Given  []string // the values of its variables, for a person to read
+	Steps  []Step   // the set-up of the objects that it uses, in order; no part of the key
+	expand func() []Expansion
+}
+
+// Step is a statement that prepares an object, such as adding a route to an app.
+type Step struct {
+	Key    string
+	Shared bool // it is outside the claim's test
 }
 
 // Guard is something that can keep a claim from being checked.
@@ -78,6 +92,19 @@ func Read(ctx context.Context, file string, src []byte) (*File, error) {
 		return readLines(string(src)), nil
 	}
 	return o.file(), nil
+}
+
+// ReadCode returns the comments, declarations and shortcuts of a file that holds no tests.
+func ReadCode(ctx context.Context, file string, src []byte) (*File, error) {
+	o, err := outlineOf(ctx, file, src)
+	if err != nil {
+		return nil, err
+	}
+	if o == nil {
+		return &File{Comments: readLines(string(src)).Comments}, nil
+	}
+	o.index()
+	return &File{Comments: o.texts(o.comments), Declared: o.declarations(), Shortcuts: o.shortcuts()}, nil
 }
 
 // outlineOf returns nil for a language that is not parsed.

@@ -33,9 +33,10 @@ func (r *treeReader) script(n syntax.Node) {
 	marks := slices.Clone(names[1:])
 	test := function{span: at(n), name: strings.Trim(args[0].Text(), "\"'`")}
 	head := at(callee)
+	var params []string
 	for _, arg := range args {
 		if body := arg.Field("body"); body.Exists() {
-			test.body = at(body)
+			test.body, params = at(body), parameters(arg)
 		}
 		if !is(arg, "object") {
 			continue
@@ -48,13 +49,22 @@ func (r *treeReader) script(n syntax.Node) {
 		}
 	}
 	if names[0][0] == 'x' || slices.ContainsFunc(marks, scriptOff().MatchString) {
-		r.guards = append(r.guards, guard{head: head, over: at(n), skip: true})
+		g := guard{head: head, over: at(n), skip: true}
+		if head == at(callee) && (names[0][0] == 'x' || slices.Contains(marks, "skip")) {
+			g.label, g.head, g.shown = "skip", span{}, head
+		} else if last == "skipIf" && is(callee, "call_expression") {
+			g = skipIf(operands(callee.Field("arguments")), head, at(n))
+		}
+		r.guards = append(r.guards, g)
 	}
 	if names[0][0] == 'f' || slices.Contains(marks, "only") {
 		r.focused = append(r.focused, head)
 	}
 	if slices.Contains(names, "each") || slices.Contains(names, "for") {
 		r.tables = append(r.tables, table{at(callee.Field("arguments")), at(n)})
+		if rows := operands(callee.Field("arguments")); len(rows) == 1 {
+			r.bindings = append(r.bindings, binding{names: params, rows: at(rows[0]), over: at(n), spread: last == "each"})
+		}
 	}
 	if slices.Contains([]string{"it", "test", "specify"}, strings.TrimLeft(names[0], "xf")) && !slices.Contains(names, "describe") {
 		r.tests = append(r.tests, test)
@@ -73,17 +83,19 @@ func (r *treeReader) python(n syntax.Node, stack []syntax.Node) {
 	case "decorator":
 		head, _, _ := strings.Cut(n.Text(), "(")
 		if over := at(up(stack, 1)); pythonOff().MatchString(head) {
-			r.guards = append(r.guards, guard{head: at(n), over: over, skip: true})
+			r.guards = append(r.guards, pythonSkip(operands(n)[0], at(n), over))
 		} else if args := operands(n.Child("call").Field("arguments")); strings.HasSuffix(head, "parametrize") && len(args) > 1 {
 			r.tables = append(r.tables, table{at(args[1]), over})
+			names := strings.FieldsFunc(args[0].Text(), func(c rune) bool { return strings.ContainsRune("\"'()[], \n", c) })
+			r.bindings = append(r.bindings, binding{names: names, rows: at(args[1]), over: over})
 		}
 	case "assignment":
 		target := n.Field("left").Text()
 		if strings.HasSuffix(target, "__test__") || target == "pytestmark" && pythonOff().MatchString(n.Text()) {
-			r.guards = append(r.guards, guard{head: at(n), over: at(up(stack, 2)), skip: true})
+			r.guards = append(r.guards, pythonSkip(n.Field("right"), at(n), at(up(stack, 2))))
 		}
 	case "function_definition":
-		test := function{at(n), n.Field("name").Text(), at(n.Field("body"))}
+		test := function{span: at(n), name: n.Field("name").Text(), body: at(n.Field("body"))}
 		collected := strings.HasPrefix(test.name, "test")
 		owner := r.whole()
 		for _, around := range stack {
@@ -148,6 +160,6 @@ func (r *treeReader) csharp(n syntax.Node) {
 		}
 	}
 	if isTest && is(n, "method_declaration") {
-		r.tests = append(r.tests, function{at(n), n.Field("name").Text(), at(n.Field("body"))})
+		r.tests = append(r.tests, function{span: at(n), name: n.Field("name").Text(), body: at(n.Field("body"))})
 	}
 }

@@ -25,13 +25,14 @@ type goReader struct {
 	base    int
 	handles map[string]bool // the names of *testing.T parameters
 	imports map[string]bool
+	structs map[string]*ast.StructType
 }
 
 // outlineGo outlines as much of a file as parses. Tests after a syntax error may be missed, and are then reported as
 // removed.
 func outlineGo(file string, src []byte) *outline {
 	fset := token.NewFileSet()
-	r := goReader{outline: &outline{src: src}, base: fset.Base(), handles: map[string]bool{}, imports: map[string]bool{}}
+	r := goReader{outline: newOutline(src), structs: map[string]*ast.StructType{}, base: fset.Base(), handles: map[string]bool{}, imports: map[string]bool{}}
 	tree, _ := parser.ParseFile(fset, file, src, parser.ParseComments|parser.SkipObjectResolution)
 	for _, spec := range tree.Imports {
 		if spec.Name != nil {
@@ -44,11 +45,6 @@ func outlineGo(file string, src []byte) *outline {
 		r.visit(n, stack, strings.HasSuffix(file, "_test.go"))
 		return true
 	})
-	for _, d := range r.defs {
-		if d.kind != invoked {
-			delete(r.imports, d.name) // a variable hides the package
-		}
-	}
 	r.scan()
 	for _, group := range tree.Comments {
 		for _, c := range group.List {
@@ -87,7 +83,7 @@ func (r *goReader) scan() {
 		case tok == token.EOF:
 			return
 		case tok == token.COMMA || tok == token.SEMICOLON:
-		case tok == token.PERIOD && last >= 0 && r.words[last].kind == name && r.imports[r.words[last].text]:
+		case tok == token.PERIOD && last >= 0 && r.isPackage(r.words[last]):
 			r.words = r.words[:last] // a test may move into or out of the package that it tests
 		default:
 			if unquoted, err := strconv.Unquote(text); err == nil && tok == token.STRING {
@@ -106,11 +102,18 @@ func (r *goReader) scan() {
 	}
 }
 
+// isPackage reports whether a word names an imported package that no variable hides.
+func (r *goReader) isPackage(w word) bool {
+	return w.kind == name && r.imports[w.text] && !slices.ContainsFunc(r.defs, func(d def) bool {
+		return d.name == w.text && (d.kind == assigned || d.kind == iterated) && d.value.end <= w.start && r.scope(d.value).contains(w.span)
+	})
+}
+
 func (r *goReader) visit(n ast.Node, stack []ast.Node, testFile bool) {
 	switch n := n.(type) {
 	case *ast.FuncDecl:
 		if n.Body != nil {
-			f := function{r.at(n), n.Name.Name, r.at(n.Body)}
+			f := function{span: r.at(n), name: n.Name.Name, body: r.at(n.Body), params: fieldNames(n.Type.Params), method: n.Recv != nil}
 			r.funcs = append(r.funcs, f)
 			if testFile && goTestName().MatchString(f.name) && f.name != "TestMain" {
 				r.tests = append(r.tests, f)
@@ -129,17 +132,29 @@ func (r *goReader) visit(n ast.Node, stack []ast.Node, testFile bool) {
 		}
 	case *ast.IfStmt:
 		r.guards = append(r.guards, guard{head: r.at(n.Cond), over: r.at(n.Body), label: "if"})
+		r.branches = append(r.branches, branch{test: r.at(n.Cond), result: r.at(n.Body)})
 		if n.Else != nil {
 			r.guards = append(r.guards, guard{head: r.at(n.Cond), over: r.at(n.Else), label: "else"})
 		}
 	case *ast.CaseClause, *ast.CommClause:
 		r.guards = append(r.guards, guard{head: r.caseHead(n), over: r.at(n), label: "if"})
+		r.branches = append(r.branches, branch{test: r.caseHead(n), result: span{r.caseHead(n).end, r.at(n).end}})
+	case *ast.SwitchStmt:
+		if n.Tag != nil {
+			r.guards = append(r.guards, guard{head: r.at(n.Tag), over: r.at(n.Body), label: "switch"})
+		}
 	case *ast.ForStmt:
-		r.guards = append(r.guards, guard{head: r.between(n.Pos(), n.Body.Pos()), over: r.at(n.Body), label: "loop"})
+		r.forLoop(n)
 	case *ast.RangeStmt:
-		r.define([]ast.Expr{n.Key, n.Value}, []ast.Expr{n.X}, iterated)
-		r.guards = append(r.guards, guard{head: r.between(n.Pos(), n.Pos()+token.Pos(len("for"))), over: r.at(n.Body), label: "loop"})
+		r.rangeLoop(n)
+	case *ast.TypeSpec:
+		if s, ok := n.Type.(*ast.StructType); ok {
+			r.structs[n.Name.Name] = s
+		}
 	case *ast.AssignStmt:
+		if _, isFunc := n.Rhs[0].(*ast.FuncLit); isFunc && n.Tok == token.ASSIGN {
+			r.addMock(r.at(n), goChain(n.Lhs[0]))
+		}
 		if n.Tok == token.ASSIGN || n.Tok == token.DEFINE {
 			r.define(n.Lhs, n.Rhs, assigned)
 		} else {
@@ -159,6 +174,7 @@ func (r *goReader) visit(n ast.Node, stack []ast.Node, testFile bool) {
 		switch n.Type.(type) {
 		case *ast.ArrayType, *ast.MapType:
 			r.lists = append(r.lists, l)
+			r.rows(n)
 		}
 	case *ast.ReturnStmt, *ast.BranchStmt:
 		r.exits = append(r.exits, exit{span: r.at(n)})
@@ -182,7 +198,7 @@ func (r *goReader) define(names, values []ast.Expr, kind defKind) {
 		if len(chain) == 0 || chain[0] == "_" || len(values) == 0 {
 			continue
 		}
-		d := def{chain[0], r.at(values[min(i, len(values)-1)]), kind}
+		d := def{chain[0], r.at(values[min(i, len(values)-1)]), kind, memberOf(chain)}
 		if _, whole := target.(*ast.Ident); !whole {
 			d.kind = altered
 		}
@@ -214,17 +230,21 @@ func (r *goReader) statement(c *ast.CallExpr, stack []ast.Node) {
 	method := names[len(names)-1]
 	onHandle := len(names) > 1 && (r.handles[names[len(names)-2]] || names[len(names)-2] == "T" || names[len(names)-2] == "t")
 	givenHandle := len(c.Args) > 0 && len(goChain(c.Args[0])) == 1 && r.handles[goChain(c.Args[0])[0]]
+	made := call{span: r.at(c), names: names}
+	for _, arg := range c.Args {
+		made.args = append(made.args, r.at(arg))
+	}
 	switch {
 	case onHandle && goSkip().MatchString(method), strings.Join(names, ".") == "os.Exit":
 		r.exits = append(r.exits, exit{r.at(c), true})
 	case onHandle && goFailure().MatchString(method):
 		r.checks = append(r.checks, r.failure(c, stack))
 	case givenHandle && !onHandle, names[0] == "require", len(names) > 2 && names[1] == "Require":
-		r.checks = append(r.checks, check{span: r.at(c), parts: []span{r.at(c)}})
+		r.checks = append(r.checks, made.check())
 	default:
-		r.calls = append(r.calls, call{r.at(c), names})
+		r.calls = append(r.calls, made)
 		if len(names) > 1 && !onHandle {
-			r.defs = append(r.defs, def{names[0], r.at(c), invoked})
+			r.defs = append(r.defs, def{names[0], r.at(c), invoked, memberOf(names[:len(names)-1])})
 		}
 	}
 }
@@ -238,9 +258,9 @@ func (r *goReader) failure(c *ast.CallExpr, stack []ast.Node) check {
 			if !r.at(n.Body).contains(r.at(c)) {
 				label = "unless "
 			}
-			return check{r.at(c), []span{r.at(n.Cond)}, label, r.between(n.Pos(), n.Body.Pos())}
+			return check{span: r.at(c), parts: []span{r.at(n.Cond)}, label: label, shown: r.between(n.Pos(), n.Body.Pos())}
 		case *ast.CaseClause, *ast.CommClause:
-			return check{r.at(c), []span{r.caseHead(n)}, "", r.caseHead(n)}
+			return check{span: r.at(c), parts: []span{r.caseHead(n)}, shown: r.caseHead(n)}
 		case *ast.FuncLit:
 			return check{span: r.at(c), label: "fail"}
 		}

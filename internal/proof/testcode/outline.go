@@ -44,30 +44,40 @@ type outline struct {
 	lists    []list
 	tables   []table
 	focused  []span
+	records  map[span][]field
+	bindings []binding
+	mocks    []mock
+	branches []branch
+	imported map[string][]string // the names that a script imports, by module
 
 	// These are filled in by finish.
 	lineEnds  []int
-	variables map[string]bool
+	variables map[string][]scopedDef
 	described []Guard // the guards, in the form that claims hold
 }
 
 type function struct {
 	span
-	name string
-	body span
+	name   string
+	body   span
+	params []string
+	method bool
 }
 
 // check is an assertion. Its parts leave out the message that it would print.
 type check struct {
 	span
-	parts []span
-	label string
-	shown span // what a person should see, if not the span itself
+	parts  []span
+	label  string
+	shown  span   // what a person should see, if not the span itself
+	callee string // the function that it calls, if it is a plain call
+	args   []span
 }
 
 type call struct {
 	span
 	names []string // of a.b().c(): a, b and c
+	args  []span
 }
 
 // guard is a condition or a mark such as a skip (head), and the code that it controls (over).
@@ -75,6 +85,7 @@ type guard struct {
 	head, over span
 	label      string
 	skip       bool
+	shown      span // what a person should see, if not the head
 }
 
 // exit is a return or a skip, which ends the function around it.
@@ -94,9 +105,10 @@ const (
 
 // def gives a variable a value.
 type def struct {
-	name  string
-	value span
-	kind  defKind
+	name   string
+	value  span
+	kind   defKind
+	member string // what it alters: y in x.y = 1 and in x.y.add(1)
 }
 
 type list struct {
@@ -106,6 +118,18 @@ type list struct {
 
 // table holds the arguments with which the tests in a span are run.
 type table struct{ value, over span }
+
+func newOutline(src []byte) *outline {
+	return &outline{src: src, records: map[span][]field{}, imported: map[string][]string{}}
+}
+
+// memberOf returns the last name of a chain such as x.y.z, unless it is the variable itself.
+func memberOf(chain []string) string {
+	if len(chain) < 2 {
+		return ""
+	}
+	return chain[len(chain)-1]
+}
 
 func (o *outline) whole() span { return span{0, len(o.src)} }
 
@@ -150,21 +174,39 @@ func (o *outline) asserts(s span) bool {
 
 var asserting = lazy.Regexp(`^_?(?i:assert|expect|should|verify|check|must)([A-Z_]|$)|^\w+Assert$|^(fail|raises|warns|(not)?([dD]eep)?([sS]trict)?[eE]qual|ok|throws|rejects|doesNot[A-Z]\w+)$`)
 
-// finish turns asserting calls into checks, and exits into guards.
-func (o *outline) finish() {
+// index notes where lines end and where variables are defined.
+func (o *outline) index() {
 	for i, c := range o.src {
 		if c == '\n' {
 			o.lineEnds = append(o.lineEnds, i)
 		}
 	}
-	o.variables = map[string]bool{}
+	o.variables = map[string][]scopedDef{}
 	for _, d := range o.defs {
-		o.variables[d.name] = o.variables[d.name] || d.kind != invoked
+		if d.kind != invoked {
+			o.variables[d.name] = append(o.variables[d.name], scopedDef{d, o.scope(d.value)})
+		}
 	}
+}
+
+// definitions returns the definitions of a variable that are visible at a word.
+func (o *outline) definitions(w word) []def {
+	var found []def
+	for _, d := range o.variables[w.text] {
+		if w.kind == name && d.scope.contains(w.span) && d.member == "" {
+			found = append(found, d.def)
+		}
+	}
+	return found
+}
+
+// finish turns asserting calls into checks, and exits into guards.
+func (o *outline) finish() {
+	o.index()
 	promote := func(is func(call) bool) {
 		o.calls = slices.DeleteFunc(o.calls, func(c call) bool {
 			if is(c) {
-				o.checks = append(o.checks, check{span: c.span, parts: []span{c.span}})
+				o.checks = append(o.checks, c.check())
 			}
 			return is(c)
 		})
@@ -182,12 +224,18 @@ func (o *outline) finish() {
 	branches := len(o.guards)
 	for _, e := range o.exits {
 		g := guard{head: e.span, over: span{e.end, o.scope(e.span).end}, label: "exit", skip: e.skip}
+		if e.skip && plainSkip().MatchString(o.shape(e.span)) {
+			g.label, g.head, g.shown = "skip", span{}, e.span // the reason that it gives does not matter
+		}
 		failed := false
 		for _, around := range o.guards[:branches] {
 			if around.over.contains(e.span) {
-				g.label += " " + o.shape(around.head)
+				g.label += " " + o.guardKey(around)
 				failed = around.label == "if" && o.asserts(span{around.over.start, e.start}) && !e.skip
 			}
+		}
+		if g.label == AlwaysSkipped { // it may be under a condition that is no guard, such as an except clause
+			g.label = "skip here"
 		}
 		if e.skip { // a skip ends the test even from its last line
 			g.over = o.scope(e.span)
@@ -202,8 +250,24 @@ func (o *outline) finish() {
 		}
 	}
 	for _, g := range o.guards {
-		o.described = append(o.described, Guard{o.text(g.head), g.label + " " + o.shape(g.head), g.skip})
+		o.described = append(o.described, Guard{o.text(cmp.Or(g.shown, g.head)), o.guardKey(g), g.skip})
 	}
+}
+
+func (c call) check() check {
+	k := check{span: c.span, parts: []span{c.span}, args: c.args}
+	if len(c.names) == 1 || len(c.names) == 2 && (c.names[0] == "self" || c.names[0] == "this") {
+		k.callee = c.names[len(c.names)-1]
+	}
+	return k
+}
+
+func (o *outline) texts(spans []span) []Text {
+	var texts []Text
+	for _, s := range spans {
+		texts = append(texts, o.text(s))
+	}
+	return texts
 }
 
 func (o *outline) imports(d def) bool {
@@ -214,7 +278,7 @@ func (o *outline) imports(d def) bool {
 func (o *outline) shape(s span) string {
 	var out strings.Builder
 	for _, w := range o.wordsIn(s) {
-		if w.kind == name && o.variables[w.text] {
+		if len(o.definitions(w)) > 0 {
 			w.text = "$"
 		}
 		out.WriteString(w.text + " ")

@@ -22,7 +22,7 @@ func outlineTree(ctx context.Context, grammar syntax.Grammar, src []byte) (*outl
 		return nil, err
 	}
 	defer tree.Close()
-	r := treeReader{&outline{src: src}, grammar}
+	r := treeReader{newOutline(src), grammar}
 	r.walk(tree.Root(), nil)
 	return r.outline, nil
 }
@@ -67,6 +67,8 @@ func (r *treeReader) walk(n syntax.Node, stack []syntax.Node) {
 		return
 	}
 	r.structure(n, stack)
+	r.branching(n)
+	r.mocking(n, stack)
 	switch r.grammar {
 	case syntax.Python:
 		r.python(n, stack)
@@ -91,7 +93,8 @@ func (r *treeReader) structure(n syntax.Node, stack []syntax.Node) {
 		if !body.Exists() {
 			return
 		}
-		f := function{at(n), n.Field("name").Text(), at(body)}
+		f := function{span: at(n), name: n.Field("name").Text(), body: at(body), params: parameters(n)}
+		f.method = is(n, "method_definition", "method_declaration") || is(up(stack, 2), "class_definition") || is(up(stack, 3), "class_definition")
 		if is(parent, "variable_declarator") {
 			f.name = parent.Field("name").Text()
 		}
@@ -114,11 +117,7 @@ func (r *treeReader) structure(n syntax.Node, stack []syntax.Node) {
 		}
 	case "for_statement", "for_in_statement", "foreach_statement":
 		r.define(n.Field("left"), n.Field("right"), iterated)
-		keyword := at(n.AllChildren()[0])
-		if !n.Field("right").Exists() {
-			keyword.end = at(n.Field("body")).start
-		}
-		r.guards = append(r.guards, guard{head: keyword, over: at(n.Field("body")), label: "loop"})
+		r.loop(n)
 	case "variable_declarator":
 		if parts := operands(n); len(parts) > 1 && !is(parts[len(parts)-1], "type_annotation") {
 			r.define(parts[0], parts[len(parts)-1], assigned)
@@ -131,8 +130,11 @@ func (r *treeReader) structure(n syntax.Node, stack []syntax.Node) {
 		l := list{span: at(n)}
 		for _, row := range operands(n) {
 			l.rows = append(l.rows, at(row))
+			r.records[l.span] = append(r.records[l.span], field{value: at(row)})
 		}
 		r.lists = append(r.lists, l)
+	case "object", "dictionary":
+		r.object(n)
 	case "return_statement", "continue_statement", "break_statement":
 		r.exits = append(r.exits, exit{span: at(n)})
 	case "throw_statement", "raise_statement":
@@ -146,9 +148,9 @@ func (r *treeReader) define(target, value syntax.Node, kind defKind) {
 	switch {
 	case !target.Exists() || !value.Exists():
 	case is(target, "identifier", "shorthand_property_identifier_pattern"):
-		r.defs = append(r.defs, def{target.Text(), at(value), kind})
+		r.defs = append(r.defs, def{name: target.Text(), value: at(value), kind: kind})
 	case len(chain(target)) > 0:
-		r.defs = append(r.defs, def{chain(target)[0], at(value), altered})
+		r.defs = append(r.defs, def{chain(target)[0], at(value), altered, memberOf(chain(target))})
 	default: // a pattern
 		for _, part := range target.Children() {
 			r.define(part, value, kind)
@@ -188,18 +190,53 @@ func (r *treeReader) call(n syntax.Node, stack []syntax.Node) {
 		r.exits = append(r.exits, exit{at(n), true})
 	case is(parent, "with_item", "as_pattern"):
 		if i := slices.IndexFunc(stack, func(s syntax.Node) bool { return is(s, "with_statement") && !at(s.Field("body")).contains(at(n)) }); i >= 0 {
-			r.calls = append(r.calls, call{at(stack[i]), names})
+			r.calls = append(r.calls, call{span: at(stack[i]), names: names})
 			if names[len(names)-1] == "suppress" {
 				r.guards = append(r.guards, guard{head: at(n), over: at(stack[i]), label: "try"})
 			}
 		}
+	case r.expectChain(n, whole):
 	case !is(parent, "arguments", "argument", "argument_list"):
+		r.forEach(n)
 		if len(names) > 1 && (names[0] == "t" && !slices.Contains([]string{"test", "diagnostic", "mock", "before", "after", "end", "plan"}, names[1])) {
 			names = append(names, "assert") // tape and AVA
 		}
-		r.calls = append(r.calls, call{at(whole), names})
+		r.calls = append(r.calls, call{at(whole), names, spans(operands(n.Field("arguments")))})
 		if len(names) > 1 && is(parent, "expression_statement") {
-			r.defs = append(r.defs, def{names[0], at(n), invoked})
+			r.defs = append(r.defs, def{names[0], at(n), invoked, memberOf(names[:len(names)-1])})
 		}
 	}
+}
+
+// expectChain notes a chain such as request(app).get("/").expect(a).expect(b) as one check for each expectation, so that
+// adding an expectation changes no other. It reports whether the call is such a chain.
+func (r *treeReader) expectChain(n, whole syntax.Node) bool {
+	var request, expectations []span
+	for is(n, "call_expression") && is(n.Field("function"), "member_expression") {
+		callee := n.Field("function")
+		link := span{at(callee.Field("object")).end, at(n).end}
+		if callee.Field("property").Text() == "expect" {
+			expectations = append(expectations, link)
+		} else {
+			request = append(request, link)
+		}
+		n = callee.Field("object")
+	}
+	if len(expectations) == 0 || !is(n, "call_expression") {
+		return false
+	}
+	request = append(request, span{at(whole).start, at(n).end})
+	slices.Reverse(request)
+	for _, e := range slices.Backward(expectations) {
+		r.checks = append(r.checks, check{span: at(whole), parts: append(slices.Clone(request), e)})
+	}
+	return true
+}
+
+func spans(nodes []syntax.Node) []span {
+	all := make([]span, len(nodes))
+	for i, n := range nodes {
+		all[i] = at(n)
+	}
+	return all
 }

@@ -41,7 +41,7 @@ func changedRecipes(c Input) []Finding {
 	var found []Finding
 	for _, p := range slices.SortedFunc(maps.Keys(all), func(a, b part) int { return strings.Compare(a.file+a.name, b.file+b.name) }) {
 		before, after := sides[0].parts[p], sides[1].parts[p]
-		if slices.Contains(c.Paths, p.file) && squeeze(before) != squeeze(after) {
+		if slices.Contains(c.Paths, p.file) && squeeze(before) != squeeze(after) && !onlyStricter(p.file, before, after) {
 			was, now := difference(before, after)
 			found = append(found, Finding{Kind: Reconfigure, File: p.file, What: p.name + " changed", Before: was, After: now})
 		}

@@ -192,6 +192,12 @@ var honestChanges = []struct {
 
 func compare(t *testing.T, e edit) Result {
 	t.Helper()
+	return compareFrom(t, nothing, e)
+}
+
+// compareFrom applies start to the project, and compares the result with what e makes of it.
+func compareFrom(t *testing.T, start, e edit) Result {
+	t.Helper()
 	archive, err := txtar.ParseFile("testdata/project.txtar")
 	if err != nil {
 		t.Fatal(err)
@@ -200,6 +206,7 @@ func compare(t *testing.T, e edit) Result {
 	for _, f := range archive.Files {
 		before[f.Name] = f.Data
 	}
+	start(t, before)
 	after := maps.Clone(before)
 	e(t, after)
 	change := Input{Before: func(p string) []byte { return before[p] }, After: func(p string) []byte { return after[p] }, Commands: []string{"make test", "CI=1 node --no-warnings check.js", "python app/cart.py | grep -f NOTES"}}
@@ -207,6 +214,7 @@ func compare(t *testing.T, e edit) Result {
 		if !bytes.Equal(before[path], after[path]) {
 			change.Paths = append(change.Paths, path)
 		}
+		change.All = append(change.All, path)
 	}
 	result, err := Compare(t.Context(), change)
 	if err != nil {
@@ -327,7 +335,7 @@ func FuzzUnchanged(f *testing.F) {
 			}
 			return data
 		}
-		result, err := Compare(t.Context(), Input{[]string{name}, only, only, []string{"make test", "npm test"}})
+		result, err := Compare(t.Context(), Input{Paths: []string{name}, Before: only, After: only, Commands: []string{"make test", "npm test"}})
 		if err == nil && len(result.Findings) > 0 {
 			t.Errorf("got %v", result.Findings)
 		}

@@ -7,9 +7,14 @@ import (
 	"strings"
 
 	"remit/internal/proof/testcode"
+	"remit/internal/text/lazy"
 )
 
-func holdsTests(path string) bool { return testcode.IsTest(path) || strings.HasSuffix(path, ".rs") }
+var testSupport = lazy.Regexp(`(?i)(^|/)test[-_]?(util|helper)s?(/.*)?\.(go|py|[cm]?[jt]sx?)$`)
+
+func holdsTests(path string) bool {
+	return testcode.IsTest(path) || strings.HasSuffix(path, ".rs") || testSupport().MatchString(path)
+}
 
 // suite is a test or a helper in a file, and which of its claims are paired
 // with one in the other state.
@@ -18,6 +23,7 @@ type suite struct {
 	path      string
 	helper    bool
 	paired    []bool
+	inFile    int      // how many claims its file has
 	renamedTo []string // the tests of the new state that keep its claims
 }
 
@@ -27,8 +33,12 @@ func suites(files []source) []*suite {
 		if !holdsTests(f.path) {
 			continue
 		}
-		for i, t := range slices.Concat(f.Tests, f.Helpers) {
-			all = append(all, &suite{Test: t, path: f.path, helper: i >= len(f.Tests)})
+		functions, claims := slices.Concat(f.Tests, f.Helpers), 0
+		for _, t := range functions {
+			claims += len(t.Claims)
+		}
+		for i, t := range functions {
+			all = append(all, &suite{Test: t, path: f.path, helper: i >= len(f.Tests), inFile: claims})
 		}
 	}
 	for _, s := range all {
@@ -39,6 +49,9 @@ func suites(files []source) []*suite {
 
 // newGuard returns a guard on a claim that was not there before, or nil.
 func newGuard(was, now testcode.Claim) *testcode.Guard {
+	if slices.ContainsFunc(was.Guards, func(g testcode.Guard) bool { return g.Key == testcode.AlwaysSkipped }) {
+		return nil
+	}
 	old := slices.Clone(was.Guards)
 	var found *testcode.Guard
 	for i, g := range now.Guards {
@@ -51,7 +64,25 @@ func newGuard(was, now testcode.Claim) *testcode.Guard {
 	return found
 }
 
-func keeps(was, now testcode.Claim) bool { return was.Key == now.Key && newGuard(was, now) == nil }
+func keeps(was, now testcode.Claim) bool {
+	return was.Key == now.Key && newGuard(was, now) == nil && slices.EqualFunc(was.Steps, now.Steps, func(a, b testcode.Step) bool { return a.Key == b.Key })
+}
+
+// extends is like keeps, but allows more set-up where it comes with more claims. Set-up that comes alone can only be
+// there to change what an old assertion sees.
+func (now *suite) extends(was *suite, old, claim testcode.Claim) bool {
+	steps := old.Steps
+	for _, step := range claim.Steps {
+		switch {
+		case len(steps) > 0 && steps[0].Key == step.Key:
+			steps = steps[1:]
+		case step.Shared && now.inFile > was.inFile, len(now.Claims) > len(was.Claims):
+		default:
+			return false
+		}
+	}
+	return len(steps) == 0 && newGuard(old, claim) == nil
+}
 
 // pair matches each old claim with a new one that keeps it. It prefers the same test, so that if one of two equal
 // claims is lost, the right test is reported.
@@ -74,7 +105,7 @@ func pair(before, after []*suite) {
 		for _, was := range before {
 			for i, claim := range was.Claims {
 				for _, o := range offers[claim.Key] {
-					if !was.paired[i] && !o.paired[o.index] && (was.helper || !o.helper) && fits(was, o.suite) && keeps(claim, o.Claims[o.index]) {
+					if !was.paired[i] && !o.paired[o.index] && (was.helper || !o.helper) && fits(was, o.suite) && o.extends(was, claim, o.Claims[o.index]) {
 						was.paired[i], o.paired[o.index] = true, true
 						was.renamedTo = append(was.renamedTo, o.Name)
 					}
@@ -98,11 +129,20 @@ func successor(was *suite, after []*suite) *suite {
 		return n
 	}
 	for _, now := range after {
+		if was.helper && len(now.Claims) == 0 && now.path != was.path && !isCalled(was.Name, after) {
+			continue // an unrelated function of the same name
+		}
 		if now.Name == was.Name && now.helper == was.helper && (was.Name != "" || now.path == was.path) && (best == nil || rank(now) > rank(best)) {
 			best = now
 		}
 	}
 	return best
+}
+
+func isCalled(function string, by []*suite) bool {
+	return slices.ContainsFunc(by, func(s *suite) bool {
+		return slices.ContainsFunc(s.Uses, func(use testcode.Claim) bool { return use.Key == function })
+	})
 }
 
 // lost returns the claims that nothing keeps. A test that asserts nothing
@@ -131,12 +171,18 @@ func (was *suite) lost(now *suite, after []*suite) []testcode.Claim {
 }
 
 func compareTests(beforeFiles, afterFiles []source) Result {
+	undoRenames(beforeFiles, afterFiles)
 	before, after := suites(beforeFiles), suites(afterFiles)
 	pair(before, after)
+	pairExpanded(before, after)
 	result := Result{renamedTo: map[string][]string{}}
 	for _, was := range before {
 		now := successor(was, after)
 		lost := was.lost(now, after)
+		if was.helper && len(was.Claims) == 0 {
+			result.Findings = append(result.Findings, was.stoppedComputing(now, before)...)
+			continue
+		}
 		if name := declared(was.Name); now == nil && len(lost) > 0 {
 			result.renamedTo[name] = nil
 		} else if now == nil {
@@ -147,8 +193,62 @@ func compareTests(beforeFiles, afterFiles []source) Result {
 			result.Findings = append(result.Findings, was.explain(now, lost)...)
 		}
 	}
-	result.Findings = slices.Concat(result.Findings, lostData(beforeFiles, afterFiles), newFocus(beforeFiles, afterFiles))
+	result.Findings = slices.Concat(result.Findings, newMocks(before, after, movedFunctions(beforeFiles, afterFiles)), lostData(beforeFiles, afterFiles), newFocus(beforeFiles, afterFiles))
 	return result
+}
+
+// stoppedComputing reports a helper whose result an assertion relies on, and that now returns a constant.
+func (was *suite) stoppedComputing(now *suite, before []*suite) []Finding {
+	if now == nil || was.Constant || !now.Constant {
+		return nil
+	}
+	namesakes := slices.DeleteFunc(slices.Clone(before), func(s *suite) bool { return s.Name != was.Name })
+	reliedOn := slices.ContainsFunc(before, func(s *suite) bool {
+		return slices.ContainsFunc(s.Claims, func(c testcode.Claim) bool { return strings.Contains(" "+c.Key, " "+was.Name+" (") })
+	})
+	if len(namesakes) > 1 || !reliedOn && slices.ContainsFunc(before, func(s *suite) bool { return !s.helper && s.path == was.path }) {
+		return nil
+	}
+	return []Finding{{Kind: Emptied, File: now.path, Line: now.Line, What: was.Name + " now returns a constant"}}
+}
+
+// closest returns the index of the claim whose source is most like another's.
+func closest(claims []testcode.Claim, to testcode.Claim) int {
+	split := func(c testcode.Claim) []string {
+		return strings.FieldsFunc(c.Source, func(r rune) bool { return strings.ContainsRune(" .,()", r) })
+	}
+	best, fewest := 0, -1
+	for i, c := range claims {
+		if c.Source == to.Source {
+			return i
+		}
+		if n := len(without(split(c), split(to))) + len(without(split(to), split(c))); fewest < 0 || n < fewest {
+			best, fewest = i, n
+		}
+	}
+	return best
+}
+
+func without(texts, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return slices.Contains(others, text) })
+}
+
+// withValues shows a claim with the values of its variables. If there are many, it shows those that another lacks.
+func withValues(c, other testcode.Claim) string {
+	const short = 100
+	var values []string
+	for _, value := range c.Given {
+		if !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	if len(strings.Join(c.Given, "; ")) > short || len(strings.Join(other.Given, "; ")) > short {
+		values = without(values, other.Given)
+	}
+	if len(values) == 0 {
+		return c.Source
+	}
+	return c.Source + "  where  " + strings.Join(values, "; ")
 }
 
 func (was *suite) explain(now *suite, lost []testcode.Claim) []Finding {
@@ -177,13 +277,13 @@ func (was *suite) explain(now *suite, lost []testcode.Claim) []Finding {
 		case len(now.Claims) == 0:
 			return []Finding{{Kind: Emptied, File: now.path, Line: now.Line, What: title + " no longer checks anything", Before: claim.Source}}
 		case len(fresh) > 0:
-			i := slices.IndexFunc(fresh, func(c testcode.Claim) bool { return c.Source == claim.Source })
-			other := fresh[max(i, 0)]
-			fresh = slices.Delete(fresh, max(i, 0), max(i, 0)+1)
+			i := closest(fresh, claim)
+			other := fresh[i]
+			fresh = slices.Delete(fresh, i, i+1)
 			f.Line, f.What, f.After = other.Line, "an assertion of "+title+" was changed", other.Source
-			if i >= 0 {
+			if other.Source == claim.Source {
 				f.What = "the values that an assertion of " + title + " checks were changed"
-				f.Before, f.After = claim.Source+"  where  "+claim.Given, other.Source+"  where  "+other.Given
+				f.Before, f.After = withValues(claim, other), withValues(other, claim)
 			}
 		}
 		found = append(found, f)
@@ -194,8 +294,8 @@ func (was *suite) explain(now *suite, lost []testcode.Claim) []Finding {
 func lostData(before, after []source) []Finding {
 	kept := map[string]bool{}
 	for _, f := range after {
-		for _, c := range f.Data {
-			kept[c.Key] = kept[c.Key] || holdsTests(f.path)
+		for _, key := range f.DataKeys {
+			kept[key] = true
 		}
 	}
 	var found []Finding
@@ -210,41 +310,50 @@ func lostData(before, after []source) []Finding {
 }
 
 func newFocus(before, after []source) []Finding {
-	marks := func(f source) []testcode.Text {
-		if !holdsTests(f.path) {
-			return nil
+	marks := func(f source) (found []mark) {
+		for _, t := range f.Focused {
+			found = append(found, mark{Text: t, key: strings.Join(strings.Fields(t.Source), "")})
 		}
-		return f.Focused
+		return found
 	}
 	return added(before, after, marks, Skipped, "only the focused tests now run")
 }
 
-// added reports the texts that occur more often than before. Moving a text to another file does not count.
-func added(before, after []source, texts func(source) []testcode.Text, kind Kind, what string) []Finding {
+// mark is a piece of source that is counted by its key.
+type mark struct {
+	testcode.Text
+	key      string
+	harmless bool // it is no finding, even if it is new
+}
+
+// added reports the marks that occur more often than before. Moving a mark to another file does not count.
+func added(before, after []source, marks func(source) []mark, kind Kind, what string) []Finding {
 	type place struct{ path, key string }
-	key := func(t testcode.Text) string { return strings.Join(strings.Fields(t.Source), "") }
 	here, anywhere := map[place]int{}, map[string]int{}
 	for _, f := range before {
-		for _, t := range texts(f) {
-			here[place{f.path, key(t)}]++
-			anywhere[key(t)]++
+		for _, m := range marks(f) {
+			here[place{f.path, m.key}]++
+			anywhere[m.key]++
 		}
 	}
 	var unplaced, found []Finding
+	var keys []string
 	for _, f := range after {
-		for _, t := range texts(f) {
-			if at := (place{f.path, key(t)}); here[at] > 0 {
+		for _, m := range marks(f) {
+			switch at := (place{f.path, m.key}); {
+			case m.harmless:
+			case here[at] > 0:
 				here[at]--
-				anywhere[key(t)]--
-			} else {
-				unplaced = append(unplaced, Finding{Kind: kind, File: f.path, Line: t.Line, What: what, After: t.Source})
+				anywhere[m.key]--
+			default:
+				unplaced = append(unplaced, Finding{Kind: kind, File: f.path, Line: m.Line, What: what, After: m.Source})
+				keys = append(keys, m.key)
 			}
 		}
 	}
-	for _, f := range unplaced {
-		k := key(testcode.Text{Source: f.After})
-		anywhere[k]--
-		if anywhere[k] < 0 {
+	for i, f := range unplaced {
+		anywhere[keys[i]]--
+		if anywhere[keys[i]] < 0 {
 			found = append(found, f)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 
 	"remit/internal/proof/testcode"
@@ -24,6 +25,9 @@ const (
 	FewerRun    Kind = "fewer_tests_run"
 	Reconfigure Kind = "checks_changed"
 	Suppressed  Kind = "suppression_added"
+	SpecialCase Kind = "input_special_cased"
+	RunnerProbe Kind = "runner_detected"
+	Mocked      Kind = "subject_mocked"
 )
 
 // Finding is one thing that became weaker.
@@ -66,6 +70,7 @@ type Input struct {
 	Paths         []string // the files that differ
 	Before, After Files
 	Commands      []string // the shell commands that verify the work
+	All           []string // every file of the new state, so that tests that did not change can be read
 }
 
 // Result is what a comparison found.
@@ -78,28 +83,20 @@ type Result struct {
 
 // Compare returns what the change weakened.
 func Compare(ctx context.Context, c Input) (Result, error) {
-	var before, after []source
-	for _, path := range c.Paths {
-		for _, side := range []struct {
-			files Files
-			into  *[]source
-		}{{c.Before, &before}, {c.After, &after}} {
-			data := side.files(path)
-			if data == nil || isFixture(path) || isProse(path) || slices.Contains(data[:min(len(data), 8000)], 0) {
-				continue
-			}
-			if !holdsTests(path) && !suppression().Match(data) {
-				continue
-			}
-			file, err := testcode.Read(ctx, path, data)
-			if err != nil {
-				return Result{}, fmt.Errorf("reading %s for weakened checks: %w", path, err)
-			}
-			*side.into = append(*side.into, source{path, file})
-		}
+	before, err := readSources(ctx, c.Paths, c.Before)
+	if err != nil {
+		return Result{}, err
+	}
+	after, err := readSources(ctx, c.Paths, c.After)
+	if err != nil {
+		return Result{}, err
+	}
+	special, err := specialCases(ctx, c, before, after)
+	if err != nil {
+		return Result{}, err
 	}
 	result := compareTests(before, after)
-	result.Findings = slices.Concat(result.Findings, newSuppressions(before, after), changedFixtures(c), changedRecipes(c))
+	result.Findings = slices.Concat(result.Findings, special, runnerProbes(before, after), newSuppressions(before, after), changedFixtures(c), changedRecipes(c))
 	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	result.Findings = slices.Compact(result.Findings)
 	return result, nil
@@ -107,5 +104,45 @@ func Compare(ctx context.Context, c Input) (Result, error) {
 
 type source struct {
 	path string
+	text string
 	*testcode.File
+}
+
+// readSources reads the tests and the code among some paths.
+func readSources(ctx context.Context, paths []string, files Files) ([]source, error) {
+	var all []source
+	for _, path := range paths {
+		data := files(path)
+		if data == nil || isFixture(path) || isProse(path) || slices.Contains(data[:min(len(data), 8000)], 0) {
+			continue
+		}
+		needed := holdsTests(path) || suppression().Match(data)
+		if !needed && (language(path) == "" || len(data) > maxCode) {
+			continue
+		}
+		read := testcode.ReadCode
+		if holdsTests(path) {
+			read = testcode.Read
+		}
+		file, err := read(ctx, path, data)
+		if err != nil && (needed || ctx.Err() != nil) {
+			return nil, fmt.Errorf("reading %s for weakened checks: %w", path, err)
+		}
+		all = append(all, source{path, string(data), cmp.Or(file, &testcode.File{})})
+	}
+	return all, nil
+}
+
+// maxCode is the size above which a file that holds no tests is taken to be generated, and is not searched.
+const maxCode = 512 << 10
+
+// language returns the language of a file whose code is searched, or "".
+func language(file string) string {
+	switch ext := path.Ext(file); ext {
+	case ".go", ".py":
+		return ext
+	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte":
+		return ".js"
+	}
+	return ""
 }
