@@ -72,6 +72,110 @@ func TestOnlyWhatIsWrongIsDropped(t *testing.T) {
 	})
 }
 
+// counted returns a command that runs a script, and a function that says how often it has.
+func (f *commandFixture) counted(script string) (line string, runs func() int) {
+	return f.script("echo run >> /tmp/runs; " + script), func() int {
+		return strings.Count(f.person("cat "+filepath.Join(f.Repo.StateDir, "tmp/runs")), "run")
+	}
+}
+
+func TestWhatRanLandsWithoutASecondRun(t *testing.T) {
+	commandHome(t)
+	const widen = `sed -i 's|"in/\*\*"|&, out/a|' .orchestration/active_intents.yaml`
+	sandboxed(t, "once approved, in another process", "", func(f *commandFixture) {
+		line, runs := f.counted("echo done; echo x > in/.gitignore; mkdir build; echo x > build/o; chmod 555 build; git add in; git commit -qm x")
+		f.refused(line, fault.ApprovalRequired)
+		f.asks(line, "what git ignores")
+		other := Open(f.Repo.Workspace)
+		defer other.Close()
+		f.Work = other.Work(f.Cause)
+		if got := f.succeeds(line, "in/.gitignore"); runs() != 1 || got.Output != "done\n" {
+			f.Errorf("%d runs, %+v", runs(), got)
+		}
+		f.person(`git diff --quiet HEAD in; test "$(stat -c %a build)" = 555; chmod 755 build; test -f build/o`)
+	})
+	sandboxed(t, "once the scope is widened", "", func(f *commandFixture) {
+		line, runs := f.counted("echo x >> in/a; echo x >> out/a")
+		f.refused(line, fault.ScopeViolation)
+		f.person(widen)
+		if f.succeeds(line, "in/a", "out/a"); runs() != 1 {
+			f.Errorf("%d runs", runs())
+		}
+		if f.succeeds(line, "in/a", "out/a"); runs() != 2 {
+			f.Errorf("a later call made it %d runs", runs())
+		}
+	})
+	for _, meanwhile := range []string{"echo new > in/a", "echo new > out/a", "rm out/draft", "git commit -q --allow-empty -m x"} {
+		sandboxed(t, "but not after "+meanwhile, "", func(f *commandFixture) {
+			line, runs := f.counted("cat in/a >> out/a")
+			f.refused(line, fault.ScopeViolation)
+			f.person("sleep 0.02; " + meanwhile + "; " + widen) // file times advance in steps of up to 10 ms
+			if f.succeeds(line, "out/a"); runs() != 2 {
+				f.Errorf("%d runs", runs())
+			}
+		})
+	}
+	const install = `mkdir -p build/pkg .husky/_; echo x > build/pkg/index.js; echo '*' > .husky/_/.gitignore; echo lint > .husky/_/pre-commit
+		git config core.hooksPath .husky/_`
+	sandboxed(t, "an install that sets up hooks", "autonomy: autonomous", func(f *commandFixture) {
+		line, runs := f.counted(install)
+		got := f.succeeds(line)
+		f.person("test -f build/pkg/index.js; test ! -e .husky/_; ! git config core.hooksPath")
+		request, err := f.Repo.Settle(f.Context(), got.ApprovalID, Decision{Approve: true})
+		if err != nil || !strings.Contains(request.Detail, "+\thooksPath = .husky/_") || !strings.Contains(request.Detail, "+lint") {
+			f.Fatalf("got %+v, %v", request, err)
+		}
+		if got := f.succeeds(line); runs() != 1 || len(got.Dropped) > 0 {
+			f.Errorf("%d runs, %+v", runs(), got)
+		}
+		f.person("git config core.hooksPath; grep lint .husky/_/pre-commit")
+	})
+	sandboxed(t, "an approval of settings covers no others", "", func(f *commandFixture) {
+		got := f.succeeds("echo x >> in/a; git config core.pager less", "in/a")
+		if _, err := f.Repo.Settle(f.Context(), got.ApprovalID, Decision{Approve: true}); err != nil {
+			f.Fatal(err)
+		}
+		f.warns(f.succeeds("echo x >> in/a; git config core.pager more", "in/a"), "were not changed")
+		f.person("! git config core.pager")
+	})
+}
+
+func TestTheIndexAndStashesAreHeldToTheScope(t *testing.T) {
+	commandHome(t)
+	const auto = "autonomy: autonomous"
+	sandboxed(t, "staging what no file holds", auto, func(f *commandFixture) {
+		for _, script := range []string{
+			"echo x >> out/a; git add -A; echo one > out/a", "git rm -q --cached out/a", "git update-index --chmod=+x out/a",
+			"echo x > out/new; git add out/new; rm out/new", "git apply --cached in/patch", "rm .git/index",
+		} {
+			if got, err := f.Execute(f.Context(), Command{Line: f.script(script)}); !fault.Is(err, fault.ScopeViolation) && !fault.Is(err, fault.ProtectedPath) {
+				f.Errorf("%s: got %+v, %v", script, got, err)
+			}
+		}
+		f.person("git diff --cached --quiet")
+		f.succeeds("git rm -q --cached in/a")
+	})
+	sandboxed(t, "staging what the files hold is free", auto, func(f *commandFixture) {
+		f.person("git apply --cached in/patch; rm out/sub/b; git config core.splitIndex true")
+		f.Intent = ""
+		for _, line := range []string{"git add -N out/draft", "git add out/edited", "git add -A", "git reset -q"} {
+			f.succeeds(line)
+		}
+	})
+	sandboxed(t, "dropping a stash of someone's work asks", auto, func(f *commandFixture) {
+		f.person("git add .orchestration; git commit -qm config")
+		f.succeeds("git stash -qu")
+		f.succeeds("git stash pop -q")
+		f.succeeds("git stash -qu")
+		f.refused("git stash clear", fault.ApprovalRequired)
+		f.asks("git stash drop -q", "out/draft, out/edited")
+		f.succeeds("git stash drop -q")
+		f.succeeds("echo x >> in/a", "in/a")
+		f.succeeds("git stash -q")
+		f.succeeds("git stash drop -q")
+	})
+}
+
 func TestALargeChangeIsRefusedUnread(t *testing.T) {
 	commandHome(t)
 	f := newCommandFixture(t, transact.Sandboxed, "")

@@ -148,6 +148,18 @@ func (r Runner) DiffWithRenames(ctx context.Context, from, to string) ([]Differe
 	return r.diffTree(ctx, "--find-renames", from, to)
 }
 
+// DiffIndex compares a commit, or no files if it is "", with the index. It leaves out
+// unresolved conflicts and files that are only marked with `git add -N`.
+func (r Runner) DiffIndex(ctx context.Context, commit string) (_ []Difference, err error) {
+	if commit == "" {
+		if commit, err = Trimmed(r.Pipe(ctx, nil, "hash-object", "-t", "tree", "--stdin")); err != nil {
+			return nil, err
+		}
+	}
+	return parseDiff(r.Run(ctx, "diff-index", "--cached", "-z", "--raw", "--ignore-submodules=none", "--no-renames",
+		"--diff-filter=ADMT", "--ita-invisible-in-index", "--end-of-options", commit, "--"))
+}
+
 func (r Runner) diffTree(ctx context.Context, renames, from, to string) ([]Difference, error) {
 	// Without --ignore-submodules=none, a line in .gitmodules could hide a change.
 	return parseDiff(r.Run(ctx, "diff-tree", "-r", "-z", "--raw", "--ignore-submodules=none", renames, "--end-of-options", from, to, "--"))

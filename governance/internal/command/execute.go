@@ -36,7 +36,8 @@ type Execution struct {
 	FromGit     int                  `json:"from_git,omitempty"` // files that came from existing commits
 	Enforcement transact.Enforcement `json:"enforcement"`
 	TraceID     string               `json:"trace_id,omitempty"`
-	Violations  []oracle.Violation   `json:"violations,omitempty"` // of the contracts
+	ApprovalID  string               `json:"approval_id,omitempty"` // the request about git's settings, which were left out
+	Violations  []oracle.Violation   `json:"violations,omitempty"`  // of the contracts
 	Warnings    []string             `json:"warnings,omitempty"`
 }
 
@@ -211,7 +212,8 @@ func (x *run) change(o transact.Outcome) gate.Change {
 	return gate.Change{
 		Cause: x.Cause, Files: fileChanges(o.Files), Payload: x.payload(), Command: x.analysis, Announced: x.announced,
 		Effects: gate.Effects{
-			GitFiles: fileChanges(o.Git), Unseen: fileChanges(x.s.unseen(o.Unseen)),
+			DroppedStashes: fileChanges(o.DroppedStashes),
+			GitFiles:       fileChanges(o.Git), Unseen: fileChanges(x.s.unseen(o.Unseen)),
 			FromCommits: fileChanges(o.FromCommits), IgnoredUserFiles: o.IgnoredUserFiles, Published: x.published(o.FromCommits),
 		},
 	}

@@ -60,7 +60,7 @@ func (x *run) nothingKept(err error) error {
 	refusal := fault.From(err)
 	next := "None of the command's changes were kept. " + refusal.Next
 	if refusal.Code == fault.ScopeViolation && !x.KeepInScope {
-		next += " To keep only the part that is in scope, repeat the call with keep_in_scope (remit exec: --keep-in-scope)."
+		next += " If the scope is widened, repeating the call lands them without a second run. To keep only the part that is in scope, repeat the call with keep_in_scope (remit exec: --keep-in-scope)."
 	}
 	return refusal.Then("%s", next)
 }

@@ -21,6 +21,12 @@ func (x *run) inSandbox(ctx context.Context) error {
 		}
 		return x.s.store.Refuse(ctx, x.Cause, err)
 	}
+	if err := x.resume(ctx, site); !errors.Is(err, errRunAgain) {
+		return err
+	}
+	if x.Stdin != nil {
+		x.Stdin = &watchedInput{Reader: x.Stdin}
+	}
 	// Nobody is asked about a command that cannot run here.
 	asks := len(x.policy.ReasonsToAsk(x.analysis)) > 0
 	if asks || site.Mode == transact.Off {
@@ -74,8 +80,10 @@ func (x *run) sandboxPlan(ctx context.Context, asks bool) (gate.Plan, error) {
 // land judges what a sandboxed command changed, by the rules in force now, and
 // makes the change.
 func (x *run) land(ctx context.Context, tx *transact.Tx) error {
+	tx.SplitSettings()
 	dropped, err := x.readChange(ctx, tx)
 	if err != nil {
+		x.holdIfCurable(tx, err)
 		return x.nothingKept(err)
 	}
 	c := x.change(tx.Outcome)
@@ -83,6 +91,7 @@ func (x *run) land(ctx context.Context, tx *transact.Tx) error {
 	// change is judged before any of it does.
 	if !x.readOnly() || !c.Empty() {
 		if err := x.s.enforcer.Admit(ctx, c, &x.call); err != nil {
+			x.holdIfCurable(tx, err)
 			return x.nothingKept(err)
 		}
 	}
@@ -106,6 +115,7 @@ func (x *run) land(ctx context.Context, tx *transact.Tx) error {
 		return err
 	}
 	x.reportLanding(tx)
+	x.settleSettings(ctx, tx)
 	return x.reportDropped(ctx, dropped)
 }
 

@@ -20,6 +20,7 @@ func (g Gate) concerns(c candidate) []concern {
 		}
 	}
 	add(wholeChange, c.review...)
+	add(gitSettings, Paths(c.effects.GitSettings)...)
 	if g.observing() {
 		return all
 	}
@@ -42,6 +43,7 @@ func (g Gate) concerns(c candidate) []concern {
 		add(ignoreRules, unsettled(func(file string) bool { return strings.EqualFold(path.Base(file), ".gitignore") })...)
 	}
 	add(requireApproval, unsettled(func(file string) bool { return p.Ignore.Asks(c.intent, file) > 0 })...)
+	add(dropsStash, g.othersStashed(c)...)
 	add(otherRules, Paths(p.RulesIn(c.effects))...)
 	return all
 }
@@ -59,6 +61,22 @@ func (g Gate) textReasons(c candidate) []string {
 		return nil
 	}
 	return reasons
+}
+
+// othersStashed returns the paths of the stashed work that a command discards, and that
+// its intent could not have changed. If the command was asked about as destructive, a
+// person has already decided.
+func (g Gate) othersStashed(c candidate) []string {
+	if len(c.effects.DroppedStashes) == 0 {
+		return nil
+	}
+	if c.command != nil && c.command.Risk >= shell.Destructive && len(g.Policy.ReasonsToAsk(c.command.IgnoringHistory())) > 0 {
+		return nil
+	}
+	return filter(Paths(c.effects.DroppedStashes), func(path string) bool {
+		in, closed := g.Policy.Open(c.intent)
+		return closed != nil || !in.Scope().Owns(path) || g.Policy.CheckReachable(c.intent, []string{path}) != nil
+	})
 }
 
 // supervision returns the reason to ask that supervised autonomy gives every change.
@@ -111,6 +129,8 @@ const (
 	fromCommits     kind = "from_commits"
 	deletes         kind = "deletes"
 	ignoredUserFile kind = "ignored_file"
+	gitSettings     kind = "git_settings"
+	dropsStash      kind = "drops_stash"
 	ignoreRules     kind = "gitignore"
 	requireApproval kind = "require_approval"
 	otherRules      kind = "other_rules"
@@ -121,6 +141,8 @@ const (
 var sentences = map[kind]string{
 	deletes:         "it deletes ",
 	ignoredUserFile: "it changes ignored files that no build makes: ",
+	gitSettings:     "it changes git's settings: ",
+	dropsStash:      "it drops stashed work outside the scope: ",
 	ignoreRules:     "it changes what git ignores: ",
 	requireApproval: intent.IgnoreFile + " requires approval for ",
 	otherRules:      "it brings other rules for the agent: ",

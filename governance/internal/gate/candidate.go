@@ -110,7 +110,7 @@ func readChange(change Change) candidate {
 	for _, f := range change.Unseen {
 		c.items = append(c.items, item{File: f, place: unseen})
 	}
-	c.needsIntent = change.Command == nil || len(c.items) > 0
+	c.needsIntent = change.Command == nil && len(change.GitSettings) == 0 || len(c.items) > 0
 	return c
 }
 

@@ -62,9 +62,14 @@ type Change struct {
 // wrote itself. The gate judges these, but they get no record.
 type Effects struct {
 	GitFiles         []File   // in git's directory, such as its config and hooks
-	Unseen           []File   // content that only a new commit holds, and folders' modes
+	Unseen           []File   // content that only a new commit or the index holds, and folders' modes
 	FromCommits      []File   // files whose content git took from existing commits
 	IgnoredUserFiles []string // git-ignored files that no build would make again
+	// GitSettings are changes to git's config and hooks that have been set apart from the
+	// rest of a command's work. No scope covers them, so a person decides.
+	GitSettings []File
+	// DroppedStashes are the changes in dropped stashes that no file holds.
+	DroppedStashes []File
 	// Published holds the default branch's versions of the protected files among
 	// FromCommits, if the command only brought that branch in.
 	Published []File
@@ -72,7 +77,7 @@ type Effects struct {
 
 // Empty reports whether the change holds nothing for the gate to judge.
 func (c *Change) Empty() bool {
-	return len(c.Files)+len(c.GitFiles)+len(c.Unseen)+len(c.FromCommits)+len(c.IgnoredUserFiles) == 0
+	return len(c.Files)+len(c.GitFiles)+len(c.Unseen)+len(c.FromCommits)+len(c.IgnoredUserFiles)+len(c.GitSettings)+len(c.DroppedStashes) == 0
 }
 
 // Plan is what is known of a change before its contents are.

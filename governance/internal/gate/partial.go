@@ -27,7 +27,7 @@ func (g Gate) Droppable(id string, written []Written, keepInScope bool) []string
 		if g.Policy.Protected(w.Path) && w.Edited && (otherWork || w.Reformatted) {
 			protected = append(protected, w.Path)
 		} else if keepInScope {
-			_, err := g.refuse(candidate{intent: id, items: []item{{File: File{Path: w.Path}, unknown: true}}, entry: admitting})
+			_, err := g.refuse(candidate{intent: id, items: []item{{File: File{Path: w.Path}, unknown: true}}, needsIntent: true, entry: admitting})
 			if fault.Is(err, fault.ScopeViolation) || fault.Is(err, fault.ProtectedPath) || fault.Is(err, fault.PhaseViolation) {
 				refused = append(refused, w.Path)
 			}

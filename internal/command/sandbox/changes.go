@@ -112,7 +112,7 @@ func (w *walk) entry(c Entry, replaces bool) error {
 	if gone {
 		return nil
 	}
-	if err := makeReadable(c.Source, c.New); err != nil {
+	if err := w.view.makeReadable(c); err != nil {
 		return err
 	}
 	if c.New.IsDir() {
@@ -168,15 +168,16 @@ func lstat(path string) (fs.FileInfo, error) {
 
 // makeReadable adds the permissions that the owner needs to read an upper entry or move files out of it. Entry.New
 // keeps the original mode.
-func makeReadable(path string, info fs.FileInfo) error {
+func (v *View) makeReadable(c Entry) error {
 	needed := fs.FileMode(0o400)
-	if info.IsDir() {
+	if c.New.IsDir() {
 		needed = 0o700
 	}
-	if info.Mode()&needed == needed {
+	if c.New.Mode()&needed == needed {
 		return nil
 	}
-	return os.Chmod(path, info.Mode()|needed)
+	v.unreadable = append(v.unreadable, c)
+	return os.Chmod(c.Source, c.New.Mode()|needed)
 }
 
 // SameContent reports whether an entry's path and source hold the same bytes, given that their sizes are equal.

@@ -65,20 +65,26 @@ func lockDir(dir string) (*os.File, error) {
 	return f, nil
 }
 
-// sweep removes the views of processes that were killed. It skips new ones, whose process may not have locked them
-// yet.
+// sweep removes the views of processes that were killed, and those that were kept too long. It skips new ones, whose
+// process may not have locked them yet.
 func sweep(parent string) {
 	entries, _ := os.ReadDir(parent)
 	for _, e := range entries {
-		if !strings.HasPrefix(e.Name(), scratchPrefix) {
+		lifetime := time.Minute
+		if strings.HasPrefix(e.Name(), keptPrefix) {
+			lifetime = keptLifetime
+		} else if !strings.HasPrefix(e.Name(), scratchPrefix) {
 			continue
 		}
-		if info, err := e.Info(); err != nil || time.Since(info.ModTime()) < time.Minute {
-			continue
+		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) >= lifetime {
+			removeUnused(filepath.Join(parent, e.Name()))
 		}
-		if lock, err := lockDir(filepath.Join(parent, e.Name())); err == nil {
-			_ = removeAll(lock.Name())
-			lock.Close()
-		}
+	}
+}
+
+func removeUnused(dir string) {
+	if lock, err := lockDir(dir); err == nil {
+		_ = removeAll(dir)
+		lock.Close()
 	}
 }

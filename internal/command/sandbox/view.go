@@ -36,6 +36,9 @@ type View struct {
 	layers  []layer  // the workspace, then git's directory if that is elsewhere
 	opened  time.Time
 	runs    int
+
+	unreadable []Entry // those to which Changes has added permissions
+	kept       bool    // see Keep
 }
 
 // layer is a real folder and the overlay folder that receives writes to it.
@@ -69,6 +72,9 @@ func (v *View) Opened() time.Time { return v.opened }
 
 // Close throws away all that has not been landed.
 func (v *View) Close() error {
+	if v.kept {
+		return nil
+	}
 	defer v.lock.Close()
 	return removeAll(v.scratch)
 }

@@ -20,17 +20,9 @@ import (
 // Open makes an empty view, which the caller must close. Both it and Run may
 // find that there is no sandbox here: see ErrUnavailable.
 func Open(b Box) (v *View, err error) {
-	if b.Root, err = filepath.EvalSymlinks(b.Root); err != nil {
+	lowers, err := b.resolveLowers()
+	if err != nil {
 		return nil, err
-	}
-	lowers := []string{b.Root}
-	if b.GitDir != "" {
-		if b.GitDir, err = filepath.EvalSymlinks(b.GitDir); err != nil {
-			return nil, err
-		}
-		if !workspace.Within(b.Root, b.GitDir) {
-			lowers = append(lowers, b.GitDir)
-		}
 	}
 	v = &View{box: b}
 	if v.scratch, v.lock, err = newScratch(b.State); err != nil {
@@ -51,6 +43,23 @@ func Open(b Box) (v *View, err error) {
 	}
 	v.opened = time.Now()
 	return v, nil
+}
+
+// resolveLowers resolves the links in the box's own paths, and returns the folders that need an overlay.
+func (b *Box) resolveLowers() (lowers []string, err error) {
+	if b.Root, err = filepath.EvalSymlinks(b.Root); err != nil {
+		return nil, err
+	}
+	lowers = []string{b.Root}
+	if b.GitDir != "" {
+		if b.GitDir, err = filepath.EvalSymlinks(b.GitDir); err != nil {
+			return nil, err
+		}
+		if !workspace.Within(b.Root, b.GitDir) {
+			lowers = append(lowers, b.GitDir)
+		}
+	}
+	return lowers, nil
 }
 
 func (l layer) create() error {

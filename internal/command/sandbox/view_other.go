@@ -24,6 +24,12 @@ func StartLive(context.Context, Box, Command, func([]Write) bool) (*Process, err
 	return nil, unsupported()
 }
 
+// Reopen fails with ErrUnavailable on this platform.
+func Reopen(Box, string, time.Time) (*View, error) { return nil, unsupported() }
+
+// Keep fails with ErrUnavailable on this platform.
+func (*View) Keep() (string, error) { return "", unsupported() }
+
 // Run fails with ErrUnavailable on this platform.
 func (*View) Run(context.Context, Command) (Result, error) { return Result{}, unsupported() }
 

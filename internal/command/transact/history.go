@@ -26,10 +26,10 @@ func (t *Tx) usedHistory() bool {
 }
 
 func (t *Tx) sortHistory(ctx context.Context) error {
-	if !t.usedHistory() {
-		return nil
-	}
 	repo := t.site.Workspace.Git
+	if !t.usedHistory() {
+		return t.sortIndex(ctx, func() string { return repo.Head().Revision })
+	}
 	before, err := readState(ctx, repo)
 	if err != nil {
 		return err
@@ -45,15 +45,35 @@ func (t *Tx) sortHistory(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	extra := ""
-	if len(t.objects) > 0 {
-		extra = t.view.Upper(filepath.Join(repo.CommonDir, "objects"))
-	}
-	return t.site.sortHistory(ctx, &t.Outcome, extra, history.Move{
+	err = t.site.sortHistory(ctx, &t.Outcome, t.newObjects(), history.Move{
 		Before: before, After: after, Stashes: t.stashes,
 		// A ref that someone else moved is the same in both states, so none needs excluding.
 		Theirs: func(string) bool { return false },
 	})
+	if err != nil {
+		return err
+	}
+	return t.sortIndex(ctx, func() string { return after.Refs["HEAD"] })
+}
+
+// newObjects returns the folder of the objects that have not landed yet, or "".
+func (t *Tx) newObjects() string {
+	if len(t.objects) == 0 {
+		return ""
+	}
+	return t.view.Upper(filepath.Join(t.site.Workspace.Git.CommonDir, "objects"))
+}
+
+// presentForGit is [Site.Present] as git sees it: a folder is nothing, unless it is a submodule.
+func (s Site) presentForGit(path string) (*workspace.Content, error) {
+	c, err := s.Present(path)
+	if c == nil || !c.Mode.IsDir() {
+		return c, err
+	}
+	if inner := git.At(s.Workspace.Path(path)); inner != nil {
+		return history.Submodule(inner.Head().Revision), nil
+	}
+	return nil, nil
 }
 
 func readState(ctx context.Context, repo *git.Repo) (history.State, error) {
@@ -70,18 +90,10 @@ func (s Site) sortHistory(ctx context.Context, o *Outcome, extraObjects string, 
 	objects := history.Open(ctx, s.Workspace.Git, extraObjects)
 	defer objects.Close()
 	m.Files = o.Files
-	m.Present = func(path string) (*workspace.Content, error) {
-		c, err := s.Present(path)
-		if c == nil || !c.Mode.IsDir() {
-			return c, err
-		}
-		if inner := git.At(s.Workspace.Path(path)); inner != nil {
-			return history.Submodule(inner.Head().Revision), nil
-		}
-		return nil, nil
-	}
+	m.Present = s.presentForGit
 	verdict, err := objects.Compare(m)
 	o.Unseen, o.Files = append(o.Unseen, verdict.Committed...), nil
+	o.DroppedStashes = verdict.Discarded
 	for _, f := range m.Files {
 		if verdict.FromCommits[f.Path] {
 			o.FromCommits = append(o.FromCommits, f)

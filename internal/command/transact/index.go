@@ -5,9 +5,13 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"remit/internal/command/sandbox"
 	"remit/internal/git"
+	"remit/internal/git/history"
+	"remit/internal/workspace"
 )
 
 // keepIndex opens the index when the command starts. Git replaces an index and never
@@ -16,6 +20,54 @@ func (t *Tx) keepIndex() {
 	if repo := t.site.Workspace.Git; repo != nil {
 		t.index, _ = os.Open(filepath.Join(repo.Dir, "index"))
 	}
+}
+
+// sortIndex adds to the outcome what the command staged that the working tree will not
+// hold, given the commit that is checked out afterwards.
+func (t *Tx) sortIndex(ctx context.Context, head func() string) error {
+	repo := t.site.Workspace.Git
+	index := filepath.Join(repo.Dir, "index")
+	if !slices.ContainsFunc(t.records, func(c sandbox.Entry) bool { return c.Path == index }) {
+		return nil
+	}
+	// Git looks for the other half of a split index only in its own directory. Such a file
+	// is named by its content, so it can land at once.
+	isShared := func(c sandbox.Entry) bool {
+		return c.Old == nil && strings.HasPrefix(filepath.Base(c.Path), "sharedindex.")
+	}
+	shared := slices.DeleteFunc(slices.Clone(t.records), func(c sandbox.Entry) bool { return !isShared(c) })
+	if err := t.view.Land(shared); err != nil {
+		return err
+	}
+	t.records = slices.DeleteFunc(t.records, isShared)
+
+	own, fromCommits := map[string]*workspace.Content{}, map[string]bool{}
+	for _, f := range t.Files {
+		own[f.Path] = f.After
+	}
+	for _, f := range t.FromCommits {
+		fromCommits[f.Path] = true
+	}
+	objects := history.Open(ctx, repo, t.newObjects())
+	defer objects.Close()
+	upper := t.view.Upper(index)
+	if info, err := os.Lstat(upper); err != nil || !info.Mode().IsRegular() {
+		upper = filepath.Join(t.view.Scratch(), "no-index") // the command removed it, and git reads a missing one as empty
+	}
+	staged, err := objects.Staged(upper, head(), func(path string) (*workspace.Content, bool, error) {
+		if content, changed := own[path]; changed || fromCommits[path] {
+			return content, changed, nil
+		}
+		// If someone has saved the file since, the command staged what it held until then.
+		full := t.site.Workspace.Path(path)
+		if _, err := os.Lstat(t.view.Upper(full)); err != nil && t.view.ChangedMeanwhile(full) {
+			return nil, false, nil
+		}
+		content, err := t.site.presentForGit(path)
+		return content, true, err
+	})
+	t.Unseen = append(t.Unseen, staged...)
+	return err
 }
 
 // onlyRefreshed reports whether c is the index, and whoever rewrote it meanwhile

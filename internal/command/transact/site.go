@@ -72,8 +72,10 @@ type Outcome struct {
 	// FromCommits are changes whose content came from existing commits.
 	FromCommits []File
 	// Unseen are changes that no file in the working tree shows: content that is only in
-	// new commits, and the modes of folders.
+	// new commits or in the index, and the modes of folders.
 	Unseen []File
+	// DroppedStashes are the changes in dropped stashes that the working tree does not have.
+	DroppedStashes []File
 	// IgnoredUserFiles are ignored files that existed, and that no build would make again.
 	IgnoredUserFiles []string
 	// Git holds changes to files in git's directory, such as ".git/config", that no

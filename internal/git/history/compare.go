@@ -36,6 +36,9 @@ type Verdict struct {
 	// Committed holds the changes in new commits that did not come from an existing
 	// commit, and that the working tree does not have and did not have.
 	Committed []File
+	// Discarded holds the work in dropped stashes that the working tree does not have.
+	// Before is the stashed content.
+	Discarded []File
 }
 
 // Compare works out where a move's content came from. A commit counts as existing if
@@ -56,8 +59,11 @@ func (o *Objects) Compare(m Move) (Verdict, error) {
 		}
 	}
 	if len(m.Files) > 0 {
-		err = c.judgeWorkingTree()
+		if err := c.judgeWorkingTree(); err != nil {
+			return Verdict{}, err
+		}
 	}
+	err = c.judgeDroppedStashes()
 	return c.Verdict, err
 }
 
