@@ -179,11 +179,16 @@ func TestTheIndexAndStashesAreHeldToTheScope(t *testing.T) {
 func TestALargeChangeIsRefusedUnread(t *testing.T) {
 	commandHome(t)
 	f := newCommandFixture(t, transact.Sandboxed, "")
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	f.refused(f.script("for i in $(seq 30); do truncate -s 30M out/$i in/$i; done"), fault.ScopeViolation)
-	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 25<<20 {
-		t.Errorf("the refusal allocated %d MB", (after.TotalAlloc-before.TotalAlloc)>>20)
+	for _, script := range []string{
+		"for i in $(seq 30); do truncate -s 30M out/$i in/$i; done",
+		"for i in 1 2 3; do truncate -s 12M out/$i; done; git add out; git commit -qm large",
+	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		f.refused(f.script(script), fault.ScopeViolation)
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 20<<20 {
+			t.Errorf("%s: the refusal allocated %d MB", script, (after.TotalAlloc-before.TotalAlloc)>>20)
+		}
 	}
 }
 

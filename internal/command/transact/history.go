@@ -76,6 +76,12 @@ func (s Site) presentForGit(path string) (*workspace.Content, error) {
 	return nil, nil
 }
 
+func (s Site) openObjects(ctx context.Context, extra string) *history.Objects {
+	objects := history.Open(ctx, s.Workspace.Git, extra)
+	objects.Limit = s.readLimit
+	return objects
+}
+
 func readState(ctx context.Context, repo *git.Repo) (history.State, error) {
 	refs, err := repo.Run(ctx, history.ListRefs()...)
 	if err != nil && git.ExitCode(err) != 1 {
@@ -87,7 +93,7 @@ func readState(ctx context.Context, repo *git.Repo) (history.State, error) {
 // sortHistory moves what came from existing commits out of an outcome's Files,
 // and adds what only new commits hold.
 func (s Site) sortHistory(ctx context.Context, o *Outcome, extraObjects string, m history.Move) error {
-	objects := history.Open(ctx, s.Workspace.Git, extraObjects)
+	objects := s.openObjects(ctx, extraObjects)
 	defer objects.Close()
 	m.Files = o.Files
 	m.Present = s.presentForGit

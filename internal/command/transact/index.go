@@ -10,7 +10,6 @@ import (
 
 	"remit/internal/command/sandbox"
 	"remit/internal/git"
-	"remit/internal/git/history"
 	"remit/internal/workspace"
 )
 
@@ -41,22 +40,20 @@ func (t *Tx) sortIndex(ctx context.Context, head func() string) error {
 	}
 	t.records = slices.DeleteFunc(t.records, isShared)
 
-	own, fromCommits := map[string]*workspace.Content{}, map[string]bool{}
-	for _, f := range t.Files {
-		own[f.Path] = f.After
+	// The gate sees these paths already.
+	changed := map[string]bool{}
+	for _, f := range slices.Concat(t.Files, t.FromCommits) {
+		changed[f.Path] = true
 	}
-	for _, f := range t.FromCommits {
-		fromCommits[f.Path] = true
-	}
-	objects := history.Open(ctx, repo, t.newObjects())
+	objects := t.site.openObjects(ctx, t.newObjects())
 	defer objects.Close()
 	upper := t.view.Upper(index)
 	if info, err := os.Lstat(upper); err != nil || !info.Mode().IsRegular() {
 		upper = filepath.Join(t.view.Scratch(), "no-index") // the command removed it, and git reads a missing one as empty
 	}
 	staged, err := objects.Staged(upper, head(), func(path string) (*workspace.Content, bool, error) {
-		if content, changed := own[path]; changed || fromCommits[path] {
-			return content, changed, nil
+		if changed[path] {
+			return nil, false, nil
 		}
 		// If someone has saved the file since, the command staged what it held until then.
 		full := t.site.Workspace.Path(path)

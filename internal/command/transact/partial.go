@@ -27,7 +27,7 @@ type Written struct {
 func (t *Tx) Written(ctx context.Context) ([]Written, error) {
 	fromCommits := map[string]bool{}
 	if t.usedHistory() {
-		if err := t.Read(ctx); err != nil {
+		if err := t.skim(ctx); err != nil {
 			return nil, err
 		}
 		for _, f := range t.FromCommits {
@@ -51,6 +51,26 @@ func (t *Tx) Written(ctx context.Context) ([]Written, error) {
 		all = append(all, w)
 	}
 	return all, nil
+}
+
+// skim is [Tx.Read] in bounded memory. Of a large change it takes only the hashes of the
+// larger files, and leaves the change to be read again.
+func (t *Tx) skim(ctx context.Context) error {
+	const budget, smallest = 32 << 20, 16 << 10
+	var total, contents int64
+	for _, c := range t.changes {
+		for _, info := range []os.FileInfo{c.Old, c.New} {
+			if info != nil && t.isJudged(t.name(c), c) {
+				total += info.Size()
+				contents++
+			}
+		}
+	}
+	if total > budget {
+		t.site.readLimit = max(budget/contents, smallest)
+		defer func() { t.site.readLimit, t.read = 0, false }()
+	}
+	return t.Read(ctx)
 }
 
 func sameWords(a, b string) bool {

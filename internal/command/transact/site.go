@@ -61,6 +61,8 @@ type Site struct {
 	// These are passed on to [sandbox.Box].
 	Writable, Hidden []string
 	NoNetwork        bool
+
+	readLimit int64 // see [history.Objects.Limit]
 }
 
 // File is a change to one path from the root. A nil content is no file.
@@ -208,6 +210,11 @@ func (s Site) Run(ctx context.Context, c sandbox.Command) (sandbox.Result, error
 // readContent returns what is at an absolute path, given its Lstat. A folder is
 // a content with no data.
 func readContent(path string, info fs.FileInfo) (*workspace.Content, error) {
+	return readUpTo(0, path, info)
+}
+
+// readUpTo is readContent with a limit, as in [history.ReadUpTo].
+func readUpTo(limit int64, path string, info fs.FileInfo) (*workspace.Content, error) {
 	switch {
 	case info == nil:
 		return nil, nil
@@ -222,7 +229,7 @@ func readContent(path string, info fs.FileInfo) (*workspace.Content, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return history.ReadContent(f, info.Size(), fileMode(info.Mode()))
+	return history.ReadUpTo(limit, f, info.Size(), fileMode(info.Mode()))
 }
 
 func fileMode(mode fs.FileMode) fs.FileMode {
@@ -240,5 +247,5 @@ func (s Site) Present(path string) (*workspace.Content, error) {
 		}
 		return nil, nil
 	}
-	return readContent(full, info)
+	return readUpTo(s.readLimit, full, info)
 }

@@ -205,10 +205,10 @@ func (t *Tx) isJudged(name string, c sandbox.Entry) bool {
 
 func (t *Tx) readChange(name string, c sandbox.Entry) (err error) {
 	f := File{Path: strings.TrimSuffix(name, "/")}
-	if f.Before, err = readContent(c.Path, c.Old); err != nil {
+	if f.Before, err = readUpTo(t.site.readLimit, c.Path, c.Old); err != nil {
 		return err
 	}
-	if f.After, err = readContent(c.Source, c.New); err != nil {
+	if f.After, err = readUpTo(t.site.readLimit, c.Source, c.New); err != nil {
 		return err
 	}
 	if !c.IsDir() {

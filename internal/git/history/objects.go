@@ -15,6 +15,9 @@ import (
 
 // Objects reads a repository's files as workspace contents. The caller must close it.
 type Objects struct {
+	// Limit, if set, lowers the size above which a file is read as a placeholder: see [ReadContent].
+	Limit int64
+
 	ctx    context.Context
 	git    git.Runner
 	reader *git.Objects
@@ -73,7 +76,7 @@ func (o *Objects) CheckedOut(commit, path string) ([]byte, error) {
 
 func (o *Objects) read(name string, mode git.Mode) (c *workspace.Content, err error) {
 	err = o.reader.Stream(name, func(r io.Reader, size int64) (err error) {
-		c, err = ReadContent(r, size, mode.FileMode())
+		c, err = ReadUpTo(o.Limit, r, size, mode.FileMode())
 		return err
 	})
 	return c, err
@@ -91,7 +94,12 @@ const largeFileMarker = "\x00too large to read: "
 // returns a short placeholder with the file's hash, so that equal files still compare
 // equal.
 func ReadContent(r io.Reader, size int64, mode fs.FileMode) (*workspace.Content, error) {
-	if size <= workspace.MaxFileBytes {
+	return ReadUpTo(0, r, size, mode)
+}
+
+// ReadUpTo is [ReadContent] with a lower size limit, unless that is 0.
+func ReadUpTo(limit int64, r io.Reader, size int64, mode fs.FileMode) (*workspace.Content, error) {
+	if size <= cmp.Or(limit, workspace.MaxFileBytes) {
 		data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
 		_, err := data.ReadFrom(r)
 		return &workspace.Content{Data: data.Bytes(), Mode: mode}, err
