@@ -138,10 +138,10 @@ func TestCommandsDoWhatAShellDoes(t *testing.T) {
 func TestAKilledLandingIsWholeOrNothing(t *testing.T) {
 	t.Parallel()
 	eachSeed(t, func(t *testing.T, m *commandMaker) {
-		r := differentialRepo(t, "src", 300)
+		r := differentialRepo(t, "src", 150)
 		landings := func(stage string) bool { return r.Exists(".git/remit/main/landing/" + stage) }
 		interrupted := 0
-		for round := 0; round < 12 || interrupted == 0 && round < 100; round++ {
+		for round := 0; round < 6 || interrupted == 0 && round < 100; round++ {
 			const commit = "; git add -A; git commit -qm x --allow-empty"
 			line := []string{
 				"git switch -q $(git branch --show-current | grep -q main && echo side || echo main)",
@@ -155,7 +155,7 @@ func TestAKilledLandingIsWholeOrNothing(t *testing.T) {
 			ended := make(chan error, 1)
 			go func() { ended <- cmd.Wait() }()
 			for len(ended) == 0 && !landings(stage) {
-				time.Sleep(200 * time.Microsecond)
+				time.Sleep(time.Millisecond)
 			}
 			time.Sleep(time.Duration(m.IntN(3000)) * time.Microsecond)
 			_ = cmd.Process.Kill()

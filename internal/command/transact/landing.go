@@ -162,12 +162,13 @@ func (s Site) beginLanding(l *landing) (end func(), err error) {
 	if err := gob.NewEncoder(&data).Encode(l); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(s.prepared(), data.Bytes(), 0o600); err != nil {
-		return nil, workspace.Explain("remit's state", err)
-	}
 	dismiss := func() {}
 	if len(l.Records) > 0 {
 		dismiss = s.startWatchdog()
+	}
+	if err := os.WriteFile(s.prepared(), data.Bytes(), 0o600); err != nil {
+		dismiss()
+		return nil, workspace.Explain("remit's state", err)
 	}
 	return func() {
 		_ = os.Remove(s.prepared())
