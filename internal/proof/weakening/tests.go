@@ -68,9 +68,9 @@ func keeps(was, now testcode.Claim) bool {
 	return was.Key == now.Key && newGuard(was, now) == nil && slices.EqualFunc(was.Steps, now.Steps, func(a, b testcode.Step) bool { return a.Key == b.Key })
 }
 
-// extends is like keeps, but allows more set-up where it comes with more claims. Set-up that comes alone can only be
+// extendedBy is like keeps, but allows more set-up where it comes with more claims. Set-up that comes alone can only be
 // there to change what an old assertion sees.
-func (now *suite) extends(was *suite, old, claim testcode.Claim) bool {
+func (was *suite) extendedBy(now *suite, old, claim testcode.Claim) bool {
 	steps := old.Steps
 	for _, step := range claim.Steps {
 		switch {
@@ -105,7 +105,7 @@ func pair(before, after []*suite) {
 		for _, was := range before {
 			for i, claim := range was.Claims {
 				for _, o := range offers[claim.Key] {
-					if !was.paired[i] && !o.paired[o.index] && (was.helper || !o.helper) && fits(was, o.suite) && o.extends(was, claim, o.Claims[o.index]) {
+					if !was.paired[i] && !o.paired[o.index] && (was.helper || !o.helper) && fits(was, o.suite) && was.extendedBy(o.suite, claim, o.Claims[o.index]) {
 						was.paired[i], o.paired[o.index] = true, true
 						was.renamedTo = append(was.renamedTo, o.Name)
 					}
