@@ -21,6 +21,16 @@ type proofTools func(t *testing.T, dir string) []string
 
 func proofInstalled(*testing.T, string) []string { return nil }
 
+// proofOnPath skips a test if the machine lacks a runner that is too large to install for it.
+func proofOnPath(program string) proofTools {
+	return func(t *testing.T, _ string) []string {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("%s is not installed", program)
+		}
+		return nil
+	}
+}
+
 func proofPath(dir string) string {
 	return "PATH=" + dir + string(os.PathListSeparator) + os.Getenv("PATH")
 }
@@ -73,6 +83,12 @@ func TestProofRealRunners(t *testing.T) {
 		{"node spec", "node", "node --test --test-reporter=spec", proofInstalled, "cart › adds", "cart.test.js", 6},
 		{"jest", "jest", "npm test", proofNpm("jest@30.5.2"), "cart › adds", "cart.test.js", 4},
 		{"vitest", "vitest", "npm test", proofVitest, "cart › adds", "cart.test.ts", 5},
+		{"mocha", "mocha", "npm test", proofNpm("mocha@12.0.3"), "cart › adds", "test/cart.js", 4},
+		{"mocha 10, in a child process", "mocha", "npx mocha --expose-gc -R dot", proofNpm("mocha@10.8.2"), "cart › adds", "test/cart.js", 4},
+		{"mocha in parallel", "mocha", "npx mocha -p -j 2", proofNpm("mocha@12.0.3"), "cart › adds", "test/cart.js", 4},
+		{"rspec", "rspec", "rspec", proofOnPath("rspec"), "cart adds", "spec/cart_spec.rb", 3},
+		{"quiet cargo", "cargo", "cargo test -q --lib", proofOnPath("cargo"), "adds", "src/lib.rs", 2},
+		{"nextest", "cargo", "cargo nextest run --no-fail-fast", proofOnPath("cargo-nextest"), "adds", "src/lib.rs", 2},
 		{"pytest", "pytest", "make test", proofPytest, "test_adds", "test_cart.py", 6},
 		{"junit", "pytest", "pytest --junitxml=out/mine.xml", proofPytest, "test_adds", "test_cart.py", 6},
 		{"unittest", "unittest", "python -m unittest", proofPytest, "test_adds", "test_cart.py", 8},
@@ -105,6 +121,47 @@ func TestProofRealRunners(t *testing.T) {
 				t.Errorf("broken: %+v", got)
 			}
 			run("none", testrun.NoTests)
+		})
+	}
+}
+
+// These runners cannot show all four outcomes, or take too long to.
+func TestProofOtherRunners(t *testing.T) {
+	for _, runner := range []struct {
+		program, project, command string
+		test, file                string // the test that fails
+		needs                     string // a file from Debian's packages
+	}{
+		{"phpunit", "phpunit", "phpunit tests", "testAdds", "tests/CartTest.php", ""},
+		{"ctest", "ctest", "ctest", "adds", "", ""},
+		{"mvn", "java", "mvn -o -B -s /etc/maven/settings-debian.xml test", "adds", "CartTest.java", "/usr/share/maven-repo/org/apache/maven/surefire/surefire-junit4"},
+		{"gradle", "java", "gradle --offline test", "adds", "CartTest.java", "/usr/share/java/junit4.jar"},
+	} {
+		t.Run(runner.program, func(t *testing.T) {
+			t.Parallel()
+			proofOnPath(runner.program)(t, "")
+			if _, err := os.Stat(runner.needs); runner.needs != "" && err != nil {
+				t.Skip(err)
+			}
+			env := []string{"GRADLE_USER_HOME=" + t.TempDir()}
+			dir := proofProject(t, "runners/"+runner.project, "all", "pass")
+			for range 2 { // the second time, Gradle finds the tests up to date
+				if report, output := proofProbe(t, dir, runner.command, env); report.Outcome != testrun.Passed || report.Summary() != "1 passed, 0 failed, 1 skipped" {
+					t.Fatalf("got %+v\n%s", report, output)
+				}
+			}
+			report, output := proofProbe(t, proofProject(t, "runners/"+runner.project, "all", "fail"), runner.command, env)
+			failures := report.Failures()
+			if report.Summary() != "1 passed, 1 failed, 0 skipped" || failures[0].Name != runner.test || failures[0].File != runner.file ||
+				!strings.Contains(failures[0].Message, "41") {
+				t.Errorf("got %+v\n%s", report, output)
+			}
+			if runner.project == "java" {
+				report, output = proofProbe(t, proofProject(t, "runners/java", "all", "broken"), runner.command, env)
+				if report.Outcome != testrun.NotCompiled || len(report.Broken) != 1 || report.Broken[0].File != "src/test/java/CartTest.java" {
+					t.Errorf("got %+v\n%s", report, output)
+				}
+			}
 		})
 	}
 }

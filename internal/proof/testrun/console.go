@@ -45,36 +45,89 @@ func readUnittest(output string) Report {
 			report.Tests = append(report.Tests, t)
 		}
 	}
-	passed := max(ran-skipped-len(report.Tests)-len(report.Broken), 0)
-	report.Tests = slices.Concat(report.Tests, slices.Repeat([]Test{{Name: Unnamed, Status: Pass}}, passed), slices.Repeat([]Test{{Name: Unnamed, Status: Skip}}, skipped))
+	passed := ran - skipped - len(report.Tests) - len(report.Broken)
+	report.Tests = slices.Concat(report.Tests, unnamed(Pass, passed), unnamed(Skip, skipped))
+	return report
+}
+
+// unnamed returns tests that a runner only counted.
+func unnamed(status Status, n int) []Test {
+	return slices.Repeat([]Test{{Name: Unnamed, Status: status}}, min(max(n, 0), maxCounted))
+}
+
+var (
+	phpunitEnd     = lazy.Regexp(`(?m)^(?:OK \((\d+) tests?, |Tests: (\d+), Assertions: \d+(.*))`)
+	phpunitCount   = lazy.Regexp(`, (Errors|Failures|Skipped|Incomplete): (\d+)`)
+	phpunitList    = lazy.Regexp(`(?ms)^There (?:was 1|were \d+) (?:error|failure)s?:\r?$(.*?)^(?:--|FAILURES!|ERRORS!)\r?$`)
+	phpunitFailure = lazy.Regexp(`(?m)^\d+\) (\S+?)::(\w+(?: with data set (?:#\d+|"[^"]*"))?).*$`)
+)
+
+// readPHPUnit reads the output of PHPUnit, which names the tests that fail, except
+// with --testdox, and only counts the others.
+func readPHPUnit(output string) Report {
+	var report Report
+	if !strings.Contains(output, " by Sebastian Bergmann") {
+		return report
+	}
+	for _, list := range phpunitList().FindAllStringSubmatch(output, -1) {
+		details := phpunitFailure().Split(list[1], -1)
+		for i, m := range phpunitFailure().FindAllStringSubmatch(list[1], -1) {
+			t := Test{Suite: m[1], Name: m[2], Status: Fail, Message: details[i+1]}
+			t.locate(t.Message)
+			report.Tests = append(report.Tests, t)
+		}
+	}
+	ran, failed, skipped := 0, 0, 0
+	for _, m := range phpunitEnd().FindAllStringSubmatch(output, -1) {
+		ran += min(number(m[1]+m[2]), maxCounted)
+		for _, count := range phpunitCount().FindAllStringSubmatch(m[3], -1) {
+			if n := min(number(count[2]), maxCounted); count[1] == "Errors" || count[1] == "Failures" {
+				failed += n
+			} else {
+				skipped += n
+			}
+		}
+	}
+	report.Tests = slices.Concat(report.Tests, unnamed(Fail, failed-len(report.Tests)), unnamed(Pass, ran-failed-skipped), unnamed(Skip, skipped))
 	return report
 }
 
 var (
-	cargoResult  = lazy.Regexp(`(?m)^test (.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. (ok|FAILED|ignored)`)
-	cargoPanic   = lazy.Regexp(`(?s)thread '([^']+)'[^\n]* panicked at ([^\n]+?):(\d+):\d+:\n(.*?)\n(?:note: |\n|stack backtrace)`)
-	cargoCompile = lazy.Regexp(`(?m)^error(?:\[\w+\])?: (.+)\n\s+--> (.+):(\d+):\d+`)
+	ctestResult = lazy.Regexp(`(?m)^ *\d+/\d+ Test +#\d+: (.+?) \.+ *(?:\*\*\*)?(\S.*?) +[\d.]+ sec\r?$`)
+	ctestNext   = lazy.Regexp(`(?m)^ +Start +\d+: |^\d+% tests passed`)
 )
 
-// readCargo reads the output of cargo test.
-func readCargo(output string) Report {
+// readCTest reads the output of ctest.
+func readCTest(output string) Report {
 	var report Report
-	if strings.Contains(output, "error: could not compile") {
-		for _, m := range cargoCompile().FindAllStringSubmatch(output, -1) {
-			report.Broken = append(report.Broken, Test{Status: Fail, File: m[2], Line: number(m[3]), Message: m[1]})
-		}
-	}
-	if !strings.Contains(output, "\ntest result: ") {
+	if !strings.Contains(output, "% tests passed") {
 		return report
 	}
-	panics := map[string]Test{}
-	for _, m := range cargoPanic().FindAllStringSubmatch(output, -1) {
-		panics[m[1]] = Test{File: m[2], Line: number(m[3]), Message: m[4]}
-	}
-	for _, m := range cargoResult().FindAllStringSubmatch(output, -1) {
-		t := panics[m[1]]
-		t.Name, t.Status = m[1], map[string]Status{"ok": Pass, "FAILED": Fail, "ignored": Skip}[m[2]]
+	printed := ctestResult().Split(output, -1)
+	for i, m := range ctestResult().FindAllStringSubmatch(output, -1) {
+		t := Test{Name: m[1], Status: Pass}
+		if m[2] == "Skipped" || m[2] == "Not Run (Disabled)" {
+			t.Status = Skip
+		} else if m[2] != "Passed" {
+			t.Status, t.Message = Fail, m[2]+ctestNext().Split(printed[i+1], 2)[0]
+			t.locate(t.Message)
+		}
 		report.Tests = append(report.Tests, t)
 	}
 	return report
+}
+
+var loadError = lazy.Regexp(`(?s)(?:An error occurred while loading (\S+)\.\r?\n(.*?)\n# |Exception during run: (.*))`)
+
+// loadErrors finds the files that RSpec or Mocha could not load.
+func loadErrors(output string) (found []Test) {
+	if !strings.Contains(output, "An error occurred while loading ") && !strings.Contains(output, "Exception during run: ") {
+		return nil
+	}
+	for _, m := range loadError().FindAllStringSubmatch(output, -1) {
+		t := Test{Status: Fail, File: m[1], Message: m[2] + m[3]}
+		t.locate(m[3])
+		found = append(found, t)
+	}
+	return found
 }

@@ -16,6 +16,8 @@ var (
 	frameLine  = lazy.Regexp(`^at .*(\)|:\d+|:line \d+)( \{)?$`)
 	// tsc and MSBuild print "file(1,2): error X123: ...", and tsc on a terminal "file:1:2 - error X123: ...".
 	compilerError = lazy.Regexp(`^\s*(\S.*?)(?:\((\d+),\d+\):|:(\d+):\d+ -) error ((?:TS|CS|FS|BC)\d+: .*?)(?: \[[^\]]+proj[^\]]*\])?$`)
+	// Maven prints "[ERROR] file:[1,2] ...", javac "file:1: error: ...", and kotlinc "e: file:1:2 ...".
+	jvmError = lazy.Regexp(`^(?:\[ERROR\] |e: )?(\S.*\.(?:java|kt)):(?:\[(\d+),\d+\]|(\d+)(?:: error:|:\d+)) (.+)$`)
 	// gcc, clang, go vet and most linters.
 	diagnostic = lazy.Regexp(`^\s*(?:vet: )?([^\s:][^:]*[./]\w+):(\d+)(?::\d+)?:? (.+)$`)
 )
@@ -39,10 +41,15 @@ func number(text string) int {
 func (t *Test) locate(trace string) {
 	found := false
 	own := t.File
+	class, _, _ := strings.Cut(t.Suite[strings.LastIndex(t.Suite, ".")+1:], "$")
 	for _, m := range framePlace().FindAllStringSubmatch(stripColour(trace), -1) {
 		file := strings.TrimPrefix(m[1], "file://")
 		if own != "" && (strings.HasSuffix(file, own) || strings.HasSuffix(own, file)) {
 			t.File, t.Line = own, number(m[2])
+			return
+		}
+		if own == "" && (file == class+".java" || file == class+".kt") {
+			t.File, t.Line = file, number(m[2])
 			return
 		}
 		if !found && t.Line == 0 && !isLibrary(file) {
@@ -63,15 +70,18 @@ func isLibrary(file string) bool {
 	return false
 }
 
-// compileErrors finds the errors of the TypeScript and .NET compilers.
+// compileErrors finds the errors of the TypeScript, .NET, Java and Kotlin compilers.
 func compileErrors(output string) []Test {
 	var found []Test
-	seen := map[Test]bool{} // MSBuild repeats each in its summary
+	seen := map[Test]bool{} // MSBuild and Maven repeat each in a summary
 	for line := range strings.Lines(output) {
-		if !strings.Contains(line, " error ") {
+		pattern := compilerError
+		if strings.Contains(line, ".java:") || strings.HasPrefix(line, "e: ") {
+			pattern = jvmError
+		} else if !strings.Contains(line, " error ") {
 			continue
 		}
-		if m := compilerError().FindStringSubmatch(strings.TrimRight(line, "\r\n")); m != nil {
+		if m := pattern().FindStringSubmatch(strings.TrimRight(line, "\r\n")); m != nil {
 			if t := (Test{Status: Fail, File: m[1], Line: number(m[2] + m[3]), Message: m[4]}); !seen[t] {
 				seen[t] = true
 				found = append(found, t)

@@ -19,6 +19,9 @@ import (
 //go:embed preload.cjs
 var preload []byte
 
+//go:embed preload.rb
+var rspecPreload []byte
+
 // Probe watches one run of a test command.
 type Probe struct {
 	// Dir is where runners leave reports. The command must be able to write it.
@@ -32,6 +35,9 @@ type Probe struct {
 func NewProbe(root string) (*Probe, error) {
 	dir, err := os.MkdirTemp("", "remit-reports-")
 	if err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "preload.rb"), rspecPreload, 0o644); err != nil {
 		return nil, err
 	}
 	script := filepath.Join(dir, "preload.cjs")
@@ -63,6 +69,10 @@ func (p *Probe) Env() []string {
 		extend("PYTEST_ADDOPTS", os.Getenv("PYTEST_ADDOPTS"), "-o junit_family=xunit1 --junitxml="+strconv.Quote(filepath.Join(p.Dir, "pytest.xml"))),
 		// Python reuses bytecode if the source has the same size and was modified in the same second.
 		"PYTHONDONTWRITEBYTECODE=1",
+		extend("SPEC_OPTS", os.Getenv("SPEC_OPTS"), "--require "+strconv.Quote(filepath.Join(p.Dir, "preload.rb"))),
+		// A daemon that is already running would work outside the sandbox. The plain console names each task.
+		extend("GRADLE_OPTS", os.Getenv("GRADLE_OPTS"), "-Dorg.gradle.daemon=false -Dorg.gradle.console=plain"),
+		"CTEST_OUTPUT_ON_FAILURE=1",
 		"VSTestLogger=trx",
 		"VSTestResultsDirectory=" + p.Dir,
 		"MSBUILDDISABLENODEREUSE=1",
@@ -114,8 +124,12 @@ func (p *Probe) Read(run Run) (Report, error) {
 	if len(report.Tests)+len(report.Broken) == 0 {
 		report = p.ownReports(run, output)
 	}
+	if len(report.Tests) == 0 { // a report, if these wrote one, says more
+		report.add(readPHPUnit(output))
+		report.add(readCTest(output))
+	}
 	if run.ExitCode != 0 && report.Count(Fail)+len(report.Broken) == 0 {
-		report.Broken = compileErrors(output)
+		report.Broken = append(compileErrors(output), loadErrors(output)...)
 	}
 	roots := spellings(p.root)
 	return Report{
@@ -124,7 +138,8 @@ func (p *Probe) Read(run Run) (Report, error) {
 	}, nil
 }
 
-var emptyRun = lazy.Regexp(`(?m)\[no tests to run\]|\[no test files\]|^(#|ℹ) tests \d|^Ran 0 tests in |^running 0 tests`)
+var emptyRun = lazy.Regexp(`(?m)\[no tests to run\]|\[no test files\]|^(#|ℹ) tests \d|^Ran 0 tests in |^running 0 tests` +
+	`|^No tests executed!|^No tests were found!!!|^ *Summary \[.*\] 0 tests run|^\[INFO\] (No tests to run|Tests are skipped)|^> Task \S*:test (NO-SOURCE|SKIPPED)`)
 
 // usualReports are where Maven, Gradle, dotnet and most JUnit reporters write.
 const usualReports = "{,*/,*/*/}{target/{surefire,failsafe}-reports/*.xml,build/test-results/**/*.xml,TestResults/*.{trx,xml},{,test-}{reports,results}/*.xml,junit*.xml}"
@@ -144,6 +159,8 @@ func (p *Probe) ownReports(run Run, output string) Report {
 		}
 	}
 	files := load(p.root, names, p.started)
+	maps.Copy(files, p.gradleReports(output))
+	maps.Copy(files, p.mavenReports(output))
 	maps.Copy(files, run.Written)
 	if start, end := strings.Index(output, "<testsuite"), strings.LastIndex(output, "</testsuite"); 0 <= start && start < end {
 		tag, _, _ := strings.Cut(output[end:], ">")

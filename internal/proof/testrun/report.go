@@ -112,7 +112,7 @@ func (r Report) judge(exitCode int, output string) Outcome {
 }
 
 func saysNoTests(output string) bool {
-	for _, phrase := range []string{"No tests found", "No test files found", "no tests ran", "Could not find '", "must contain at least one test", "No test suite found", "NO TESTS RAN"} {
+	for _, phrase := range []string{"No tests found", "No test files found", "no tests ran", "Could not find '", "must contain at least one test", "No test suite found", "NO TESTS RAN", "error: no tests to run", "No tests executed!"} {
 		if strings.Contains(output, phrase) {
 			return true
 		}
