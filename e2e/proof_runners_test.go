@@ -134,7 +134,7 @@ func TestProofOtherRunners(t *testing.T) {
 	}{
 		{"phpunit", "phpunit", "phpunit tests", "testAdds", "tests/CartTest.php", ""},
 		{"ctest", "ctest", "ctest", "adds", "", ""},
-		{"mvn", "java", "mvn -o -B -s /etc/maven/settings-debian.xml test", "adds", "CartTest.java", "/usr/share/maven-repo/org/apache/maven/surefire/surefire-junit4"},
+		{"mvn", "java", "mvn -o -B -Dmaven.repo.local=/usr/share/maven-repo test", "adds", "CartTest.java", "/usr/share/maven-repo/org/apache/maven/surefire/surefire-junit4"},
 		{"gradle", "java", "gradle --offline test", "adds", "CartTest.java", "/usr/share/java/junit4.jar"},
 	} {
 		t.Run(runner.program, func(t *testing.T) {

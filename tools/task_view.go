@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"remit/governance"
 	"remit/internal/fault"
@@ -31,9 +32,11 @@ type taskView struct {
 	Error    *fault.Error    `json:"error,omitempty"`
 	Next     string          `json:"next,omitempty"`
 
-	Output   string   `json:"output,omitempty"`
-	Changed  []string `json:"changed,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
+	Check     string   `json:"check,omitempty"`
+	ElapsedMS int64    `json:"elapsed_ms,omitempty"`
+	Output    string   `json:"output,omitempty"`
+	Changed   []string `json:"changed,omitempty"`
+	Warnings  []string `json:"warnings,omitempty"`
 
 	Agent      string         `json:"agent,omitempty"`
 	Why        string         `json:"why,omitempty"`
@@ -72,10 +75,14 @@ func withDelegated(ctx context.Context, r *governance.Repo, do func(*delegate.Se
 func (v taskView) settled() bool { return v.Status != "running" && v.Status != "waiting_input" }
 
 func jobView(job governance.Job) taskView {
-	return taskView{
+	view := taskView{
 		TaskID: job.ID, Kind: job.Tool, Status: string(job.Status), Title: job.Title, IntentID: job.Intent, Result: job.Result, Error: job.Error,
-		Output: job.Output, Changed: job.Changed, Warnings: job.Warnings,
+		Output: job.Output, Changed: job.Changed, Warnings: job.Warnings, Check: job.Check,
 	}
+	if job.Status == governance.JobRunning {
+		view.ElapsedMS = time.Since(job.Started).Milliseconds()
+	}
+	return view
 }
 
 func requestView(q governance.Request) taskView {

@@ -81,7 +81,7 @@ func TestProofLongRun(t *testing.T) {
 	repo := remittest.NewRepo(t, proofFiles(""))
 	signals := repo.In(t.TempDir())
 	repo.Write(".orchestration/config.yaml", fmt.Sprintf("sandbox: {writable: [%q]}\nverify: {test: %q}\n",
-		signals.Dir, fmt.Sprintf("cd '%s'; : >started; until [ -e go ]; do sleep 0.05; done; %s", signals.Dir, proofPasses)))
+		signals.Dir, fmt.Sprintf("cd '%s'; echo warming up; : >started; until [ -e go ]; do sleep 0.05; done; %s", signals.Dir, proofPasses)))
 	agent := repo.Connect("--patience", "200ms")
 	agent.Select("INT-a")
 	finish := func(id string) (res remittest.Result) {
@@ -93,6 +93,10 @@ func TestProofLongRun(t *testing.T) {
 	}
 	id := agent.OK("complete_intent", nil).Get("taskId")
 	remittest.Eventually(t, "the tests to start", func() bool { return signals.Exists("started") })
+	remittest.Eventually(t, "the progress to show", func() bool {
+		res := agent.OK("task_status", remittest.Args{"taskId": id})
+		return res.Get("task.check") == "test" && res.Get("task.output") == "warming up\n" && res.Get("task.elapsed_ms") != ""
+	})
 	repo.Write("src/a.txt", "changed meanwhile\n")
 	signals.Write("go", "")
 	if res := finish(id); res.Get("task.result.passed") != "false" || !strings.Contains(res.Text, "src/a.txt") {

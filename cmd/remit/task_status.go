@@ -147,6 +147,7 @@ func (a *app) showJob(ctx context.Context, r *governance.Repo, id string, wait b
 		err = a.out.JSON(job)
 	default:
 		a.out.Printf("%s  %s  %s", a.out.Paint(term.Bold, job.ID), a.paintStatus(task.Status(job.Status)), term.Safe(job.Intent+"  "+job.Title))
+		a.printLines("check: ", job.Check)
 		a.printLines("  ", job.Output)
 		a.printLines("changed: ", strings.Join(job.Changed, "\n"))
 		a.printLines("warning: ", strings.Join(job.Warnings, "\n"))

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"remit/governance/internal/jobs"
 	"remit/internal/command/sandbox"
 	"remit/internal/command/transact"
 	"remit/internal/proof/receipt"
@@ -51,6 +52,13 @@ func (t *combinedOutput) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// newest returns the end of the output so far.
+func (t *combinedOutput) newest(limit int) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return string(t.text.Bytes()[max(0, t.text.Len()-limit):])
+}
+
 // runCheck runs a check of the content under examination.
 func (x *examiner) runCheck(ctx context.Context, name, line string) (checkRun, error) {
 	run, err := x.runMeasured(ctx, *cmp.Or(x.copy, &x.site), name, line)
@@ -67,6 +75,7 @@ func runNamedCheck(ctx context.Context, site transact.Site, name, line string, a
 	defer probe.Close()
 	site.Writable = append(slices.Clip(site.Writable), probe.Dir)
 	var all combinedOutput
+	defer jobs.ShowCheck(ctx, name, all.newest)()
 	command := sandbox.Command{
 		Args: sandbox.Shell(line), Dir: site.Workspace.Root, Env: slices.Concat(os.Environ(), probe.Env(), []string{"REMIT_COMMAND=1"}),
 		Stdout: &all, Stderr: &all, Timeout: checkTimeLimit,

@@ -54,7 +54,8 @@ func Background[T any](
 	ctx context.Context, s *Service, cause gate.Cause, title string, run func(context.Context) (T, error),
 ) (result T, jobID string, err error) {
 	job := Job{ID: state.NewID("tsk"), Cause: cause, Title: title, Status: JobRunning, Started: time.Now().UTC()}
-	work, cancel := context.WithCancel(s.store.Life())
+	var shown progress
+	work, cancel := context.WithCancel(context.WithValue(s.store.Life(), progressKey{}, &shown))
 	var value T
 	var failure error
 	finished := make(chan struct{})
@@ -73,7 +74,8 @@ func Background[T any](
 		if err == nil {
 			s.store.Go(func() {
 				defer presence.End()
-				s.watchJob(job.ID, finished, cancel)
+				s.store.Go(func() { s.watchJob(job.ID, finished, cancel) })
+				s.publish(job.ID, shown.state, finished)
 				s.endJob(job.ID, value, failure)
 			})
 			return result, job.ID, nil

@@ -11,8 +11,9 @@ import (
 	"remit/internal/workspace/state"
 )
 
-// ProcessState is what a background process has done so far.
+// ProcessState is what a background process or a long call has done so far.
 type ProcessState struct {
+	Check    string   `json:"check,omitempty"`   // the one that a completion is running
 	Output   string   `json:"output,omitempty"`  // the newest part
 	Changed  []string `json:"changed,omitempty"` // recorded under the intent
 	Warnings []string `json:"warnings,omitempty"`
