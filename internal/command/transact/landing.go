@@ -149,7 +149,7 @@ func (s Site) lockLandings(ctx context.Context) (unlock func(), err error) {
 	return unlock, nil
 }
 
-// RecoveryArgs, if set, are the arguments with which this program calls [Site.Recover]
+// RecoveryArgs are the arguments, if any, with which this program calls [Site.Recover]
 // in the folder where it is started.
 var RecoveryArgs []string
 
