@@ -105,6 +105,12 @@ type (
 	// Dashboard is a running dashboard.
 	Dashboard = approval.Dashboard
 
+	// Restored is what became of the standing violations that a person wanted undone.
+	Restored = violation.Restored
+	// RevertOptions says how an intent's changes are undone.
+	RevertOptions = change.RevertOptions
+	// Reverted is what undoing an intent's changes did.
+	Reverted = change.Reverted
 	// Started is a background process that has just started.
 	Started = command.Started
 	// Job is a background process, or a call that took longer than its client would wait.

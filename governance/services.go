@@ -27,6 +27,7 @@ type recorder interface {
 	Note(ctx context.Context, n Note) (id string, err error)
 	Refuse(ctx context.Context, cause Cause, err error) error
 	Revert(ctx context.Context, cause Cause, dryRun bool) ([]FileChange, error)
+	RevertWith(ctx context.Context, cause Cause, o RevertOptions) (Reverted, error)
 	IntentMap(ctx context.Context) ([]byte, error)
 	Recover(ctx context.Context) error
 	Close()
@@ -85,6 +86,8 @@ type jobTracker interface {
 // violationKeeper is served by package violation.
 type violationKeeper interface {
 	Breaches() ([]Breach, error)
+	BreachDiff(b Breach) string
+	RestoreBreaches(ctx context.Context, paths []string, reason string) (*Restored, error)
 	ResolveBreaches(ctx context.Context, paths []string, reason string) ([]Breach, error)
 }
 

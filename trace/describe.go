@@ -20,6 +20,9 @@ type FileDetail struct {
 	Mode       string `json:"mode,omitempty"`        // the new permissions, in octal, if they changed
 	Added      int    `json:"added"`
 	Removed    int    `json:"removed"`
+	// Uncertain means that the file changed while a command ran without the sandbox, and the
+	// command's text does not name it. Someone else may have written these lines.
+	Uncertain bool `json:"uncertain,omitempty"`
 	// Fingerprints has a [fingerprint.Patch] for each part of the file that changed.
 	Fingerprints []string `json:"fingerprints,omitempty"`
 }
@@ -29,6 +32,7 @@ type Edit struct {
 	Path, From    string
 	Before, After *workspace.Content // for a move, Before is the content at From
 	Secret        bool               // its lines get no fingerprints
+	Uncertain     bool               // see [FileDetail]
 }
 
 // Author is who made a change.
@@ -41,7 +45,7 @@ type Author struct {
 // AddFile attributes the lines that an edit really changed to its author, under
 // the record's intent.
 func (r *Record) AddFile(edit Edit, author Author) {
-	detail := FileDetail{Path: edit.Path, From: edit.From, BeforeHash: edit.Before.Hash(), AfterHash: edit.After.Hash()}
+	detail := FileDetail{Path: edit.Path, From: edit.From, BeforeHash: edit.Before.Hash(), AfterHash: edit.After.Hash(), Uncertain: edit.Uncertain}
 	if edit.Before != nil && edit.After != nil && edit.Before.Mode != edit.After.Mode {
 		detail.Mode = fmt.Sprintf("%04o", edit.After.Mode.Perm())
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"remit/internal/spec/intent"
+	"remit/internal/text/words"
 )
 
 const (
@@ -96,4 +97,4 @@ func codeList(items []string) string {
 	return strings.Join(spans, ", ")
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+func oneLine(text string) string { return words.Visible(strings.Join(strings.Fields(text), " ")) }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"sync"
@@ -58,6 +59,7 @@ type head struct {
 	SharedHash string  `json:"shared_hash"`
 	Published  int64   `json:"published"` // shared records before this offset are under trace/
 	Segment    segment `json:"segment"`
+	Checked    string  `json:"checked,omitempty"` // the state of trace/ when it was last searched for lost files
 }
 
 // Writer holds the checkout's one lock, which every process takes to change a
@@ -82,6 +84,9 @@ func (l *Ledger) Lock(ctx context.Context) (*Writer, error) {
 	if err := w.open(); err != nil {
 		w.Unlock()
 		return nil, workspace.Explain(LedgerFile, err)
+	}
+	if err := w.restoreLost(); err != nil { // the ledger has the records, and the next lock tries again
+		slog.Warn("lost files under trace/ could not be written again", "error", err)
 	}
 	return w, nil
 }

@@ -78,7 +78,7 @@ func (w *Writer) startSegment(line []byte, at int64, moves string) error {
 	if err := os.MkdirAll(w.ws.Path(SharedDir), 0o755); err != nil {
 		return err
 	}
-	name := time.Now().UTC().Format("20060102T150405.000Z") + segmentSuffix(claimedHash(bytes.TrimSpace(line)))
+	name := time.Now().UTC().Format(segmentTime) + segmentSuffix(claimedHash(bytes.TrimSpace(line)))
 	w.head.Segment = segment{Name: name, Start: at, Moves: moves}
 	if err := w.saveHead(); err != nil {
 		return err

@@ -59,3 +59,36 @@ func TestWorkStopsUntilARecordCanBeShared(t *testing.T) {
 	equal(t, "shared records", c.sharedIDs(), "1 2")
 	c.wantIntact()
 }
+
+func TestLostFilesComeBackFromTheLedger(t *testing.T) {
+	c := newRepo(t)
+	c.add(change("1", "A", "a"), note("n"), change("2", "A", "a"))
+	c.git("commit", "-qm", "without the records", "--allow-empty")
+	c.add(change("3", "A", "a"))
+	files := c.sharedFiles()
+	c.git("clean", "-qfd", SharedDir)
+	c.add()
+	equal(t, "the files", c.sharedFiles(), files...)
+	c.add(change("4", "A", "a"))
+	equal(t, "shared records", c.sharedIDs(), "1 2", "3 4")
+	c.wantIntact()
+}
+
+func TestFilesThatGitHasAreLeftToIt(t *testing.T) {
+	c := newRepo(t)
+	c.git("switch", "-qc", "topic")
+	c.add(change("1", "A", "a"))
+	c.commit()
+	c.git("switch", "-q", "main")
+	c.git("branch", "-qD", "topic")
+	c.add(change("2", "A", "a"))
+	equal(t, "on another branch", c.sharedIDs(), "2")
+	for _, end := range []string{"pop", "drop"} {
+		c.git("stash", "-qu", "--", SharedDir)
+		c.add()
+		equal(t, "while stashed", c.sharedIDs())
+		c.git("stash", end, "-q")
+		c.add()
+		equal(t, "after "+end, c.sharedIDs(), "2")
+	}
+}

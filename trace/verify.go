@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strconv"
 	"strings"
 )
 
@@ -60,12 +59,7 @@ func (l *Ledger) Verify() (Report, error) {
 }
 
 func (l *Ledger) verifyShared(report *Report, current segment) error {
-	sizes := map[string]int64{current.Name: current.Size}
-	finished, _ := os.ReadFile(l.statePath(segmentListFile))
-	for line := range strings.Lines(string(finished)) {
-		name, size, _ := strings.Cut(strings.TrimSpace(line), " ")
-		sizes[name], _ = strconv.ParseInt(size, 10, 64)
-	}
+	sizes := l.segmentSizes(current)
 	paths, err := l.SharedFiles()
 	for _, each := range paths {
 		name := filepath.Base(each)

@@ -25,7 +25,7 @@ func TestAnApprovalServesOneExactCall(t *testing.T) {
 
 	id := needsApproval(c, "edit_file", change)
 	mustEqual(t, "the id when asked again", needsApproval(c, "edit_file", change), id)
-	mustContain(t, r.Remit("approvals").OK(), id, "-two", "+\uFFFD[2Ktwo and a half")
+	mustContain(t, r.Remit("approvals").OK(), id, "-two", `+\x1b[2Ktwo and a half`)
 	c.Refused(fault.Forbidden, "task_respond", remittest.Args{"taskId": id, "response": "yes"})
 	mustEqual(t, "an agent's `remit approve`", r.Run("env", "REMIT_COMMAND=1", "remit", "approve", id).Exit, 1)
 	mustEqual(t, "git status", r.Git("status", "--porcelain"), "")

@@ -120,6 +120,9 @@ func blameColumns(r governance.BlameRange) [4]string {
 	} else if model != "unknown" {
 		who += "/" + model
 	}
+	if r.Uncertain {
+		who += " (uncertain)"
+	}
 	checked := "unchecked"
 	if r.Receipt != nil {
 		checked = fmt.Sprintf("receipt %.8s", r.Receipt.ID)

@@ -53,6 +53,11 @@ func (a action) run(ctx context.Context, r *governance.Repo) (err error) {
 		_, err = r.Withdraw(ctx, a.ID)
 	case "resolve":
 		_, err = r.ResolveBreaches(ctx, []string{a.ID}, a.Text)
+	case "restore":
+		var done *governance.Restored
+		if done, err = r.RestoreBreaches(ctx, []string{a.ID}, a.Text); err == nil && done.Left[a.ID] != "" {
+			err = fault.New(fault.Validation, "%s was not restored: %s", a.ID, done.Left[a.ID]).Then("Put it back by hand, or accept the change.")
+		}
 	case "task-respond":
 		err = onTask((*delegate.Service).Respond)
 	case "task-guide":

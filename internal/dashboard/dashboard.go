@@ -55,6 +55,7 @@ func New(hub *governance.Hub, url string) *Dashboard {
 		"GET /api/ledger":   inRepo(hub, ledgerPage),
 		"GET /api/intent":   inRepo(hub, intentDetail),
 		"GET /api/task":     inRepo(hub, taskLog),
+		"GET /api/breach":   inRepo(hub, breachDiff),
 		"GET /api/files":    inRepo(hub, fileList),
 		"GET /api/graph":    inRepo(hub, architecture),
 		"GET /api/file":     inRepo(hub, fileBlame),

@@ -32,3 +32,14 @@ func taskLog(req *http.Request, r *governance.Repo) ([]task.Entry, error) {
 	})
 	return log[max(0, len(log)-shown):], err
 }
+
+// breachDiff shows what a standing violation changed. It is empty for one that no longer stands.
+func breachDiff(req *http.Request, r *governance.Repo) (string, error) {
+	standing, err := r.Breaches()
+	for _, b := range standing {
+		if b.Path == req.URL.Query().Get("path") {
+			return r.BreachDiff(b), err
+		}
+	}
+	return "", err
+}

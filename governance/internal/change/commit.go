@@ -9,6 +9,7 @@ import (
 
 	"remit/governance/internal/gate"
 	"remit/internal/fault"
+	"remit/internal/workspace"
 	"remit/internal/workspace/journal"
 	"remit/trace"
 )
@@ -17,14 +18,15 @@ import (
 // record after a crash.
 type plan struct {
 	gate.Cause
-	Time       time.Time       `json:"time"`
-	LedgerSize int64           `json:"ledger_size"`
-	Class      string          `json:"class,omitempty"`
-	Scope      []string        `json:"scope,omitempty"`
-	Secret     map[string]bool `json:"secret,omitempty"`
-	Grants     []gate.Grant    `json:"grants,omitempty"`
-	Waived     []*fault.Error  `json:"waived,omitempty"`
-	Payload    json.RawMessage `json:"payload,omitempty"`
+	Time       time.Time              `json:"time"`
+	LedgerSize int64                  `json:"ledger_size"`
+	Class      string                 `json:"class,omitempty"`
+	Scope      []string               `json:"scope,omitempty"`
+	Secret     map[string]bool        `json:"secret,omitempty"`
+	Uncertain  workspace.ByPath[bool] `json:"uncertain,omitempty"`
+	Grants     []gate.Grant           `json:"grants,omitempty"`
+	Waived     []*fault.Error         `json:"waived,omitempty"`
+	Payload    json.RawMessage        `json:"payload,omitempty"`
 }
 
 // Commit is the one place where a change reaches the files and the ledger. The
@@ -84,7 +86,7 @@ func (s *Store) Commit(w *trace.Writer, permit *gate.Permit) (*trace.Record, err
 func (s *Store) plan(w *trace.Writer, permit *gate.Permit) (pl plan, err error) {
 	p, c := permit.Policy(), permit.Change()
 	pl = plan{
-		Cause: c.Cause, Time: time.Now(), LedgerSize: w.Size(), Class: c.Class,
+		Cause: c.Cause, Time: time.Now(), LedgerSize: w.Size(), Class: c.Class, Uncertain: c.Uncertain,
 		Grants: permit.Grants(), Waived: permit.Waived(), Secret: map[string]bool{},
 	}
 	if in := p.Intents.Find(c.Intent); in != nil {
@@ -113,7 +115,7 @@ func (s *Store) describe(e journal.Entry, pl plan) *trace.Record {
 	}
 	moved := gate.Origins(e.Files)
 	for _, f := range e.Files {
-		edit := trace.Edit{Path: f.Path, From: f.From, Before: f.Before, After: f.After, Secret: pl.Secret[f.Path]}
+		edit := trace.Edit{Path: f.Path, From: f.From, Before: f.Before, After: f.After, Secret: pl.Secret[f.Path], Uncertain: pl.Uncertain[f.Path]}
 		if f.From != "" {
 			edit.Before = moved[f.From]
 		}

@@ -39,3 +39,9 @@ func (s *Store) recordOwnWrite(path string, data []byte) {
 	// safe side.
 	_ = s.ownFiles().Put(path, ownWrite{workspace.Hash(data), time.Now()})
 }
+
+// NoteRestored remembers that a file with a standing violation has its old content again,
+// so that an unsandboxed command running at the same time is not blamed for that.
+func (s *Store) NoteRestored(path string, content *workspace.Content) {
+	_ = s.ownFiles().Put(path, ownWrite{content.Hash(), time.Now()}) // as in recordOwnWrite
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"remit/governance/internal/gate"
@@ -12,6 +13,7 @@ import (
 	"remit/internal/command/transact"
 	"remit/internal/fault"
 	"remit/internal/text/words"
+	"remit/trace"
 )
 
 // baseline is what is kept from before a command that runs without the sandbox.
@@ -137,6 +139,12 @@ func (x *run) changedSince(ctx context.Context, before baseline) (transact.Outco
 
 // reconcile takes to the gate what has changed since a baseline, without the writes that others have recorded.
 func (x *run) reconcile(ctx context.Context, before baseline, o transact.Outcome) (err error) {
+	if o.Files, err = x.s.withoutRecoveredRecords(ctx, o.Files); err != nil {
+		return err
+	}
+	if o.Git, err = x.s.store.WithoutOthers(o.Git, before.Ledger, before.Time); err != nil {
+		return err
+	}
 	if o.Files, err = x.s.store.WithoutOthers(o.Files, before.Ledger, before.Time); err != nil {
 		return err
 	}
@@ -150,6 +158,7 @@ func (x *run) reconcile(ctx context.Context, before baseline, o transact.Outcome
 		x.result.Warnings = append(x.result.Warnings, "Ignored files that no build makes have changed: "+words.List(o.IgnoredUserFiles))
 	}
 	c := x.change(o)
+	c.Uncertain = x.unnamed(c.Files)
 	if !before.Judged {
 		x.s.enforcer.AcceptAll(x.policy, c, &x.call.Consent)
 	}
@@ -158,4 +167,37 @@ func (x *run) reconcile(ctx context.Context, before baseline, o transact.Outcome
 		x.recorded(done.Recorded, done.Outcome)
 	}
 	return err
+}
+
+// unnamed returns those of the changed files that the command's text does not name. Without
+// the sandbox nothing shows whether the command changed them, or a person did meanwhile.
+func (x *run) unnamed(changed []gate.File) map[string]bool {
+	var named []string
+	for _, write := range x.analysis.Writes() {
+		for _, path := range []string{write.Path, write.To} {
+			if rel, err := x.s.store.ResolveEntry(path); path != "" && err == nil {
+				named = append(named, rel)
+			}
+		}
+	}
+	unnamed := map[string]bool{}
+	for _, f := range changed {
+		if !slices.ContainsFunc(named, func(top string) bool { return f.Path == top || strings.HasPrefix(f.Path, top+"/") }) {
+			unnamed[f.Path] = true
+		}
+	}
+	return unnamed
+}
+
+// withoutRecoveredRecords leaves out the deleted files under trace/ that come back from the ledger.
+func (s *Service) withoutRecoveredRecords(ctx context.Context, files []transact.File) ([]transact.File, error) {
+	deleted := func(f transact.File) bool { return f.After == nil && strings.HasPrefix(f.Path, trace.SharedDir+"/") }
+	if !slices.ContainsFunc(files, deleted) {
+		return files, nil
+	}
+	err := s.store.Recover(ctx)
+	return slices.DeleteFunc(files, func(f transact.File) bool {
+		_, exists := s.store.Kind(f.Path)
+		return deleted(f) && exists
+	}), err
 }

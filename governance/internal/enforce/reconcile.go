@@ -97,7 +97,7 @@ func describeBreaches(id string, found []violation.Breach) *fault.Error {
 	paths := slices.Compact(slices.Sorted(slices.Values(violation.BreachPaths(found))))
 	if halting := violation.BreachPaths(slices.DeleteFunc(slices.Clone(found), func(b violation.Breach) bool { return !b.Halts })); len(halting) > 0 {
 		return gate.WithPaths(paths, fault.New(fault.ProtectedPath, "Protected Path: %s changed while the command ran.", words.List(slices.Compact(slices.Sorted(slices.Values(halting)))))).With("standing", true).
-			Then("%s Nothing more may be changed until a person restores it or runs `remit resolve`. Tell them.", kept)
+			Then("%s Nothing more may be changed until a person runs `remit resolve --restore` to put it back, or `remit resolve` to accept it. Tell them.", kept)
 	}
 	var refusal *fault.Error
 	switch first := found[0]; first.Code {
@@ -111,7 +111,7 @@ func describeBreaches(id string, found []violation.Breach) *fault.Error {
 		refusal = fault.New(first.Code, "%s changed while the command ran, which the intent does not allow. %s", words.List(paths), first.Reason)
 	}
 	return gate.WithPaths(paths, refusal).With("standing", true).
-		Then("%s If it was yours, restore the file; otherwise tell the person, who can run `remit resolve`. Until then the intent cannot be completed.", kept)
+		Then("%s If it was yours, restore the file; otherwise tell the person, who can run `remit resolve` to accept it or `remit resolve --restore` to put it back. Until then the intent cannot be completed.", kept)
 }
 
 func reasonsOf(found []violation.Breach) string {

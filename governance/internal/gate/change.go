@@ -41,6 +41,9 @@ type Change struct {
 	Class   string  // the mutation class that the agent declared
 	Payload Payload // goes into the record
 
+	// Uncertain holds the files that someone else may have written, as [trace.FileDetail] says.
+	Uncertain map[string]bool
+
 	// Revert is set when a person undoes an intent's changes.
 	Revert bool
 

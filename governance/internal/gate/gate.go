@@ -128,7 +128,7 @@ func (g Gate) Reconcile(change Change, consent Consent) (*Permit, []Disallowed) 
 		return nil, disallowed
 	}
 
-	kept := Change{Cause: change.Cause, Class: change.Class, Payload: change.Payload, Files: withoutHalfMoves(allowed)}
+	kept := Change{Cause: change.Cause, Class: change.Class, Payload: change.Payload, Uncertain: change.Uncertain, Files: withoutHalfMoves(allowed)}
 	waived, err := g.refuse(readChange(kept))
 	if err != nil { // each file has passed, so together they are over the budget
 		for _, f := range allowed {

@@ -35,6 +35,7 @@ type BlameRange struct {
 	Agent       string             `json:"agent,omitempty"` // the delegated CLI, in a task
 	Time        time.Time          `json:"time,omitzero"`
 	WrittenIn   string             `json:"written_in,omitempty"` // the file, if it was another
+	Uncertain   bool               `json:"uncertain,omitempty"`  // see [trace.FileDetail]
 	Receipt     *BlameReceipt      `json:"receipt,omitempty"`
 }
 
@@ -110,6 +111,7 @@ func (s *Service) Blame(ctx context.Context, given string, first, last int) (*Bl
 func (b *BlameRange) describe(path string, c *blame.Edit, receipts []*receipt.Receipt) {
 	b.IntentID, b.TraceID, b.Time, b.Contributor = c.IntentID, c.ID, c.Timestamp, &c.Conversation.Contributor
 	b.Client, b.Agent = c.Metadata.Client, c.Metadata.Agent
+	b.Uncertain = c.Uncertain
 	if c.Path != path {
 		b.WrittenIn = c.Path
 	}

@@ -25,35 +25,23 @@ func (s *Service) ResolveBreaches(ctx context.Context, paths []string, reason st
 		return nil, err
 	}
 	for _, path := range paths {
-		if slices.ContainsFunc(BreachPaths(standing), intent.Scope{path}.Owns) {
+		if len(chosen(standing, []string{path})) > 0 {
 			continue
 		}
 		past, err := s.pastBreaches(intent.Scope{path})
 		if err != nil {
 			return nil, err
 		} else if len(past) == 0 {
-			return nil, fault.New(fault.NotFound, "there is no standing violation in %s", path).
-				Then("`remit resolve --list` shows them all.")
+			return nil, noViolationIn(path)
 		}
 		standing = append(standing, past...)
 	}
-	resolved := slices.DeleteFunc(standing, func(b Breach) bool { return len(paths) > 0 && !intent.Scope(paths).Owns(b.Path) })
+	resolved := chosen(standing, paths)
 	if len(resolved) == 0 {
 		return nil, nil
 	}
-	byIntent := map[string][]string{}
-	for _, b := range resolved {
-		byIntent[b.Intent] = append(byIntent[b.Intent], b.Path)
-	}
-	for _, id := range slices.Sorted(maps.Keys(byIntent)) {
-		payload := gate.Payload{"paths": byIntent[id], "by": s.approvals.Person(ctx)}
-		if reason != "" {
-			payload["response"] = reason
-		}
-		cause := gate.Cause{Intent: id, Tool: "resolve", Actor: gate.Actor{Human: true}}
-		if _, err := s.store.Note(ctx, change.Note{Cause: cause, Event: trace.Approval, Action: "resolved", Shared: true, Payload: payload}); err != nil {
-			return nil, err
-		}
+	if err := s.noteDecision(ctx, "resolved", resolved, reason); err != nil {
+		return nil, err
 	}
 	return resolved, s.updateBreaches(func(all map[string]Breach) error {
 		for _, b := range resolved {
@@ -65,6 +53,35 @@ func (s *Service) ResolveBreaches(ctx context.Context, paths []string, reason st
 		}
 		return nil
 	})
+}
+
+// chosen returns the violations in some files, folders or patterns, or all if none is
+// given. The path of a violation means that file alone, even if it reads as a pattern.
+func chosen(all []Breach, given []string) []Breach {
+	known := BreachPaths(all)
+	patterns := slices.DeleteFunc(slices.Clone(given), func(path string) bool { return slices.Contains(known, path) })
+	return slices.DeleteFunc(slices.Clone(all), func(b Breach) bool {
+		return len(given) > 0 && !slices.Contains(given, b.Path) && (len(patterns) == 0 || !intent.Scope(patterns).Owns(b.Path))
+	})
+}
+
+// noteDecision records, under each one's intent, what a person did about some violations.
+func (s *Service) noteDecision(ctx context.Context, action string, decided []Breach, reason string) error {
+	byIntent := map[string][]string{}
+	for _, b := range decided {
+		byIntent[b.Intent] = append(byIntent[b.Intent], b.Path)
+	}
+	for _, id := range slices.Sorted(maps.Keys(byIntent)) {
+		payload := gate.Payload{"paths": byIntent[id], "by": s.approvals.Person(ctx)}
+		if reason != "" {
+			payload["response"] = reason
+		}
+		cause := gate.Cause{Intent: id, Tool: "resolve", Actor: gate.Actor{Human: true}}
+		if _, err := s.store.Note(ctx, change.Note{Cause: cause, Event: trace.Approval, Action: action, Shared: true, Payload: payload}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // pastBreaches finds the standing violations that trace/ records for some paths. One

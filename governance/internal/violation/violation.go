@@ -3,13 +3,13 @@ package violation
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
 	"runtime"
 	"slices"
 	"time"
 
 	"remit/governance/internal/gate"
-	"remit/internal/command/transact"
 	"remit/internal/fault"
 	"remit/internal/text/words"
 	"remit/internal/workspace"
@@ -33,6 +33,10 @@ type Breach struct {
 	// Committed is set for content that is only in a commit, so has no file to restore.
 	Committed bool `json:"committed,omitempty"`
 
+	// Restorable is set if what the file held before is kept, with BeforeMode.
+	Restorable bool        `json:"restorable,omitempty"`
+	BeforeMode fs.FileMode `json:"before_mode,omitempty"`
+
 	Before string `json:"before"` // see Fingerprint
 	After  string `json:"after"`
 }
@@ -41,8 +45,25 @@ type Breach struct {
 // system call.
 const breachesKey = "standing"
 
-func (s *Service) breaches() state.Table[map[string]Breach] {
-	return state.Of[map[string]Breach](s.store.StateDir, "violations")
+func (s *Service) breaches() state.Table[breachesByPath] {
+	return state.Of[breachesByPath](s.store.StateDir, "violations")
+}
+
+// breachesByPath is the stored form of the standing violations.
+type breachesByPath map[string]Breach
+
+func (m breachesByPath) MarshalJSON() ([]byte, error) {
+	return workspace.ByPath[Breach](m).MarshalJSON()
+}
+
+// UnmarshalJSON takes each path from its key, which is whole even if it is not UTF-8.
+func (m *breachesByPath) UnmarshalJSON(data []byte) error {
+	err := (*workspace.ByPath[Breach])(m).UnmarshalJSON(data)
+	for path, b := range *m {
+		b.Path = path
+		(*m)[path] = b
+	}
+	return err
 }
 
 // Fingerprint identifies a file's content and mode, to tell when it has been restored.
@@ -64,7 +85,7 @@ func hasFingerprint(c *workspace.Content, want string) bool {
 }
 
 func (s *Service) restored(b Breach) bool {
-	present, err := transact.Site{Workspace: s.store.Workspace}.Present(b.Path)
+	present, err := s.present(b.Path)
 	return err == nil && !b.Committed && hasFingerprint(present, b.Before)
 }
 
@@ -76,7 +97,13 @@ func (s *Service) Breaches() ([]Breach, error) {
 		// Delete the restored ones now. Otherwise a person's next edit of such a file
 		// would make it a standing violation again.
 		err = s.updateBreaches(func(all map[string]Breach) error {
-			maps.DeleteFunc(all, func(_ string, b Breach) bool { return s.restored(b) })
+			for path, b := range all {
+				if s.restored(b) {
+					delete(all, path)
+					present, _ := s.present(path) // it has just been read
+					s.store.NoteRestored(path, present)
+				}
+			}
 			return nil
 		})
 	}
@@ -97,11 +124,15 @@ func BreachPaths(breaches []Breach) []string {
 }
 
 func (s *Service) updateBreaches(change func(all map[string]Breach) error) error {
-	return s.breaches().Update(breachesKey, func(all *map[string]Breach, _ bool) error {
+	return s.breaches().Update(breachesKey, func(all *breachesByPath, _ bool) error {
 		if *all == nil {
 			*all = map[string]Breach{}
 		}
-		return change(*all)
+		err := change(*all)
+		if err == nil {
+			s.dropReplaced(*all)
+		}
+		return err
 	})
 }
 
@@ -139,6 +170,7 @@ func (s *Service) AddBreaches(p *gate.Policy, id, madeBy string, disallowed []ga
 				delete(all, f.Path)
 			}
 		}
+		room := s.roomForReplaced()
 		for _, o := range disallowed {
 			b := Breach{
 				Path: o.Path, Code: o.Code, Reason: o.Reason, Intent: id, Command: words.Line(madeBy, 200), Time: time.Now().UTC(),
@@ -146,11 +178,14 @@ func (s *Service) AddBreaches(p *gate.Policy, id, madeBy string, disallowed []ga
 				Before: Fingerprint(o.Before, o.Before.Same(o.After)), After: Fingerprint(o.After, true),
 			}
 			if earlier, stands := all[b.Path]; stands {
-				b.Before = earlier.Before
+				b.Before, b.BeforeMode = earlier.Before, earlier.BeforeMode
 				b.Committed = b.Committed || earlier.Committed
+				b.Restorable = earlier.Restorable && !b.Committed
 				if s.restored(b) {
 					continue
 				}
+			} else {
+				s.keepReplaced(&b, o.Before, &room)
 			}
 			all[b.Path] = b
 			added = append(added, b)

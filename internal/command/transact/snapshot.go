@@ -21,13 +21,13 @@ import (
 // Snapshot is the state of a workspace before a command runs without the sandbox. It
 // can be stored as JSON, and compared by another process within a day.
 type Snapshot struct {
-	Files map[string]stamp `json:"files"` // folders too
+	Files workspace.ByPath[stamp] `json:"files"` // folders too
 	// Saved marks the files whose content is kept in the state folder, since HEAD
 	// does not have it.
-	Saved map[string]bool `json:"saved,omitempty"`
+	Saved workspace.ByPath[bool] `json:"saved,omitempty"`
 	// Ignored are the untracked files and folders that git ignores.
-	Ignored map[string]bool `json:"ignored,omitempty"`
-	Git     history.State   `json:"git"`
+	Ignored workspace.ByPath[bool] `json:"ignored,omitempty"`
+	Git     history.State          `json:"git"`
 }
 
 // A stamp changes whenever a file does. It holds the mode, the size, and the inode's

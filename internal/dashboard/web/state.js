@@ -55,7 +55,7 @@
  * @property {Fault} [error]
  */
 /** @typedef {{id: string, title: string, intent?: string, started: string, actor: Actor, background?: boolean, output?: string, warnings?: string[]}} Job */
-/** @typedef {{path: string, command: string, time: string, intent_id?: string, halts?: boolean}} Breach */
+/** @typedef {{path: string, command: string, time: string, intent_id?: string, halts?: boolean, restorable?: boolean}} Breach */
 /**
  * @typedef {object} Workspace
  * @property {string} name

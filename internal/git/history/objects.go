@@ -90,6 +90,9 @@ func Submodule(commit string) *workspace.Content {
 
 const largeFileMarker = "\x00too large to read: "
 
+// IsDigest reports whether a content is only the digest that stands for a file over the size limit.
+func IsDigest(c *workspace.Content) bool { return bytes.HasPrefix(c.Bytes(), []byte(largeFileMarker)) }
+
 // ReadContent reads a file of the given size. For a file over the size limit it
 // returns a short placeholder with the file's hash, so that equal files still compare
 // equal.

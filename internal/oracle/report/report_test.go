@@ -30,8 +30,8 @@ func TestTextQuotesTheLineSafely(t *testing.T) {
 	if err := Text(&out, sample(), read, Style{}); err != nil {
 		t.Fatal(err)
 	}
-	const want = `my src/a#1.ts:2: error: imports <db>  [pure]
-     2 | import db; [2J
+	const want = `my src/a#1.ts:2: error: imports <db>\x00 [pure]
+     2 | import db;\x1b[2J
     fix: Remove it.
 
 my src/a#1.ts:9: error: again [pure]

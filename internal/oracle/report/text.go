@@ -7,10 +7,10 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"remit/internal/oracle"
 	"remit/internal/spec/contract"
+	"remit/internal/text/words"
 )
 
 const excerptWidth = 160
@@ -82,12 +82,5 @@ func indented(text string) string {
 	return strings.Join(lines, "\n         ")
 }
 
-// printable replaces control characters, so that a file's content cannot send commands to the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
+// printable spells out control characters, so that a file's name or content cannot send commands to the terminal.
+func printable(text string) string { return words.Visible(strings.ReplaceAll(text, "\t", " ")) }

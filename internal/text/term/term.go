@@ -9,10 +9,11 @@ import (
 	"os"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	xterm "golang.org/x/term"
+
+	"remit/internal/text/words"
 )
 
 // Style is a way to set text apart.
@@ -115,17 +116,7 @@ func (p *Printer) Diff(text string) {
 
 // Safe sanitizes an agent's text for one line of a terminal, where an escape sequence or a direction mark could hide
 // what a person is about to approve.
-func Safe(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n':
-			return '↵'
-		case r != '\t' && unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			return '\uFFFD'
-		}
-		return r
-	}, text)
-}
+func Safe(text string) string { return words.Visible(strings.ReplaceAll(text, "\n", "↵")) }
 
 // Progress shows on a terminal that work is under way, until stop is called.
 func (p *Printer) Progress(label string) (stop func()) {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Count gives a number with its noun, as in "1 file" or "2 files".
@@ -50,4 +52,21 @@ func Distinct(texts []string) []string {
 		}
 	}
 	return trimmed
+}
+
+// Visible spells out what would not show as itself in a name or a line: control characters
+// other than a tab, marks that change the direction of text, and bytes that are not UTF-8.
+func Visible(text string) string {
+	var out strings.Builder
+	for i, r := range text {
+		switch {
+		case r == utf8.RuneError && !strings.HasPrefix(text[i:], "\uFFFD"), r != '\t' && r < utf8.RuneSelf && unicode.IsControl(r):
+			fmt.Fprintf(&out, `\x%02x`, text[i])
+		case r != '\t' && unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+			fmt.Fprintf(&out, `\u%04x`, r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }

@@ -103,8 +103,9 @@ func blobOf(c *workspace.Content) *blob {
 func write(log *os.File, at int64, e Entry, temps []string) (int64, error) {
 	h := header{Version: version, ID: e.ID, Note: e.Note}
 	var contents [][]byte
+	encode := workspace.EncodePath
 	for i, f := range e.Files {
-		h.Files = append(h.Files, fileHeader{f.Path, f.From, temps[i], blobOf(f.Before), blobOf(f.After)})
+		h.Files = append(h.Files, fileHeader{encode(f.Path), encode(f.From), encode(temps[i]), blobOf(f.Before), blobOf(f.After)})
 		contents = append(contents, f.Before.Bytes(), f.After.Bytes())
 	}
 	line, err := json.Marshal(h)
@@ -153,9 +154,10 @@ func read(log *os.File, at int64) (stored, error) {
 		s.end += b.Size
 		return &workspace.Content{Data: data.Bytes(), Mode: b.Mode}
 	}
+	decode := workspace.DecodePath
 	for _, f := range h.Files {
-		s.Files = append(s.Files, File{Path: f.Path, From: f.From, Before: content(f.Before), After: content(f.After)})
-		s.temps = append(s.temps, f.Temp)
+		s.Files = append(s.Files, File{Path: decode(f.Path), From: decode(f.From), Before: content(f.Before), After: content(f.After)})
+		s.temps = append(s.temps, decode(f.Temp))
 	}
 	size, outcome := footer(log, s.end)
 	if err != nil || size != s.end-at {

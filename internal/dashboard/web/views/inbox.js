@@ -1,9 +1,10 @@
 // What needs the person: approvals, questions, stuck agents and standing violations.
 
+import { get } from '../api.js';
 import { h } from '../dom.js';
 import { evidence } from '../evidence.js';
 import { actions, ago, count, empty, facts, fileLink, heading, intentChip, item, pill, problem, prose, section, sentenceCase } from '../parts.js';
-import { chosen, href, param, state } from '../state.js';
+import { chosen, href, loaded, param, state } from '../state.js';
 import { phaseSteps, steerIntent } from './intents.js';
 import { steerTask } from './tasks.js';
 
@@ -89,10 +90,16 @@ function stuck(w, intent) {
 
 /** @param {Workspace} w @param {import('../state.js').Breach} b */
 function breach(w, b) {
+  /** @type {import('../state.js').Loaded<string>} */
+  const diff = loaded(`breach ${w.name} ${b.path}`, b.time, () => get('breach', { workspace: w.name, path: b.path }));
   return card(w, b.path, pill('Standing violation', 'bad'), [fileLink(w, b.path), ' changed against the rules'], [intentChip(w, b.intent_id), ago(b.time)],
     h('p.why', null, 'It changed while this command ran. Restore the file, or accept the change.', b.halts && ' It is protected, so no agent can change anything until then.'),
     evidence(b.command),
-    actions(w, b.path, 'Why it is fine (optional)', [{ label: 'Accept the change', action: 'resolve', done: 'Accepted.' }]));
+    diff.value && evidence(diff.value),
+    actions(w, b.path, 'Why it is fine (optional)', [
+      b.restorable && { label: 'Restore the file', action: 'restore', done: 'Restored.', style: 'danger', confirm: 'Put back what the file held before?' },
+      { label: 'Accept the change', action: 'resolve', done: 'Accepted.' },
+    ]));
 }
 
 /** @param {Workspace[]} workspaces */
