@@ -128,3 +128,18 @@ func TestStashWithoutSandboxLeavesNoViolation(t *testing.T) {
 	mustContain(t, r.Remit("trace", "verify").OK(), "intact", " 3 under trace/")
 	mustContain(t, r.Read("other/draft")+r.Read("src/a"), "draft", "9")
 }
+
+func TestDroppingSomeonesStashWithoutSandbox(t *testing.T) {
+	r := unsandboxedRepo(t, "autonomy: autonomous\n", "git stash drop -q")
+	r.Write("other/draft", "a person's draft\n")
+	mustContain(t, execIn(r, "git stash -u && git stash drop").Stderr, "APPROVAL_REQUIRED", "other/draft")
+	for _, command := range []string{"git stash -u", "echo 9 >> src/a", "git stash", "git stash drop"} { // the agent's own stash may go
+		execIn(r, command).OK()
+	}
+	for _, command := range []string{"git stash drop 'stash@{0}'", "git stash clear"} {
+		mustContain(t, execIn(r, command).Stderr, "APPROVAL_REQUIRED", "other/draft")
+	}
+	mustContain(t, execIn(r, "sh run.sh").Stderr, "other/draft", "--restore")
+	r.Remit("resolve", "--restore").OK()
+	mustContain(t, r.Read("other/draft"), "a person's draft")
+}

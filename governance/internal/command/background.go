@@ -82,7 +82,7 @@ func (b *background) start(ctx context.Context) error {
 	if probed == nil {
 		writes = slices.DeleteFunc(writes, b.s.outsideRepository)
 	}
-	plan, err := b.plan(ctx, writes)
+	plan, err := b.unsandboxedPlan(ctx, writes)
 	if err != nil {
 		return err
 	}

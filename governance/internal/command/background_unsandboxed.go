@@ -70,6 +70,7 @@ func (w *comparingWatcher) reconcileAll(ctx context.Context, ended bool) error {
 	if head, _, _ := w.s.judgedHead().Get(judgedHeadKey); head == w.s.store.Head().Revision {
 		o.FromCommits, o.Unseen = nil, nil
 	}
+	o.DroppedStashes = nil // over hours, that is a person's doing or another command's
 	standing, err := w.s.violations.Breaches()
 	if err != nil {
 		return err

@@ -51,7 +51,7 @@ func (s *Service) BeforeCommand(ctx context.Context, caller files.Caller, hook e
 }
 
 func (x *run) ownShellPlan(ctx context.Context) (gate.Plan, error) {
-	plan, err := x.plan(ctx, slices.DeleteFunc(x.analysis.Writes(), x.s.outsideRepository))
+	plan, err := x.unsandboxedPlan(ctx, slices.DeleteFunc(x.analysis.Writes(), x.s.outsideRepository))
 	plan.OwnShell = true
 	return plan, err
 }

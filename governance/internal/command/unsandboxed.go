@@ -47,7 +47,7 @@ func (x *run) baseline(ctx context.Context) (b baseline, err error) {
 
 // withoutSandbox runs the command on the real files, and compares them afterwards.
 func (x *run) withoutSandbox(ctx context.Context) error {
-	plan, err := x.plan(ctx, x.analysis.Writes())
+	plan, err := x.unsandboxedPlan(ctx, x.analysis.Writes())
 	if err != nil {
 		return err
 	}
@@ -72,6 +72,17 @@ func (x *run) withoutSandbox(ctx context.Context) error {
 		stopped = x.timedOut("What it had changed by then stands.")
 	}
 	return cmp.Or(x.compare(context.WithoutCancel(ctx), before), stopped)
+}
+
+// unsandboxedPlan adds to the writes the stashed work that the command's text discards.
+func (x *run) unsandboxedPlan(ctx context.Context, writes []shell.Write) (gate.Plan, error) {
+	plan, err := x.plan(ctx, writes)
+	if err != nil {
+		return plan, err
+	}
+	dropped, err := x.s.store.Site(x.policy).ForeseeDrops(ctx, x.analysis)
+	plan.DroppedStashes = fileChanges(dropped)
+	return plan, err
 }
 
 // plan describes the writes that the command's text shows. Without the sandbox,
@@ -157,6 +168,7 @@ func (x *run) reconcile(ctx context.Context, before baseline, o transact.Outcome
 	if len(o.IgnoredUserFiles) > 0 {
 		x.result.Warnings = append(x.result.Warnings, "Ignored files that no build makes have changed: "+words.List(o.IgnoredUserFiles))
 	}
+	o.DroppedStashes = transact.WithoutLedger(o.DroppedStashes)
 	c := x.change(o)
 	c.Uncertain = x.unnamed(c.Files)
 	if !before.Judged {

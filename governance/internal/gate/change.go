@@ -99,6 +99,8 @@ type Plan struct {
 	Sandboxed bool
 	// OwnShell is set if the agent's client runs the command, and not remit.
 	OwnShell bool
+	// DroppedStashes is as in [Effects], for a command that will run without the sandbox.
+	DroppedStashes []File
 	// Escape is the refusal of a write that the command makes outside the workspace.
 	Escape *fault.Error
 }

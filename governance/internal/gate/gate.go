@@ -121,6 +121,11 @@ func (g Gate) Reconcile(change Change, consent Consent) (*Permit, []Disallowed) 
 			allowed = append(allowed, it.File)
 		}
 	}
+	for _, f := range change.DroppedStashes {
+		if reason := unasked[f.Path]; reason != "" {
+			disallowed = append(disallowed, Disallowed{File: f, Code: fault.ApprovalRequired, Reason: reason})
+		}
+	}
 	for _, f := range g.Policy.RulesIn(change.Effects) {
 		disallowed = append(disallowed, Disallowed{File: f, Code: fault.ProtectedPath})
 	}
