@@ -25,7 +25,7 @@ func newTeam(t *testing.T, config string, more remittest.Files) team {
 		".orchestration/config.yaml": "proof: off\nverify: {build: sh build.sh}\n" + config + "\n",
 		"build.sh":                   "test -f src/a.txt\n",
 		"src/a.txt":                  "1\n2\n3\n4\n5\n",
-		"docs/d.txt":                 "teh docs\n",
+		"docs/d.txt":                 "tthe docs\n",
 	}
 	maps.Copy(files, more)
 	r := remittest.NewRepo(t, files)
@@ -182,7 +182,7 @@ func TestBranchesWithIntentsOfTheirOwnNeverConflict(t *testing.T) {
 	mate := team{tm.mate, nil, tm.mate.Connect()}
 	mate.Remit("intent", "add", "Theirs", "--id", "A2", "--scope", "docs").OK()
 	mate.agent.Select("A2")
-	mate.agent.OK("edit_file", editing("docs/d.txt", "teh", "the"))
+	mate.agent.OK("edit_file", editing("docs/d.txt", "tthe", "the"))
 	mate.completes()
 	mate.Commit("theirs")
 	mate.Git("push", "-q")
@@ -194,7 +194,7 @@ func TestBranchesWithIntentsOfTheirOwnNeverConflict(t *testing.T) {
 func TestATypoIsOneEdit(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, "default_intent: INT-small", remittest.Files{intent.Dir + "/INT-small.yaml": smallFixes})
-	tm.agent.OK("edit_file", editing("docs/d.txt", "teh", "the"))
+	tm.agent.OK("edit_file", editing("docs/d.txt", "tthe", "the"))
 	mustEqual(t, "its intent", tm.Records(trace.WriteEnd)[0].IntentID, "INT-small")
 
 	tooMuch := writing("src/new.txt", "1\n2\n3\n4\n")
