@@ -214,7 +214,7 @@ func (x *run) change(o transact.Outcome) gate.Change {
 		Effects: gate.Effects{
 			DroppedStashes: fileChanges(o.DroppedStashes),
 			GitFiles:       fileChanges(o.Git), Unseen: fileChanges(x.s.unseen(o.Unseen)),
-			FromCommits: fileChanges(o.FromCommits), IgnoredUserFiles: o.IgnoredUserFiles, Published: x.published(o.FromCommits),
+			FromCommits: fileChanges(o.FromCommits), IgnoredUserFiles: o.IgnoredUserFiles,
 		},
 	}
 }

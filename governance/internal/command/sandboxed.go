@@ -87,6 +87,7 @@ func (x *run) land(ctx context.Context, tx *transact.Tx) error {
 		return x.nothingKept(err)
 	}
 	c := x.change(tx.Outcome)
+	c.Published = x.published(ctx, tx, c.FromCommits)
 	// Git's objects and ignored output land around the files, so the whole
 	// change is judged before any of it does.
 	if !x.readOnly() || !c.Empty() {

@@ -3,12 +3,8 @@ package command
 import (
 	"context"
 
-	"remit/governance/internal/files"
 	"remit/governance/internal/gate"
-	"remit/internal/command/shell"
 	"remit/internal/command/transact"
-	"remit/internal/fault"
-	"remit/internal/git"
 	"remit/internal/workspace"
 )
 
@@ -23,52 +19,24 @@ func (x *run) readHistory(ctx context.Context) {
 	}
 }
 
+// commitReader reads a file of a commit, as a checkout would write it.
+type commitReader interface {
+	ReadFiltered(ctx context.Context, name, path string) ([]byte, error)
+}
+
 // published returns the default branch's versions of the protected files that
 // such a command has brought.
-func (x *run) published(fromCommits []transact.File) (versions []gate.File) {
+func (x *run) published(ctx context.Context, commits commitReader, fromCommits []gate.File) (versions []gate.File) {
 	for _, f := range fromCommits {
 		if !x.policy.Protected(f.Path) || transact.IsLedger(f.Path) {
 			continue
 		}
 		for _, name := range x.syncsWith {
 			// A version that cannot be read is not vouched for, so a person is asked.
-			if data, err := (git.Runner{Repo: x.s.store.Git}).ReadFiltered(x.s.store.Life(), name+":"+f.Path, f.Path); err == nil {
+			if data, err := commits.ReadFiltered(ctx, name+":"+f.Path, f.Path); err == nil {
 				versions = append(versions, gate.File{Path: f.Path, After: &workspace.Content{Data: data}})
 			}
 		}
 	}
 	return versions
-}
-
-// despiteBrokenPolicy runs the commands that an agent needs while the policy cannot
-// be read, as when a merge has left conflict markers in it: those that only read,
-// and `git merge --abort`. Any other gets the policy's error.
-func (s *Service) despiteBrokenPolicy(ctx context.Context, caller files.Caller, cmd Command, broken error) (*Execution, error) {
-	p, err := s.store.PolicyWithoutIntents()
-	configBroken := err != nil
-	if configBroken {
-		if p, err = s.store.PolicyFrom(gate.Sources{}); err != nil {
-			return nil, err
-		}
-	}
-	j, err := s.analyze(p, &cmd)
-	if err != nil {
-		return nil, s.store.Refuse(ctx, caller.Cause, err)
-	}
-	x := &run{s: s, Caller: caller, Command: cmd, policy: p, analysis: j.Analysis, call: s.CallOf(cmd)}
-	switch {
-	case x.readOnly() && !configBroken: // the config says what may be read
-		return x.execute(ctx)
-	case !j.OnlyAborts() || j.Action == shell.Forbid:
-		refusal := fault.From(broken)
-		return nil, s.store.Refuse(ctx, caller.Cause, refusal.Then("%s If a merge or a rebase has left it so, `git merge --abort` or `git rebase --abort` still runs.", refusal.Next))
-	}
-	// Git puts back what was there before, so there is nothing to judge.
-	result, err := s.store.Site(p).Run(ctx, x.program())
-	if err != nil {
-		return nil, err
-	}
-	x.ran(result, transact.Unsandboxed)
-	x.noteEnd(ctx, nil)
-	return x.result, nil
 }

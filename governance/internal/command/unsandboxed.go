@@ -12,6 +12,7 @@ import (
 	"remit/internal/command/shell"
 	"remit/internal/command/transact"
 	"remit/internal/fault"
+	"remit/internal/git"
 	"remit/internal/text/words"
 	"remit/trace"
 )
@@ -171,6 +172,7 @@ func (x *run) reconcile(ctx context.Context, before baseline, o transact.Outcome
 	o.DroppedStashes = transact.WithoutLedger(o.DroppedStashes)
 	c := x.change(o)
 	c.Uncertain = x.unnamed(c.Files)
+	c.Published = x.published(ctx, git.Runner{Repo: x.s.store.Git}, c.FromCommits)
 	if !before.Judged {
 		x.s.enforcer.AcceptAll(x.policy, c, &x.call.Consent)
 	}

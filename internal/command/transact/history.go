@@ -109,3 +109,17 @@ func (s Site) sortHistory(ctx context.Context, o *Outcome, extraObjects string, 
 	}
 	return err
 }
+
+// ReadFiltered is [git.Runner.ReadFiltered] for the refs and objects as the command
+// left them, so that it also finds what the command has fetched.
+func (t *Tx) ReadFiltered(ctx context.Context, name, path string) ([]byte, error) {
+	var content bytes.Buffer
+	result, err := t.view.Run(ctx, sandbox.Command{
+		Args: []string{"git", "cat-file", "--filters", "--path=" + path, name},
+		Dir:  t.site.Workspace.Root, Env: git.Runner{Repo: t.site.Workspace.Git}.Env(), Stdout: &content,
+	})
+	if err == nil && result.ExitCode != 0 {
+		err = fmt.Errorf("git cannot read %s: %s", name, result.Output)
+	}
+	return content.Bytes(), err
+}
