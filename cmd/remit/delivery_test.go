@@ -209,3 +209,11 @@ func TestATypoIsOneEdit(t *testing.T) {
 	tm.runs("git add -A && git commit -qm typos")
 	tm.agent.OK("write_to_file", tooMuch)
 }
+
+func TestANewIntentGetsItsManifestsLockFile(t *testing.T) {
+	t.Parallel()
+	r := shop(t, remittest.Files{"web/package.json": "{}\n", "pnpm-lock.yaml": "\n"})
+	mustContain(t, r.Remit("intent", "add", "Upgrade", "--scope", "web").OK(), "may change web pnpm-lock.yaml")
+	needsApproval(r.Connect(), "propose_intent", remittest.Args{"name": "Add a package", "owned_scope": []string{"web/package.json"}})
+	mustContain(t, r.Remit("approvals").OK(), "pnpm-lock.yaml")
+}

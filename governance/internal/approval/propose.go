@@ -19,6 +19,7 @@ func (s *Service) Propose(ctx context.Context, cause gate.Cause, in intent.Inten
 	if err := intents.CheckNew(&in); err != nil {
 		return nil, err
 	}
+	s.intents.AddLockFiles(ctx, &in)
 	var detail strings.Builder
 	section := func(title string, lines []string) {
 		if len(lines) > 0 {

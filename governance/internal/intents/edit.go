@@ -20,6 +20,9 @@ func (s *Service) AddIntent(ctx context.Context, cause gate.Cause, in intent.Int
 	if err := CheckNew(&in); err != nil {
 		return nil, err
 	}
+	if cause.Actor.Human { // a proposal stays exactly as it was approved
+		s.AddLockFiles(ctx, &in)
+	}
 	if err := s.setup.Ensure(); err != nil {
 		return nil, err
 	}
@@ -59,6 +62,13 @@ func (s *Service) withNew(p *gate.Policy, in intent.Intent) (file string, data [
 		data, err = intent.Add(data, in)
 	}
 	return intent.File, data, err
+}
+
+// AddLockFiles adds to a new intent's scope the lock files of the manifests in it,
+// since no package can be added without changing both.
+func (s *Service) AddLockFiles(ctx context.Context, in *intent.Intent) {
+	files, _ := s.store.Files(ctx) // without them, the agent asks for the lock file when it needs it
+	in.OwnedScope = append(in.OwnedScope, in.Scope().MissingLockFiles(files)...)
 }
 
 // CheckNew tidies an intent that is about to be written, and refuses one that
