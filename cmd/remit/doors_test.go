@@ -200,6 +200,11 @@ func TestOnlyAFileThatIsAllTheIntentsOwnIsScratch(t *testing.T) {
 	c.Refused(fault.ApprovalRequired, "delete_file", as("AUTH", atPath("src/auth/tracked")))
 	c.Refused(fault.ApprovalRequired, "delete_file", as("ALL", atPath("src/auth/shared")))
 	c.Refused(fault.ApprovalRequired, "execute_command", as("AUTH", remittest.Args{"command": "rm src/auth/shared src/auth/saved"}))
+
+	c.OK("write_to_file", as("AUTH", writing("src/auth/draft", "one\n")))
+	c.OK("move_file", as("AUTH", remittest.Args{"from": "src/auth/draft", "to": "src/auth/committed"}))
+	r.Commit("Keep it")
+	c.Refused(fault.ApprovalRequired, "delete_file", as("AUTH", atPath("src/auth/committed")))
 }
 
 func TestAHookAfterWithNoneBeforeSaysSo(t *testing.T) {

@@ -173,6 +173,7 @@ func TestRecordsAreValidAgentTrace(t *testing.T) {
 	c.OK("write_to_file", odd(writing("empty.txt", "")))
 	c.OK("move_file", odd(remittest.Args{"from": "empty.txt", "to": "moved.txt"}))
 	c.Refused(fault.ScopeViolation, "write_to_file", writing("other.txt", "x"))
+	r.Commit("Keep the file, so that deleting it asks")
 	r.Remit("approve", c.Refused(fault.ApprovalRequired, "delete_file", odd(atPath("moved.txt"))).Get("error.approval_id")).OK()
 	c.OK("delete_file", odd(atPath("moved.txt")))
 	c.Call("execute_command", remittest.Args{"command": "echo x > src/auth/shell.txt"})

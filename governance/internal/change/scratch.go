@@ -49,7 +49,8 @@ func (s *Store) ScratchFiles(id string, files map[string]*workspace.Content) map
 			case f.From == "" && movedOver >= 0:
 				followed[version{details[movedOver].Path, f.AfterHash}] = path
 			case f.From == "" && f.BeforeHash == "":
-				scratch[path] = !s.isCommitted(f.Path) // the intent may only have put it back
+				// The intent may only have put it back, or have moved and then committed it.
+				scratch[path] = !s.isCommitted(f.Path) && (path == f.Path || !s.isCommitted(path))
 			default:
 				followed[version{cmp.Or(f.From, f.Path), f.BeforeHash}] = path
 			}
