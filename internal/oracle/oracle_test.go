@@ -282,7 +282,7 @@ func TestWhatWasNotCheckedHasNotPassed(t *testing.T) {
 		"no file":       {"checks: [{id: x, type: cycles, applies_to: {paths: srcs}}]", "src/a.ts", "", "matches no file"},
 		"unknown type":  {"checks: [{id: ok, type: cycles}, {id: x, type: advice}]", "a.ts", "", "no check of type"},
 		"no runner":     {"checks: [{id: x, type: command, config: {command: 'true'}}]", "a.ts", "", "sandbox"},
-		"not parsed":    {imports, "A.java", "import y;", "only as text"},
+		"not parsed":    {imports, "A.kt", "import y", "only as text"},
 		"unparsable":    {imports, "a.ts", "const a = `\nimport 'y'", "could not run on a.ts"},
 		"huge":          {imports, "a.ts", strings.Repeat(" ", source.MaxSize+1), "the limit is"},
 		"minified":      {imports, "a.min.js", strings.Repeat("a(1);", 50_000) + "require('y')", "imports y"},

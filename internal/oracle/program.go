@@ -105,11 +105,21 @@ func (p *program) stepsFor(path string) (steps []*step) {
 	}
 	language := source.Language(path)
 	for _, s := range p.steps {
-		if (s.anyFile || language != "") && s.check.Applies(path, language) {
+		if (s.anyFile || language != "") && s.applies(path, language) {
 			steps = append(steps, s)
 		}
 	}
 	return steps
+}
+
+// applies reports whether the step covers a file. Components and scripts import each other, so a rule on the imports of
+// TypeScript or JavaScript holds for components too.
+func (s *step) applies(path, language string) bool {
+	if s.check.Applies(path, language) {
+		return true
+	}
+	isComponent := language == "vue" || language == "svelte" || language == "astro"
+	return isComponent && s.edges != nil && (s.check.Applies(path, "typescript") || s.check.Applies(path, "javascript"))
 }
 
 // Applying returns the checks that apply to any of the paths, whether or not there is a file there yet, most severe

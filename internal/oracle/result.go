@@ -26,6 +26,8 @@ type Result struct {
 
 	// Ran lists the checks that had something to check.
 	Ran []*contract.Check `json:"-"`
+
+	unread int // source files that a check applies to, in languages that remit does not read
 }
 
 // Violation is one place where the code breaks a check.
@@ -114,6 +116,7 @@ func (r *Result) conclude(nothingToCheck bool) {
 	add(count[contract.Warning], words.Count(count[contract.Warning], "warning"))
 	add(count[contract.Info], words.Count(count[contract.Info], "note"))
 	add(len(r.Skipped), fmt.Sprintf("%d skipped", len(r.Skipped)))
+	add(r.unread, words.Count(r.unread, "file")+" not read")
 	add(r.Baselined, fmt.Sprintf("%d in the baseline", r.Baselined))
 	add(r.Exempted, fmt.Sprintf("%d exempted", r.Exempted))
 	verdict := "Passed: "

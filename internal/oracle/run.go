@@ -184,6 +184,8 @@ func (r *run) account(res *Result) {
 			r.warnOfEmptyLayers(res, s.check, layers)
 		}
 	}
+	r.warnOfUnread(res)
+	r.warnOfUnresolved(res)
 	var idle []string
 	for _, c := range r.rules.Set.Checks {
 		selects := func(f *source.File) bool { return c.Selects(f.Path, f.Language) }

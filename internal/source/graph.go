@@ -122,7 +122,7 @@ func (g *Graph) resolve(ctx context.Context, previous *Graph, sameManifests bool
 	if g.resolvers == nil {
 		scanned := slices.Clone(g.files)
 		g.resolvers = newResolvers(g.listing, &manifests{disk: g.disk, overlay: g.overlay},
-			func(language int) map[string][]lang.Ref { return offers(scanned, language) })
+			func(language int) map[string][]lang.Ref { return offers(scanned, language) }, offersAmong(scanned))
 	}
 	var stale []int
 	for i, f := range g.files {
@@ -150,11 +150,11 @@ type resolvers struct {
 	of        [len(languages)]func() lang.Resolver
 }
 
-func newResolvers(folders folders, m *manifests, offers func(language int) map[string][]lang.Ref) *resolvers {
+func newResolvers(folders folders, m *manifests, offers func(language int) map[string][]lang.Ref, of offersOf) *resolvers {
 	r := &resolvers{id: new(byte), manifests: m}
 	for i, l := range languages {
 		r.of[i] = sync.OnceValue(func() lang.Resolver {
-			return l.Resolver(tree{folders, m, func() map[string][]lang.Ref { return offers(i) }})
+			return l.Resolver(tree{folders, m, func() map[string][]lang.Ref { return offers(i) }, of})
 		})
 	}
 	return r

@@ -21,6 +21,8 @@ type Index struct {
 
 	mu   sync.Mutex
 	last *Graph
+
+	neighbours sync.Map // by path, the *File that Edges last scanned for its offers
 }
 
 // NewIndex returns an empty index. It reads nothing yet.
@@ -106,7 +108,7 @@ func (x *Index) Edges(ctx context.Context, path string, content []byte, overlay 
 		}
 		return x.Update(ctx, paths)
 	})
-	if _, own := overlay[path]; len(file.scan.Offers) > 0 && (len(overlay) == 0 || len(overlay) == 1 && own) {
+	if _, own := overlay[path]; file.Language == "csharp" && len(file.scan.Offers) > 0 && (len(overlay) == 0 || len(overlay) == 1 && own) {
 		g, err := whole()
 		if err != nil {
 			return nil, err
@@ -124,7 +126,7 @@ func (x *Index) Edges(ctx context.Context, path string, content []byte, overlay 
 			files, err = overlaid(ctx, g.files, overlay)
 		}
 		return offers(append(slices.DeleteFunc(files, func(f *File) bool { return f.Path == path }), file), language)
-	}).resolve(file)
+	}, x.offersAround(file, view.manifests)).resolve(file)
 	return resolved, err
 }
 

@@ -16,7 +16,15 @@ import (
 type tree struct {
 	folders
 	*manifests
-	offers func() map[string][]lang.Ref
+	offers   func() map[string][]lang.Ref
+	offersOf offersOf
+}
+
+// offersOf is [lang.Tree.OffersOf].
+type offersOf func(path string, worth func(src []byte) bool) []lang.Ref
+
+func (t tree) OffersOf(path string, worth func(src []byte) bool) []lang.Ref {
+	return t.offersOf(path, worth)
 }
 
 func (t tree) Offers() map[string][]lang.Ref { return t.offers() }

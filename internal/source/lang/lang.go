@@ -41,6 +41,9 @@ type Tree interface {
 	// Offers returns the Scan.Offers of every file of the language. It is
 	// costly, since all of them must be scanned.
 	Offers() map[string][]Ref
+	// OffersOf returns the Scan.Offers of one file. If the file is not scanned yet, and worth is set and rejects its
+	// text, it returns nil. So worth must accept any text that can offer what the caller is after.
+	OffersOf(path string, worth func(src []byte) bool) []Ref
 }
 
 // Scan is what a file's text says of its dependencies.
@@ -103,6 +106,7 @@ const (
 	Unreadable  ProblemKind = "unreadable"
 	Unparsable  ProblemKind = "unparsable"
 	Unsupported ProblemKind = "unsupported" // may be valid, but the grammar rejects it
+	Unresolved  ProblemKind = "unresolved"  // an import uses an alias that is defined nowhere that remit can read
 	Minified    ProblemKind = "minified"
 	Generated   ProblemKind = "generated"
 	BadManifest ProblemKind = "manifest"

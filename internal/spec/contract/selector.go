@@ -113,7 +113,7 @@ func isLanguage(name, file, language string) bool {
 // returns "".
 func TextLanguage(file string) string {
 	switch ext := strings.TrimPrefix(path.Ext(file), "."); ext {
-	case "java", "php", "swift", "scala", "dart", "lua", "sql", "vue", "svelte", "zig", "c":
+	case "java", "php", "swift", "scala", "dart", "lua", "sql", "vue", "svelte", "astro", "zig", "c", "groovy", "elm", "nim", "mdx":
 		return ext
 	case "h":
 		return "c"
@@ -127,6 +127,36 @@ func TextLanguage(file string) string {
 		return "kotlin"
 	case "ex", "exs":
 		return "elixir"
+	case "m", "mm":
+		return "objective-c"
+	case "fs", "fsx":
+		return "fsharp"
+	case "vb":
+		return "visual-basic"
+	case "razor", "cshtml":
+		return "razor"
+	case "clj", "cljs", "cljc":
+		return "clojure"
+	case "erl", "hrl":
+		return "erlang"
+	case "hs":
+		return "haskell"
+	case "ml", "mli":
+		return "ocaml"
+	case "pl", "pm":
+		return "perl"
+	case "r", "R":
+		return "r"
+	case "jl":
+		return "julia"
+	case "sol":
+		return "solidity"
+	case "pyx":
+		return "cython"
+	case "coffee":
+		return "coffeescript"
+	case "gjs", "gts":
+		return "glimmer"
 	case "sh", "bash":
 		return "shell"
 	}

@@ -1,0 +1,27 @@
+package oracle
+
+import "testing"
+
+func TestFilesThatAreNotReadAreCounted(t *testing.T) {
+	r := newRepo(t, `checks:
+  - {id: pure, type: imports, applies_to: {paths: src, exclude_paths: src/old}, config: {forbid: y}}
+  - {id: layers, type: layers, config: {layers: [{name: top, paths: app}, {name: base, paths: src/a.ts}]}}
+  - {id: text, type: regex, config: {pattern: TODO}}
+-- src/a.ts --
+-- src/A.kt --
+-- src/B.kt --
+-- src/old/C.kt --
+-- src/run.sh --
+-- src/build.gradle.kts --
+-- app/main.ts --
+-- app/c.rb --
+-- docs/d.rb --
+`)
+	res := r.check(Request{})
+	holds(t, res.Warnings, "Not checked by layers, pure: 2 kotlin files, 1 ruby file, such as app/c.rb.")
+	holds(t, res.Summary, "3 files not read")
+	holds(t, r.check(Request{Paths: []string{"src/A.kt"}}).Warnings, "Not checked by pure: 1 kotlin file,")
+	if res := r.check(Request{Paths: []string{"src/a.ts", "docs"}}); len(res.Warnings) > 0 {
+		t.Errorf("files that were not asked about are named: %v", res.Warnings)
+	}
+}
