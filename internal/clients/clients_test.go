@@ -76,7 +76,7 @@ func uninstall(t *testing.T, client string, o Options) {
 }
 
 const (
-	commented = "// ours\n{\n\t\"theme\": \"dark\", /* why */\n\t\"mcpServers\": {\n\t\t// the database\n\t\t\"db\": {\"command\": \"db\"} // last\n\t},\n" +
+	commented = "// ours\n{\n\t\"version\": 1,\n\t\"theme\": \"dark\", /* why */\n\t\"mcpServers\": {\n\t\t// the database\n\t\t\"db\": {\"command\": \"db\"} // last\n\t},\n" +
 		"\t\"servers\": {\n\t\t\"db\": {\"command\": \"db\"},\n\t},\n\t\"hooks\": {\n\t\t\"Stop\": [\n\t\t\t{\"hooks\": [{\"command\": \"say done\"}]}\n\t\t]\n\t}\n}\n"
 	tomlSettings = "# ours\nmodel = \"x\" # why\nnotes = \"\"\"\n[mcp_servers.remit]\n\"\"\"\n\n[mcp_servers.db]\ncommand = \"db\"\n"
 	yamlModes    = "# ours\ncustomModes:\n- slug: docs # why\n  name: Docs\n  roleDefinition: |\n    Write.\n    # Heading\n\n# the rest\nother: 1\n"

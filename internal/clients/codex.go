@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,40 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 )
+
+// Codex is Codex's name in `remit hook`.
+const Codex = "codex"
+
+func init() {
+	register(Client{
+		Name: Codex, Title: "Codex", Next: codex.Trust, Agent: &codex, order: 80,
+		parts: []part{codexServer{}, hookSettings{&codex}},
+		signs: signs{program: "codex", inProject: ".codex"},
+		settings: []setting{
+			{".codex/config.toml", "model model_reasoning_effort personality mcp_servers.*.tools mcp_servers.*.default_tools_approval_mode"},
+			{path: ".codex/hooks.json"},
+		},
+		userSettings: func(home string) []string {
+			return inFolder(folderFrom("CODEX_HOME", filepath.Join(home, ".codex")), "config.toml", "hooks.json")
+		},
+	})
+}
+
+// Codex runs the tool when a hook answers "ask", and takes a rewritten command only together with "allow".
+var codex = Agent{
+	Name: Codex, File: ".codex/hooks.json",
+	Events: []Event{{Name: "SessionStart", Moment: Start}, {Name: "PreToolUse", Moment: Before}, {Name: "PostToolUse", Moment: After}, {Name: "Stop", Moment: Stop}},
+	Trust:  "Start codex in the project, trust it, and trust remit's hooks under /hooks; it skips those that are not trusted.",
+	tools: tools{
+		shell: "Bash", write: "apply_patch",
+		harmless: "update_plan view_image web_search tool_search request_user_input spawn_agent send_input wait_agent close_agent resume_agent " +
+			"list_mcp_resources list_mcp_resource_templates read_mcp_resource",
+	},
+	entry: func(c hookCommand) any {
+		return group{[]handler{{Type: "command", Command: c.guarded, Timeout: c.seconds}}}
+	},
+	render: func(r Reply, e Event) []object { return nested(r, e, "") },
+}
 
 // codexServer is remit's table in Codex's TOML settings.
 type codexServer struct{}

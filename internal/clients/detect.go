@@ -7,18 +7,17 @@ import (
 	"strings"
 )
 
+// signs show that a client is in use.
+type signs struct {
+	program   string // on the PATH
+	inProject string // paths, with spaces between them
+	inHome    string // a glob
+}
+
 // Detect says what shows that the client is used in a project or on this machine, or "" if nothing does. It starts no
 // program.
 func (c Client) Detect(root string) string {
-	signs := map[string]struct{ program, inProject, inHome string }{
-		"claude-code": {"claude", ".claude CLAUDE.md", ""},
-		"cursor":      {"cursor", ".cursor .cursorrules", ".cursor"},
-		"roo-code":    {"", ".roo .roomodes", ".vscode*/extensions/rooveterinaryinc.roo-cline-*"},
-		"vscode":      {"code", ".vscode/mcp.json", ""},
-		"gemini":      {"gemini", ".gemini GEMINI.md", ""},
-		"copilot":     {"copilot", ".github/copilot", ""},
-		"codex":       {"codex", ".codex", ""},
-	}[c.Name]
+	signs := c.signs
 	for name := range strings.FieldsSeq(signs.inProject) {
 		if _, err := os.Stat(locate(root, name)); err == nil {
 			return "the project has " + name

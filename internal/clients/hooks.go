@@ -6,146 +6,64 @@ import (
 	"strings"
 )
 
-// Moment is the point in an agent's work at which a hook runs.
-type Moment int
-
-// The moments that remit hooks.
-const (
-	Start  Moment = iota // a conversation starts
-	Before               // a tool is about to run
-	After                // a tool has run, whether or not it failed
-	Stop                 // the agent is about to end its turn
-)
-
-// Event is a client's own name for a moment.
-type Event struct {
-	Name   string
-	Moment Moment
-}
-
-// Agent is a client whose own tools remit can hook.
-type Agent struct {
-	Name   string // in `remit hook NAME EVENT`
-	File   string // holds its hooks, from the project's root
-	Events []Event
-	Trust  string // what a person must do before it runs a project's hooks
-
-	tools string // matches the tools that change things
-}
-
-// The agents' names.
-const (
-	Claude  = "claude"
-	Gemini  = "gemini"
-	Copilot = "copilot"
-	Codex   = "codex"
-)
-
-func agents() (claude, gemini, copilot, codex *Agent) {
-	return &Agent{
-			Name: Claude, File: ".claude/settings.json", tools: "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor",
-			Events: []Event{{"SessionStart", Start}, {"PreToolUse", Before}, {"PostToolUse", After}, {"PostToolUseFailure", After}, {"Stop", Stop}},
-			Trust:  "Start claude in the project's root and trust the folder; /hooks there should list remit.",
-		}, &Agent{
-			Name: Gemini, File: ".gemini/settings.json", tools: "write_file|replace|run_shell_command",
-			Events: []Event{{"SessionStart", Start}, {"BeforeTool", Before}, {"AfterTool", After}, {"AfterAgent", Stop}},
-			Trust:  "Start gemini in the project's root and trust the folder; with --skip-trust or --acp it skips the hooks.",
-		}, &Agent{
-			Name: Copilot, File: ".github/hooks/remit.json", tools: "create|edit|str_replace_editor|apply_patch|bash|powershell",
-			Events: []Event{{"sessionStart", Start}, {"preToolUse", Before}, {"postToolUse", After}, {"postToolUseFailure", After}, {"agentStop", Stop}},
-			Trust:  "Start copilot in the project's root and trust the folder; with -p it skips the hooks unless given --trust-folder.",
-		}, &Agent{
-			Name: Codex, File: ".codex/hooks.json", tools: "apply_patch|Bash",
-			Events: []Event{{"SessionStart", Start}, {"PreToolUse", Before}, {"PostToolUse", After}, {"Stop", Stop}},
-			Trust:  "Start codex in the project, trust it, and trust remit's hooks under /hooks; it skips those that are not trusted.",
-		}
-}
-
-// FindAgent returns the agent that `remit hook` knows by a name.
-func FindAgent(name string) (*Agent, bool) {
-	claude, gemini, copilot, codex := agents()
-	for _, a := range []*Agent{claude, gemini, copilot, codex} {
-		if a.Name == name {
-			return a, true
-		}
-	}
-	return nil, false
-}
-
-// Event returns the agent's event with this name, ignoring case. Copilot also accepts Claude Code's names.
-func (a *Agent) Event(name string) (Event, bool) {
-	if a.Name == Copilot && name == "Stop" {
-		name = "agentStop"
-	}
-	i := slices.IndexFunc(a.Events, func(e Event) bool { return strings.EqualFold(e.Name, name) })
-	if i < 0 {
-		return Event{}, false
-	}
-	return a.Events[i], true
-}
-
-// Installed reports whether the project's settings hold remit's hooks.
-func (a *Agent) Installed(root string) bool {
-	edits, err := plan(root, []part{hookSettings{a}}, read, part.remove)
-	return err == nil && edits[0].Changed()
-}
-
 // hookSettings are remit's hooks in an agent's settings.
 type hookSettings struct{ agent *Agent }
 
 func (h hookSettings) file() string { return h.agent.File }
 
-// handler is a hook in the form that the agents' settings use. Copilot has no groups, so its matcher goes here.
+// handler is a hook in the form that the agents' settings use.
 type handler struct {
-	Type       string `json:"type"`
-	Matcher    string `json:"matcher,omitempty"`
+	Type       string `json:"type,omitempty"`
 	Command    string `json:"command,omitempty"`
 	Bash       string `json:"bash,omitempty"`
 	PowerShell string `json:"powershell,omitempty"`
+	Windows    string `json:"windows,omitempty"`
 	Timeout    int    `json:"timeout,omitempty"`
 	TimeoutSec int    `json:"timeoutSec,omitempty"`
 	OnFailure  string `json:"onFailure,omitempty"`
+	FailClosed bool   `json:"failClosed,omitempty"`
 }
 
+// group has no matcher, so that the client also reports the tools that remit does not know.
 type group struct {
-	Matcher string    `json:"matcher,omitempty"`
-	Hooks   []handler `json:"hooks"`
+	Hooks []handler `json:"hooks"`
+}
+
+// hookCommand is how a client is to start remit for an event.
+type hookCommand struct {
+	Event
+	direct string // starts remit
+	// guarded is a line for sh that also works for a teammate without remit. With [Options.NoShell] it is direct.
+	guarded string
+	seconds int
 }
 
 // entry returns remit's element of an event's list of hooks.
 func (h hookSettings) entry(event Event, o Options) any {
-	direct := fmt.Sprintf("remit hook %s %s", h.agent.Name, event.Name)
+	c := hookCommand{Event: event, direct: fmt.Sprintf("remit hook %s %s", h.agent.Name, event.Name), seconds: 60}
+	if event.Moment == Stop {
+		c.seconds = 600 // it runs the project's checks
+	}
 	// A teammate without remit is told so once a conversation, and can go on working.
-	otherwise := "true"
+	var reply Reply
 	if event.Moment == Start {
-		otherwise = `echo '{"systemMessage": "` + missing + `"}'`
+		reply.Person = missing
+		if h.agent.tellsThroughAgent {
+			reply = Reply{Agent: "Tell the user: " + missing}
+		}
 	}
-	if event.Moment == Start && h.agent.Name == Copilot {
-		otherwise = `echo '{"additionalContext": "Tell the user: ` + missing + `"}'`
+	otherwise := "true"
+	if text, _ := h.agent.Encode(reply, event); len(text) > 0 {
+		otherwise = "echo '" + strings.TrimSpace(string(text)) + "'"
 	}
-	command := "command -v remit >/dev/null && exec " + direct + "; " + otherwise
+	c.guarded = "command -v remit >/dev/null && exec " + c.direct + "; " + otherwise
+	if h.agent.editor {
+		c.guarded = editorPath + c.guarded
+	}
 	if o.NoShell {
-		command = direct
+		c.guarded = c.direct
 	}
-	matcher, seconds := "", 60
-	switch event.Moment {
-	case Before:
-		matcher = "^(" + h.agent.tools + ")$"
-	case After:
-		matcher = "^(" + h.agent.tools + "|.*select_active_intent)$"
-	case Stop:
-		seconds = 600 // it runs the project's checks
-	}
-	hook := handler{Type: "command", Command: command, Timeout: seconds}
-	switch {
-	case h.agent.Name == Copilot:
-		return handler{Type: "command", Matcher: matcher, Bash: command, PowerShell: direct, TimeoutSec: seconds}
-	case h.agent.Name == Gemini:
-		hook.Timeout *= 1000
-	case h.agent.Name == Claude && event.Moment == Before && !o.NoShell:
-		hook.OnFailure = "block" // by default, a crash or a time-out lets the tool run
-	}
-	return group{matcher, []handler{hook}}
+	return h.agent.entry(c)
 }
 
 // calls reports whether a handler runs remit's hook.
@@ -164,7 +82,7 @@ func (h hookSettings) drop(_ string, entry node) bool {
 
 func (h hookSettings) add(data []byte, o Options) ([]byte, error) {
 	return editJSON(data, func(top node) error {
-		if h.agent.Name == Copilot {
+		if h.agent.versioned {
 			top.set("version", 1)
 		}
 		hooks, err := top.ensure("hooks", "{}")
@@ -202,7 +120,7 @@ func (h hookSettings) remove(data []byte) ([]byte, error) {
 		}
 		if removed && hooks.empty() {
 			top.remove(top.index("hooks"))
-			if h.agent.Name == Copilot && len(top.children()) == 1 {
+			if h.agent.versioned && len(top.children()) == 1 {
 				top.remove(top.index("version"))
 			}
 		}

@@ -50,8 +50,11 @@ func (c Client) sharedWithHooked(root string, p part) bool {
 }
 
 func isHooks(p part) bool {
-	_, ok := p.(hookSettings)
-	return ok
+	switch p.(type) {
+	case hookSettings, plugin:
+		return true
+	}
+	return false
 }
 
 func plan(root string, parts []part, read func(string) ([]byte, error), change func(part, []byte) ([]byte, error)) ([]Edit, error) {

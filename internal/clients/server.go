@@ -13,6 +13,12 @@ import (
 // JSON inside a shell's single quotes.
 const missing = "This project is governed by remit, which is not on your PATH. To install it, run make install in a clone of remit, then remit doctor here."
 
+// editorPath adds the folders that remit is usually installed in, for a client that is started from a desktop.
+const editorPath = `PATH="$PATH:$HOME/go/bin:$HOME/.local/bin"; `
+
+// portable is the entry in the file that several clients read.
+var portable = server{path: ".mcp.json", key: "mcpServers", typed: true}
+
 // server is remit's entry in a project's list of MCP servers.
 type server struct {
 	path, key string
@@ -33,7 +39,7 @@ func (s server) command(o Options) (string, []string) {
 	}
 	script := `command -v remit >/dev/null && exec remit "$@"; echo '` + missing + `' >&2; exit 127`
 	if s.editor {
-		script = `PATH="$PATH:$HOME/go/bin:$HOME/.local/bin"; ` + script
+		script = editorPath + script
 	}
 	return "sh", append([]string{"-c", script, name}, args...)
 }

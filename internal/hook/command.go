@@ -75,7 +75,7 @@ func (c *call) judgeCommand(ctx context.Context, a action) (reply, error) {
 		cmd = governance.Command{Line: "cd " + shell.Quote(a.dir) + "\n" + a.command, Dir: repo.Root}
 	}
 	wantsSandbox := p.Config.Hooks.Sandbox && analysis.Risk != shell.ReadOnly && analysis.PersonOnly == ""
-	canRewrite := rewriteMember(c.client) != "" && !strings.EqualFold(c.Tool, "powershell")
+	canRewrite := c.agent.Rewrites && !strings.EqualFold(c.Tool, "powershell")
 	if wantsSandbox && canRewrite && outside == nil && cause.Intent != "" {
 		return c.rewriteToExec(cause, a)
 	}

@@ -1,15 +1,16 @@
 // Package hook is the door through which an agent's own tools pass the gate.
 //
-// A client starts remit before and after each tool call that can change
-// something. payload.go turns what it sends into an action, write.go and
-// command.go hand that to package governance, and reply.go puts the answer in
-// the client's terms. No policy lives here, and a reply can only restrict.
+// A client starts remit before and after each tool call. action.go turns what it
+// sends into an action, and write.go and command.go hand that to package
+// governance. Package clients knows who sent it, and how to word the answer.
+// No policy lives here, and a reply can only restrict.
 //
 // Each call is a process of its own, on the agent's critical path. What must
 // last from one to the next is in state.go.
 package hook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -28,7 +29,8 @@ import (
 // call is one run of a hook.
 type call struct {
 	payload
-	client string
+	agent  *clients.Agent // the one that called, which may have run another's hook
+	client string         // its name
 	event  clients.Event
 	// home is the conversation's workspace, or nil if that is not governed.
 	home   *governance.Repo
@@ -38,12 +40,13 @@ type call struct {
 // Run answers one event of a client's. It returns an error only when it was
 // called wrongly or cannot reply: a refusal is a reply.
 func Run(ctx context.Context, client, event string, in io.Reader, out io.Writer) error {
-	agent, ok := clients.FindAgent(client)
+	named, ok := clients.FindAgent(client)
 	if !ok {
-		return fault.New(fault.Validation, "remit has no hooks for %q", client).Then("Name claude, gemini, copilot or codex.")
+		return fault.New(fault.Validation, "remit has no hooks for %q", client).Then("Name one of %s.", strings.Join(clients.AgentNames(), ", "))
 	}
 	p, readErr := readPayload(in)
-	c := &call{payload: p, client: client}
+	agent := named.Sender(p.Envelope)
+	c := &call{payload: p, agent: agent, client: agent.Name}
 	c.event, ok = agent.Event(event)
 	if !ok {
 		// Failing here could block the person's own prompt, so only a tool call fails.
@@ -55,20 +58,19 @@ func Run(ctx context.Context, client, event string, in io.Reader, out io.Writer)
 	}
 	defer c.close()
 	c.locate()
-	if c.isDuplicate() {
-		return nil
+	if c.home != nil && agent.Duplicates(named, c.home.Root) {
+		return c.send(out, reply{})
 	}
-	return c.answer(ctx, readErr).write(out, c.client, c.event, c.Input)
+	return c.send(out, c.answer(ctx, readErr))
 }
 
 // locate finds the conversation's workspace. The agent may have left it with
 // cd, so the folder that the client was started in counts too.
 func (c *call) locate() {
 	own, _ := os.Getwd()
-	if c.Cwd == "" {
-		c.Cwd = own
-	}
-	for _, dir := range []string{c.Cwd, os.Getenv(strings.ToUpper(c.client) + "_PROJECT_DIR"), own} {
+	roots := c.roots()
+	c.Cwd = cmp.Or(c.Cwd, cmp.Or(roots...), own)
+	for _, dir := range slices.Concat([]string{c.Cwd}, roots, []string{os.Getenv(strings.ToUpper(c.client) + "_PROJECT_DIR"), own}) {
 		c.home = c.repoAround(dir)
 		if c.home != nil {
 			return
@@ -102,17 +104,6 @@ func (c *call) close() {
 	for _, r := range c.opened {
 		r.Close()
 	}
-}
-
-// isDuplicate reports whether this is Copilot running Claude Code's hook beside its
-// own. Of the two, only Copilot puts a timestamp in the payload.
-func (c *call) isDuplicate() bool {
-	if c.client != clients.Claude || c.Timestamp == nil || c.home == nil {
-		return false
-	}
-	c.client = clients.Copilot
-	copilot, _ := clients.FindAgent(clients.Copilot)
-	return copilot.Installed(c.home.Root)
 }
 
 // answer returns the reply to the event, or to err if the payload was unreadable.
@@ -169,7 +160,7 @@ func (c *call) dispatch(ctx context.Context) (reply, error) {
 		}
 		return c.stop(ctx)
 	}
-	a, err := c.action()
+	a, err := c.action(c.agent)
 	before := c.event.Moment == clients.Before
 	switch {
 	case err != nil:
@@ -231,9 +222,5 @@ func mayCall(ctx context.Context, r *governance.Repo, cause governance.Cause, to
 	return nil
 }
 
-// clientAsks reports whether the client will put a question to a person. Of the
-// others, Gemini hangs without a terminal, Copilot refuses, and Codex runs the tool.
-func (c *call) clientAsks() bool {
-	return c.client == clients.Claude && c.PermissionMode != "bypassPermissions" && c.PermissionMode != "dontAsk" &&
-		os.Getenv("CLAUDE_CODE_ENTRYPOINT") != "sdk-cli"
-}
+// clientAsks reports whether the client will put a question to a person.
+func (c *call) clientAsks() bool { return c.agent.Asks(c.Envelope) }

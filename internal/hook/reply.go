@@ -22,80 +22,38 @@ type reply struct {
 // refusal gives the same JSON that remit's own tools refuse with.
 func refusal(err error) reply {
 	var text strings.Builder
-	if encode(&text, object{"error": fault.From(err)}) != nil {
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(map[string]*fault.Error{"error": fault.From(err)}) != nil {
 		return reply{refuse: err.Error()}
 	}
 	return reply{refuse: strings.TrimSpace(text.String())}
 }
 
-type object map[string]any
-
-// put adds a member unless its text is empty.
-func (o object) put(key, text string) {
-	if text != "" {
-		o[key] = text
-	}
+// and returns the reply with what another one tells the agent and the person.
+func (r reply) and(other reply) reply {
+	r.agent = strings.TrimSpace(r.agent + "\n" + other.agent)
+	r.person = strings.TrimSpace(r.person + "\n" + other.person)
+	return r
 }
 
-func encode(w io.Writer, value object) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-// write renders the reply for a client. It sends only the members that are needed,
-// because Codex discards a whole reply that has one that it does not expect.
-func (r reply) write(w io.Writer, client string, event clients.Event, input json.RawMessage) error {
-	if r == (reply{}) {
-		return nil
-	}
-	top := object{}
-	specific := object{}
-	if client == clients.Copilot {
-		specific = top
-		// Copilot shows a person nothing but progress lines.
-		if r.person != "" {
-			if err := encode(w, object{"type": "progress", "message": r.person}); err != nil {
-				return err
-			}
-		}
-	} else {
-		top.put("systemMessage", r.person)
-	}
-	specific.put("additionalContext", r.agent)
-	switch {
-	case r.refuse != "" && (event.Moment == clients.Stop || client == clients.Gemini):
-		top["decision"], top["reason"] = "block", r.refuse
-	case r.refuse != "":
-		specific["permissionDecision"], specific["permissionDecisionReason"] = "deny", r.refuse
-	case r.ask != "":
-		specific["permissionDecision"], specific["permissionDecisionReason"] = "ask", r.ask
-	}
+// send writes a reply in the terms of the client that called.
+func (c *call) send(w io.Writer, r reply) error {
+	worded := clients.Reply{Refuse: r.refuse, Ask: r.ask, Agent: r.agent, Person: r.person}
 	if r.command != "" {
-		arguments := object{}
-		if err := json.Unmarshal(input, &arguments); err != nil {
+		var arguments map[string]any
+		err := json.Unmarshal(c.Input, &arguments)
+		if err != nil {
 			return err
 		}
 		arguments["command"] = r.command
-		specific[rewriteMember(client)] = arguments
+		if worded.Input, err = json.Marshal(arguments); err != nil {
+			return err
+		}
 	}
-	if client != clients.Copilot && len(specific) > 0 {
-		specific["hookEventName"] = event.Name
-		top["hookSpecificOutput"] = specific
+	text, err := c.agent.Encode(worded, c.event)
+	if err == nil && len(text) > 0 {
+		_, err = w.Write(text)
 	}
-	return encode(w, top)
-}
-
-// rewriteMember names the member in which a client takes other arguments for a
-// tool. Codex has none that works without also answering "allow".
-func rewriteMember(client string) string {
-	switch client {
-	case clients.Claude:
-		return "updatedInput"
-	case clients.Gemini:
-		return "tool_input"
-	case clients.Copilot:
-		return "modifiedArgs"
-	}
-	return ""
+	return err
 }

@@ -67,7 +67,7 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 		return reply{}, err
 	}
 	_, closed := p.Open(conv.Intent)
-	if closed != nil || !p.Config.Hooks.ChecksAtStop() {
+	if closed != nil || c.interrupted() || !p.Config.Hooks.ChecksAtStop() {
 		return reply{}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTime)

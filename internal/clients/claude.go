@@ -1,0 +1,55 @@
+package clients
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// Claude is Claude Code's name in `remit hook`.
+const Claude = "claude"
+
+// claudePreferences are the settings that Claude Code saves as a person answers its prompts and menus.
+const claudePreferences = "permissions.allow permissions.ask permissions.deny? permissions.additionalDirectories permissions.defaultMode " +
+	"enabledMcpjsonServers enableAllProjectMcpServers disabledMcpjsonServers? $schema model effortLevel alwaysThinkingEnabled outputStyle " +
+	"language theme spinnerTipsEnabled prefersReducedMotion attribution includeCoAuthoredBy sandbox"
+
+func init() {
+	register(Client{
+		Name: "claude-code", Title: "Claude Code", Agent: &claude, order: 30,
+		Next:     "Start claude in this folder, and accept the project's MCP server.",
+		parts:    []part{portable, hookSettings{&claude}},
+		signs:    signs{program: "claude", inProject: ".claude CLAUDE.md"},
+		settings: []setting{{path: portable.path}, {claude.File, claudePreferences}, {".claude/settings.local.json", claudePreferences}},
+		userSettings: func(home string) []string {
+			return []string{
+				filepath.Join(folderFrom("CLAUDE_CONFIG_DIR", home), ".claude.json"),
+				filepath.Join(folderFrom("CLAUDE_CONFIG_DIR", filepath.Join(home, ".claude")), "settings.json"),
+			}
+		},
+	})
+}
+
+var claude = Agent{
+	Name: Claude, File: ".claude/settings.json", Rewrites: true,
+	Events: []Event{
+		{Name: "SessionStart", Moment: Start}, {Name: "PreToolUse", Moment: Before},
+		{Name: "PostToolUse", Moment: After}, {Name: "PostToolUseFailure", Moment: After}, {Name: "Stop", Moment: Stop},
+	},
+	Trust: "Start claude in the project's root and trust the folder; /hooks there should list remit.",
+	tools: tools{shell: "Bash PowerShell Monitor", write: "Write Edit MultiEdit NotebookEdit", harmless: claudeHarmless},
+	asks: func(e Envelope) bool {
+		return e.PermissionMode != "bypassPermissions" && e.PermissionMode != "dontAsk" && os.Getenv("CLAUDE_CODE_ENTRYPOINT") != "sdk-cli"
+	},
+	entry: func(c hookCommand) any {
+		hook := handler{Type: "command", Command: c.guarded, Timeout: c.seconds}
+		if c.Moment == Before && c.guarded != c.direct {
+			hook.OnFailure = "block" // by default, a crash or a time-out lets the tool run
+		}
+		return group{[]handler{hook}}
+	},
+	render: func(r Reply, e Event) []object { return nested(r, e, "updatedInput") },
+}
+
+const claudeHarmless = "Read Glob Grep LS LSP WebFetch WebSearch ToolSearch Skill AskUserQuestion TodoWrite Agent Task Workflow SendMessage " +
+	"TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop BashOutput KillShell EnterPlanMode ExitPlanMode EnterWorktree ExitWorktree " +
+	"CronCreate CronDelete CronList ScheduleWakeup PushNotification ListMcpResourcesTool ReadMcpResourceTool"
