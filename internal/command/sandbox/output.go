@@ -75,7 +75,7 @@ func hints(output string, noNetwork bool) []string {
 		}
 	}
 	add("In the sandbox only the workspace, /tmp and toolchain caches can be written. A person can add a path to sandbox.writable in .orchestration/config.yaml.",
-		"read-only file system", "erofs")
+		"read-only file system", "erofs", "no such file or directory, mkdir '/") // the last is how Node's mkdir reports it
 	add("EXDEV: in the sandbox the workspace is a file system of its own, and some folders in it cannot be renamed in one step. Use `mv` or `cp`, which cope with that.",
 		"cross-device link", "exdev")
 	add("EOVERFLOW: the sandbox cannot change a file, or anything in a folder, whose owner or group is not the user's own. Use the file tools, or ask a person to run `chgrp -R \"$(id -g)\"` on it.",
