@@ -24,7 +24,7 @@ func proposeIntent() tool {
 		Name        string      `json:"name" min:"1" max:"200"`
 		OwnedScope  []string    `json:"owned_scope" min:"1" doc:"Globs that it may change; keep them narrow"`
 		Constraints []string    `json:"constraints,omitempty"`
-		Criteria    []criterion `json:"acceptance_criteria,omitempty" doc:"For a person to judge"`
+		Criteria    []criterion `json:"acceptance_criteria,omitempty" doc:"Only what no command can check: a person must sign these off"`
 		Checks      []string    `json:"checks,omitempty" doc:"Shell commands that must pass"`
 		inWorkspace
 	}
