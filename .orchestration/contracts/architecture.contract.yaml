@@ -15,7 +15,7 @@ checks:
       layers:
         - name: programs and test support
           paths:
-            [cmd/remit, bench, e2e, internal/cmd/cover, internal/cmd/demo, internal/cmd/dist, internal/testing/agenttest,
+            [cmd/remit, bench, bench/replay, e2e, internal/cmd/cover, internal/cmd/demo, internal/cmd/dist, internal/testing/agenttest,
              internal/testing/apitest, internal/testing/blametest, internal/testing/gittest, internal/testing/remittest,
              internal/testing/thirdparty]
         - {name: server, paths: [server]}

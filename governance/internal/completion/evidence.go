@@ -3,6 +3,7 @@ package completion
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -26,8 +27,7 @@ const proofCheck = "proof"
 // measuring gathers, while the checks run, what the evidence is made from.
 type measuring struct {
 	evidence.Input
-	lines   []string        // the commands that ran tests
-	root    string          // where they ran
+	root    string          // where the tests ran
 	watched map[string]bool // the commands that have had their run with coverage
 	err     error
 }
@@ -39,40 +39,63 @@ func (x *examiner) startMeasuring(ctx context.Context) {
 	}
 	m := &measuring{}
 	x.measuring = m
-	paths, before, after, err := x.between(ctx, x.base.Tree)
-	if err != nil {
-		m.err = err
+	if m.Files, m.err = x.changedFiles(ctx); m.err != nil {
 		return
 	}
-	for _, path := range x.inScope(paths) {
+	scope := x.in.Scope()
+	m.Files = slices.DeleteFunc(m.Files, func(f changedcode.File) bool { return !scope.Owns(f.Path) })
+	m.Sources, m.err = changedcode.Find(ctx, m.Files)
+}
+
+// changedFiles returns what differs from the start, with the contents of code and tests.
+func (x *examiner) changedFiles(ctx context.Context) (files []changedcode.File, err error) {
+	paths, before, after, err := x.between(ctx, x.base.Tree)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
 		f := changedcode.File{Path: path}
 		if changedcode.IsCode(path) || testcode.IsTest(path) {
 			f.Before, f.After = before.File(path), after.File(path)
 		}
-		m.Files = append(m.Files, f)
+		files = append(files, f)
 	}
-	m.Sources, err = changedcode.Find(ctx, m.Files)
-	m.err = cmp.Or(err, before.Err(), after.Err())
+	return files, cmp.Or(before.Err(), after.Err())
+}
+
+// testCommands returns the commands that ran tests.
+func (x *examiner) testCommands() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(x.runs)), func(line string) bool { return len(x.runs[line].Tests) == 0 })
+}
+
+// testedBy adds to in how the tests ended, now and at the start.
+func (x *examiner) testedBy(ctx context.Context, in evidence.Input) evidence.Input {
+	for _, line := range x.testCommands() {
+		in.Tests = append(in.Tests, x.runs[line].Tests...)
+		in.Took += x.took[line]
+	}
+	in.TestsBefore = x.testsBefore(ctx)
+	return in
 }
 
 // runMeasured is like runCheck, and takes the coverage of the changed code the first time that a command runs.
 // If the command then fails for a reason other than a test, it runs again without coverage, so that measuring never
-// fails a check. A failed test gets its second run from the caller.
+// fails a check. A failed test gets its second run from the caller. That run is measured too, because a crash
+// leaves no coverage.
 func (x *examiner) runMeasured(ctx context.Context, site transact.Site, name, line string) (checkRun, error) {
 	m := x.measuring
 	if m != nil && m.root != site.Workspace.Root { // The checks start, or start again in a copy.
 		m.root, m.watched, m.Coverage = site.Workspace.Root, map[string]bool{}, map[string]instrument.Coverage{}
-		m.lines, m.Tests, m.Took = nil, nil, 0
 	}
 	showsTests := strings.HasPrefix(name, "test") || strings.HasPrefix(name, "criterion")
 	if m == nil || m.watched[line] || !showsTests {
 		return runNamedCheck(ctx, site, name, line)
 	}
-	m.watched[line] = true
 	run, covered, err := runCovered(ctx, site, name, line, m.Sources)
 	if err != nil {
 		return run, err
 	}
+	m.watched[line] = run.report.Outcome != testrun.Failed
 	byTests := run.report.Outcome == testrun.Passed || run.report.Outcome == testrun.Failed
 	if covered != nil && !byTests && run.ExitCode != 0 && !run.TimedOut {
 		// A coverage threshold fails a run whose tests all passed, and its coverage is still good.
@@ -84,9 +107,6 @@ func (x *examiner) runMeasured(ctx context.Context, site transact.Site, name, li
 		}
 	}
 	if len(run.report.Tests) > 0 {
-		m.lines = append(m.lines, line)
-		m.Tests = append(m.Tests, run.report.Tests...)
-		m.Took += run.Duration
 		for path, c := range covered {
 			if run.report.Outcome == testrun.Failed && c.Missing == "" && !c.Lines.AnyRan() {
 				c = instrument.Coverage{Missing: "a test failed, and a test program that crashes leaves no coverage"}
@@ -115,11 +135,7 @@ func runCovered(
 	}
 	defer hooks.Close()
 	run, err := runHooked(ctx, site, name, line, hooks, checkTimeLimit)
-	written := map[string][]byte{}
-	for _, f := range run.Discarded {
-		written[f.Path] = f.After.Bytes()
-	}
-	return run, hooks.Read(written), err
+	return run, hooks.Read(run.written()), err
 }
 
 func runHooked(ctx context.Context, site transact.Site, name, line string, hooks *instrument.Hooks, limit time.Duration) (checkRun, error) {
@@ -140,11 +156,11 @@ func (x *examiner) measure(ctx context.Context) error {
 	if m.err != nil {
 		x.Evidence = evidence.Failed(len(x.changed), m.err)
 	} else {
-		trials := &trials{x: x, builds: x.policy.Config.Verify.Build.For(x.changed).Commands()}
-		defer trials.close()
-		m.Mutate, m.CanBuild, m.Run = required, len(trials.builds) > 0, trials.run
-		m.TestsBefore = x.testsBefore(ctx)
-		x.Evidence = evidence.Measure(ctx, m.Input)
+		m.Mutate, m.Rewritten = required, x.Rewritten
+		err := x.withTrials(ctx, x.testedBy(ctx, m.Input), func(in evidence.Input) { x.Evidence = evidence.Measure(ctx, in) })
+		if err != nil {
+			return err
+		}
 	}
 	c := receipt.Check{Name: proofCheck, Passed: true, Summary: x.Evidence.Summary()}
 	if required {
@@ -159,7 +175,7 @@ func (x *examiner) measure(ctx context.Context) error {
 
 // testsBefore returns the tests that ran in the starting state, or nil if that is not known.
 func (x *examiner) testsBefore(ctx context.Context) []string {
-	lines := x.measuring.lines
+	lines := x.testCommands()
 	tests := x.policy.Config.Verify.Test.Commands()
 	if own := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !slices.Contains(tests, line) }); len(own) > 0 {
 		lines = own

@@ -23,8 +23,29 @@ import (
 type trials struct {
 	x      *examiner
 	builds []string
+	inCopy bool
 	copy   *transact.Site
 	remove func() // removes the copy
+}
+
+// withTrials calls measure with a way to run trials. A view shows the working tree as it is at the time. So if a file
+// is changed and put back meanwhile, measure is called again with a copy of the snapshot.
+func (x *examiner) withTrials(ctx context.Context, in evidence.Input, measure func(evidence.Input)) error {
+	t := &trials{x: x, builds: x.policy.Config.Verify.Build.For(x.changed).Commands(), inCopy: x.unsandboxed}
+	defer t.close()
+	in.CanBuild, in.Run = len(t.builds) > 0, t.run
+	watch, err := x.store.Watch(ctx, x.now)
+	if err != nil {
+		return err
+	}
+	if measure(in); t.inCopy {
+		return nil
+	}
+	restored, err := x.restored(ctx, watch.Written(true))
+	if t.inCopy = len(restored) > 0; t.inCopy {
+		measure(in)
+	}
+	return err
 }
 
 func (t *trials) close() {
@@ -34,7 +55,7 @@ func (t *trials) close() {
 }
 
 func (t *trials) run(ctx context.Context, trial evidence.Trial) (evidence.Result, error) {
-	if t.x.unsandboxed {
+	if t.inCopy {
 		return t.runInCopy(ctx, trial)
 	}
 	staged, err := os.MkdirTemp("", "remit-trial-")
@@ -74,13 +95,16 @@ func (t *trials) run(ctx context.Context, trial evidence.Trial) (evidence.Result
 func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func (t *trials) runTests(ctx context.Context, site transact.Site, prepare string, trial evidence.Trial, copyOf string) (evidence.Result, error) {
-	var result evidence.Result
-	for _, line := range t.x.measuring.lines {
-		hooks, err := instrument.Install(instrument.Request{Root: site.Workspace.Root, Focus: trial.Focus, CopyOf: copyOf})
+	result := evidence.Result{Coverage: map[string]instrument.Coverage{}}
+	for _, line := range t.x.testCommands() {
+		hooks, err := instrument.Install(instrument.Request{Root: site.Workspace.Root, Cover: trial.Cover, Focus: trial.Focus, CopyOf: copyOf})
 		if err != nil {
 			return result, err
 		}
 		run, err := runHooked(ctx, site, "proof, testing altered code", prepare+line, hooks, trial.Limit)
+		for file, covered := range hooks.Read(run.written()) {
+			result.Coverage[file] = result.Coverage[file].Merge(covered)
+		}
 		hooks.Close()
 		if err != nil {
 			return result, err

@@ -46,6 +46,7 @@ type examiner struct {
 	unsandboxed      bool                      // a command ran without the sandbox
 	ran              map[string][]string       // the tests that each command ran
 	runs             map[string]testrun.Report // the results of each test command
+	took             map[string]time.Duration
 }
 
 // examiner prepares to examine the checkout as it is now.

@@ -56,7 +56,7 @@ func (t *combinedOutput) Write(data []byte) (int, error) {
 func (t *combinedOutput) newest(limit int) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return string(t.text.Bytes()[max(0, t.text.Len()-limit):])
+	return testrun.StripColour(string(t.text.Bytes()[max(0, t.text.Len()-limit):]))
 }
 
 // runCheck runs a check of the content under examination.
@@ -87,13 +87,18 @@ func runNamedCheck(ctx context.Context, site transact.Site, name, line string, a
 	if err != nil {
 		return run, err
 	}
-	written := map[string][]byte{}
-	for _, f := range run.Discarded {
-		written[f.Path] = f.After.Bytes()
-	}
-	run.line, run.output = line, all.text.String()
-	run.report, err = probe.Read(testrun.Run{Command: line, ExitCode: run.ExitCode, Output: run.output, Written: written})
+	run.line, run.output = line, testrun.StripColour(all.text.String())
+	run.report, err = probe.Read(testrun.Run{Command: line, ExitCode: run.ExitCode, Output: run.output, Written: run.written()})
 	return run, err
+}
+
+// written returns the files that the command wrote and that were not kept, by path.
+func (run checkRun) written() map[string][]byte {
+	files := map[string][]byte{}
+	for _, f := range run.Discarded {
+		files[f.Path] = f.After.Bytes()
+	}
+	return files
 }
 
 // check turns the run into a check's result. The caller says whether it passed, but a
@@ -277,10 +282,10 @@ func (x *examiner) failingTest(ctx context.Context, want workflow.Check, name, l
 // noteRan remembers which tests a command ran, to compare with the intent's start.
 func (x *examiner) noteRan(run checkRun) {
 	if x.ran == nil {
-		x.ran, x.runs = map[string][]string{}, map[string]testrun.Report{}
+		x.ran, x.runs, x.took = map[string][]string{}, map[string]testrun.Report{}, map[string]time.Duration{}
 	}
 	x.ran[run.line] = namesOf(run.report.Tests, testrun.Pass, testrun.Fail)
-	x.runs[run.line] = run.report
+	x.runs[run.line], x.took[run.line] = run.report, run.Duration
 }
 
 func namesOf(tests []testrun.Test, statuses ...testrun.Status) []string {

@@ -38,14 +38,9 @@ func (x *examiner) run(ctx context.Context, plan *workflow.Phase, ph *gate.Phase
 	if err := x.runPlan(ctx, plan, ph); err != nil {
 		return err
 	}
-	restored := watch.Written(!x.unsandboxed)
-	if len(restored) > 0 {
-		if err := x.noteChangedMeanwhile(ctx); err != nil {
-			return err
-		}
-		restored = slices.DeleteFunc(restored, func(written string) bool {
-			return slices.ContainsFunc(x.changedMeanwhile, func(path string) bool { return isOrHolds(written, path) })
-		})
+	restored, err := x.restored(ctx, watch.Written(!x.unsandboxed))
+	if err != nil {
+		return err
 	}
 	if len(x.Failed()) == 0 && len(restored)+len(ignored) > 0 {
 		if err := x.runInCopy(ctx, plan, ph, ignored); err != nil {
@@ -56,6 +51,19 @@ func (x *examiner) run(ctx context.Context, plan *workflow.Phase, ph *gate.Phase
 		x.note(changedWhileChecking(restored))
 	}
 	return nil
+}
+
+// restored returns those of the written paths that are as in the snapshot again.
+func (x *examiner) restored(ctx context.Context, written []string) ([]string, error) {
+	if len(written) == 0 {
+		return nil, nil
+	}
+	if err := x.noteChangedMeanwhile(ctx); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(written, func(name string) bool {
+		return slices.ContainsFunc(x.changedMeanwhile, func(path string) bool { return isOrHolds(name, path) })
+	}), nil
 }
 
 // isOrHolds reports whether a path is a file, or the folder that it lies in.

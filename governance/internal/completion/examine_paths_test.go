@@ -38,3 +38,14 @@ func TestAChangeThatNoCheckCoversGoesToAPersonUnlessItIsDocumentation(t *testing
 		t.Fatalf("got %+v", done)
 	}
 }
+
+func TestChecksKeepTheirColourSettingsAndShowPlainOutput(t *testing.T) {
+	t.Setenv("NO_COLOR", "")
+	r, sh := newProject(t, "")
+	sh(`cd repo; echo 'verify: {lint: sh lint.sh}' >.orchestration/config.yaml
+echo 'printf "\033[31mred$NO_COLOR\033[0m"; exit 1' >lint.sh; commit`)
+	done := gittest.Must(start(t, r).Complete(t.Context(), ""))
+	if done.Checks[0].Output != "red" {
+		t.Errorf("got %+v", done.Checks)
+	}
+}

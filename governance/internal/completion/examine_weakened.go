@@ -25,6 +25,9 @@ func (x *examiner) findWeakened(ctx context.Context, plan *workflow.Phase, red s
 		return err
 	}
 	x.Weakened = result.Findings
+	if err := x.clearRewritten(ctx); err != nil {
+		return err
+	}
 	if red.Tree != "" {
 		if red, err = x.withOthers(ctx, red); err != nil {
 			return err

@@ -15,6 +15,8 @@ type Examination struct {
 	Checks   []receipt.Check     `json:"checks"`
 	Weakened []weakening.Finding `json:"weakened,omitempty"`
 	Evidence *evidence.Evidence  `json:"evidence,omitempty"`
+	// Rewritten is what running things showed of rewritten tests, if there are any.
+	Rewritten *evidence.Rewritten `json:"rewritten,omitempty"`
 	// Tested is false if no build, test, linter, contract or criterion checked the work.
 	Tested bool `json:"tested"`
 
@@ -49,10 +51,8 @@ func (e *Examination) summary() string {
 		return words.Line(text, 400)
 	}
 	var names []string
-	for _, c := range e.Checks {
-		if !c.NotRun {
-			names = append(names, c.Name)
-		}
+	for _, c := range receipt.Ran(e.Checks) {
+		names = append(names, c.Name)
 	}
 	return words.Line(strings.Join(names, ", "), 200) + " passed"
 }

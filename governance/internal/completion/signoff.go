@@ -34,6 +34,9 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 	if n := len(x.Weakened) - 1; n > 0 {
 		reasons[0] += fmt.Sprintf(", and %d more", n)
 	}
+	if r := x.Rewritten; r != nil && !r.Cleared {
+		reasons = append(reasons, r.Why)
+	}
 	reasons = append(reasons, x.suiteQuestions()...)
 	if e := x.Evidence; e != nil && e.Untested != "" {
 		reasons = append(reasons, "the change is not shown to be tested ("+e.Summary()+"), and the agent says: "+e.Untested)

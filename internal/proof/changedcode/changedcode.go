@@ -5,6 +5,7 @@
 package changedcode
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -36,7 +37,13 @@ type Statement struct {
 	NewFunction int
 	// Static is set for Go's package-level values. They are always computed, and coverage leaves them out.
 	Static bool
-	Mutant *Mutant // nil if there is none worth trying
+	// NewLogic is set if it adds a decision or a literal value, which a refactoring seldom does.
+	NewLogic bool
+	Mutant   *Mutant // nil if there is none worth trying
+
+	// Only [Whole] sets these.
+	Mutants []*Mutant // the best first
+	Text    string    // its tokens, and the name of its function
 }
 
 var (
@@ -53,24 +60,71 @@ func IsCode(file string) bool {
 	return codeName().MatchString(file) && !needsNoTest().MatchString(file) && !testcode.IsTest(file)
 }
 
+// Language returns the same name for files that can test each other, and "" for a file that is not source code.
+func Language(file string) string {
+	switch grammar := syntax.For(file); {
+	case !codeName().MatchString(file):
+		return ""
+	case mutable(grammar) && grammar != syntax.Go && grammar != syntax.Python:
+		return ".js"
+	}
+	return path.Ext(file)
+}
+
+func mutable(g syntax.Grammar) bool {
+	return slices.Contains([]syntax.Grammar{syntax.Go, syntax.Python, syntax.JavaScript, syntax.TypeScript, syntax.TSX}, g)
+}
+
+func isGenerated(src []byte) bool { return generated().Match(src[:min(len(src), 2000)]) }
+
+// Whole returns every statement of a file that has a mutant, with all of its mutants.
+func Whole(ctx context.Context, file string, src []byte) Source {
+	const maxSize = 512 << 10
+	source := Source{File: File{file, src, src}}
+	if len(src) > maxSize || isGenerated(src) {
+		return source
+	}
+	var all []*statement
+	all, source.Parsed = parse(ctx, file, src)
+	for _, s := range all {
+		if s.mayLoop || len(s.mutants) == 0 {
+			continue
+		}
+		found := Statement{Line: s.line, EndLine: s.endLine, Static: path.Ext(file) == ".go" && s.function == nil, Text: s.key}
+		if s.function != nil {
+			found.Text += s.function.name
+		}
+		slices.SortStableFunc(s.mutants, func(a, b candidate) int { return cmp.Compare(a.rank, b.rank) })
+		for i := range s.mutants {
+			found.Mutants = append(found.Mutants, &s.mutants[i].Mutant)
+		}
+		source.Statements = append(source.Statements, found)
+	}
+	return source
+}
+
 // Find returns the files that have new or changed statements.
 func Find(ctx context.Context, files []File) ([]Source, error) {
 	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return !IsCode(f.Path) })
-	before := map[string][]*statement{}
-	old := oldCode{functions: map[string]bool{}, values: map[string]bool{}}
+	before, after, parsed := map[string][]*statement{}, map[string][]*statement{}, map[string]bool{}
+	old := &oldCode{functions: map[string]bool{}, values: map[string]bool{}, spelled: map[string]bool{}}
+	decisions := 0
 	for _, f := range files {
 		before[f.Path], _ = parse(ctx, f.Path, f.Before) // without the old statements, all count as new
 		old.add(before[f.Path])
+		after[f.Path], parsed[f.Path] = parse(ctx, f.Path, f.After)
+		for _, s := range after[f.Path] {
+			decisions += s.decisions
+		}
 	}
 	var sources []Source
 	for _, f := range files {
-		if f.After == nil || generated().Match(f.After[:min(len(f.After), 2000)]) {
+		if f.After == nil || isGenerated(f.After) {
 			continue
 		}
-		source := Source{File: f}
-		var after []*statement
-		if after, source.Parsed = parse(ctx, f.Path, f.After); source.Parsed {
-			source.Statements = old.changed(f, before[f.Path], after)
+		source := Source{File: f, Parsed: parsed[f.Path]}
+		if source.Parsed {
+			source.Statements = old.changed(f, before[f.Path], after[f.Path], decisions)
 		} else {
 			source.Statements = changedLines(f)
 		}
@@ -82,10 +136,18 @@ func Find(ctx context.Context, files []File) ([]Source, error) {
 }
 
 // oldCode holds what the changed files had before, so that code which moved between them is recognised.
-type oldCode struct{ functions, values map[string]bool }
+type oldCode struct {
+	functions, values map[string]bool
+	spelled           map[string]bool // its literals
+	decisions         int
+}
 
-func (old oldCode) add(statements []*statement) {
+func (old *oldCode) add(statements []*statement) {
 	for _, s := range statements {
+		old.decisions += s.decisions
+		for _, value := range s.values {
+			old.spelled[value] = true
+		}
 		if s.function != nil {
 			old.functions[s.function.body.String()] = true
 		} else {
@@ -94,14 +156,14 @@ func (old oldCode) add(statements []*statement) {
 	}
 }
 
-func (old oldCode) has(s *statement) bool {
+func (old *oldCode) has(s *statement) bool {
 	if s.function != nil {
 		return old.functions[s.function.body.String()]
 	}
 	return old.values[s.key]
 }
 
-func (old oldCode) changed(f File, before, after []*statement) []Statement {
+func (old *oldCode) changed(f File, before, after []*statement, decisionsNow int) []Statement {
 	oldNames := map[string]bool{}
 	for _, s := range before {
 		if s.function != nil {
@@ -115,7 +177,7 @@ func (old oldCode) changed(f File, before, after []*statement) []Statement {
 			if s.onlyDeclares || old.has(s) {
 				continue
 			}
-			changed := Statement{Line: s.line, EndLine: s.endLine, Mutant: s.bestMutant(edited)}
+			changed := Statement{Line: s.line, EndLine: s.endLine, Mutant: s.bestMutant(edited), NewLogic: old.adds(s, decisionsNow)}
 			changed.Static = path.Ext(f.Path) == ".go" && s.function == nil
 			if fn := s.function; fn != nil && fn.name != "" && !oldNames[fn.name] && !boilerplate().MatchString(fn.name) {
 				changed.NewFunction = fn.line
@@ -170,7 +232,7 @@ func changedLines(f File) []Statement {
 // parse returns a file's statements in order, and whether it could be parsed.
 func parse(ctx context.Context, file string, src []byte) ([]*statement, bool) {
 	grammar := syntax.For(file)
-	if grammar == "" || grammar == syntax.CSharp {
+	if !mutable(grammar) {
 		return nil, false
 	}
 	tree, err := syntax.Parse(ctx, grammar, src)

@@ -42,6 +42,7 @@ const (
 	result
 	removal
 	literal
+	wording // Tests rightly leave many texts unchecked, so only [Whole] offers these.
 )
 
 type candidate struct {
@@ -59,7 +60,7 @@ func (s *statement) offer(r rank, n syntax.Node, text, change string) {
 func (s *statement) bestMutant(edited []int) *Mutant {
 	onEdited := slices.DeleteFunc(slices.Clone(s.mutants), func(c candidate) bool {
 		i, _ := slices.BinarySearch(edited, c.Line)
-		return i == len(edited) || edited[i] > c.endLine
+		return i == len(edited) || edited[i] > c.endLine || c.rank == wording
 	})
 	if len(onEdited) == 0 || s.mayLoop {
 		return nil
@@ -155,6 +156,8 @@ func goResultTypes(results syntax.Node) []string {
 	return types
 }
 
+var openingQuote = lazy.Regexp(`^\w*("""|'''|["'\x60])`)
+
 func (w *walker) mutateExpression(n syntax.Node, at place) {
 	s := at.statement
 	switch kind := n.Type(); {
@@ -170,6 +173,10 @@ func (w *walker) mutateExpression(n syntax.Node, at place) {
 	case kind == "int_literal" || kind == "integer" || kind == "number":
 		if value, err := strconv.Atoi(n.Text()); err == nil && !allocates(n) {
 			s.offer(literal, n, strconv.Itoa(value+1), "a number is raised by one")
+		}
+	case isString(n):
+		if quote := openingQuote().FindString(n.Text()); quote != "" {
+			s.offer(wording, n, quote+"X"+n.Text()[len(quote):], "a text is changed")
 		}
 	case isBinary(n) && !errorCheck().MatchString(n.Text()) && !allocates(n):
 		w.swapOperator(n, s)

@@ -11,6 +11,7 @@ import (
 
 // statement is a statement as the walker finds it.
 type statement struct {
+	logic
 	line, endLine int
 	tokens        []string
 	key           string // equal for statements that differ only in formatting
@@ -109,6 +110,7 @@ func (s *statement) addToken(n, parent syntax.Node) {
 		text = `"` + strings.Trim(text, "\"'`")
 	}
 	s.tokens = append(s.tokens, text)
+	s.note(n, text)
 	if !s.nested {
 		s.endLine = n.EndLine()
 	}

@@ -2,8 +2,9 @@
 //
 // [Measure] has three parts. lines.go sets the tests' coverage against the changed statements. mutants.go puts small
 // faults into those statements, to see whether a test fails. history.go runs the new tests on the old code, and the old
-// tests on the new code. [Evidence.Gaps] is the rule that `proof: require` applies. The package starts no program itself:
-// the caller supplies a function that runs the tests on other content.
+// tests on the new code. [Evidence.Gaps] is the rule that `proof: require` applies. [CheckRewrites] uses the same means to
+// find out whether rewritten tests check as much as they did. The package starts no program itself: the caller supplies a
+// function that runs the tests on other content.
 package evidence
 
 import (
@@ -29,6 +30,9 @@ type Evidence struct {
 	AssertsNothing bool      `json:"asserts_nothing,omitempty"`
 	OldTests       *OldTests `json:"old_tests,omitempty"`
 	Mutants        []Mutant  `json:"mutants,omitempty"`
+	// PassWithoutChange is set if the change adds logic, and all the tests pass on the old code too.
+	PassWithoutChange bool       `json:"pass_without_change,omitempty"`
+	RewrittenTests    *Rewritten `json:"rewritten_tests,omitempty"`
 
 	Unmeasured []Unmeasured `json:"unmeasured,omitempty"`
 	// Omitted counts the entries of Files and NewTests that were left out to bound the size.
@@ -42,6 +46,8 @@ type File struct {
 	Path    string `json:"path"`
 	Changed string `json:"changed"`
 	NotRun  string `json:"not_run,omitempty"`
+	// NewLogic has the lines that add a decision or a value, if the tests pass without the change.
+	NewLogic string `json:"new_logic,omitempty"`
 	// Uncalled has the first line of each new function that no test calls.
 	Uncalled []int `json:"uncalled_functions,omitempty"`
 	// Unknown is set if neither coverage nor a mutant says anything about the file.
@@ -116,14 +122,17 @@ type Gap struct {
 }
 
 // Gaps returns nothing if the change counts as tested. It does unless nothing changed, a new function is never called,
-// most changed lines are not run, most mutants survive, or nothing is known about a file. A few lines that no test runs,
-// or a few survivors, are normal in well-tested code.
+// most changed lines are not run, most mutants survive, no test needs its new logic, or nothing is known about a file. A
+// few lines that no test runs, or a few survivors, are normal in well-tested code.
 func (e *Evidence) Gaps() []Gap {
 	if e.ChangedFiles == 0 {
 		return []Gap{{Message: "nothing in the intent's scope has changed since it started"}}
 	}
 	gaps := e.lineGaps()
 	for _, f := range e.Files {
+		if f.NewLogic != "" {
+			gaps = append(gaps, Gap{File: f.Path, Message: "the tests pass on the old code too; add one that fails without these lines: " + words.Clip(f.NewLogic, 200)})
+		}
 		if !f.Unknown {
 			continue
 		}
@@ -156,7 +165,7 @@ func (e *Evidence) lineGaps() []Gap {
 			gaps = append(gaps, Gap{f.Path, line, "no test calls this new function"})
 		}
 		if f.NotRun != "" && (e.LinesNotRun > e.LinesRun || len(f.Uncalled) > 0) {
-			gaps = append(gaps, Gap{File: f.Path, Message: "no test runs these changed lines: " + f.NotRun})
+			gaps = append(gaps, Gap{File: f.Path, Message: "no test runs these changed lines: " + words.Clip(f.NotRun, 200)})
 		}
 	}
 	return gaps
@@ -190,6 +199,12 @@ func (e *Evidence) Summary() string {
 	if e.AssertsNothing {
 		parts = append(parts, "the new tests assert nothing")
 	}
+	if e.PassWithoutChange {
+		parts = append(parts, "the tests pass without the change")
+	}
+	if r := e.RewrittenTests; r != nil && r.Cleared {
+		parts = append(parts, "the rewritten tests catch what the old ones did, in "+words.Count(r.Caught, "mutant"))
+	}
 	if e.OldTests != nil && e.OldTests.Outcome != passed {
 		parts = append(parts, "the old tests do not pass on the new code")
 	}
@@ -211,6 +226,11 @@ func (e *Evidence) Details() []string {
 	}
 	if e.OldTests != nil && len(e.OldTests.Failed) > 0 {
 		lines = append(lines, "old tests that fail on the new code: "+words.List(e.OldTests.Failed))
+	}
+	if r := e.RewrittenTests; r != nil && r.Cleared {
+		lines = append(lines, "rewritten or removed, with no loss found: "+words.List(r.Tests))
+	} else if r != nil && (e.OldTests == nil || len(e.OldTests.Failed) == 0) {
+		lines = append(lines, "rewritten tests: "+r.Why)
 	}
 	for _, u := range e.Unmeasured {
 		what := strings.ReplaceAll(u.What, "_", " ")

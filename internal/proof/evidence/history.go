@@ -24,28 +24,53 @@ func (m *measurer) compareWithOld(ctx context.Context) {
 	if len(m.Tests) == 0 || len(m.Input.Files) == 0 {
 		return
 	}
-	oldCode, oldTests := map[string][]byte{}, map[string][]byte{}
+	oldCode := map[string][]byte{}
 	rewritten := false
 	for _, f := range m.Input.Files {
 		if testcode.IsTest(f.Path) {
-			oldTests[f.Path] = f.Before
 			hunks := textdiff.Compare(textdiff.Lines(f.Before), textdiff.Lines(f.After))
 			rewritten = rewritten || slices.ContainsFunc(hunks, func(h textdiff.Hunk) bool { return h.OldEnd > h.Old })
 		} else if changedcode.IsCode(f.Path) {
 			oldCode[f.Path] = f.Before
 		}
 	}
+	if m.Rewritten != nil {
+		m.OldTests = m.Rewritten.old
+	}
 	if len(oldCode) == 0 {
 		return
 	}
-	if len(oldTests) > 0 {
+	if len(m.oldTests) > 0 {
 		m.runNewTests(ctx, oldCode)
 	}
-	if rewritten {
-		m.runOldTests(ctx, oldTests)
-	} else if len(m.TestsBefore) > 0 { // Every line of the old tests has just run.
+	switch {
+	case m.OldTests != nil:
+	case rewritten:
+		m.runOldTests(ctx)
+	case len(m.TestsBefore) > 0: // Every line of the old tests has just run.
 		m.OldTests = &OldTests{Outcome: passed}
 	}
+	if m.Mutate && len(m.Gaps()) == 0 {
+		m.checkTestsNeedChange(ctx, oldCode)
+	}
+}
+
+// checkTestsNeedChange finds out whether the tests pass without the change, if that adds logic. Mutants cannot show
+// this: old tests catch most faults in a line that they run, whatever the line was changed for.
+func (m *measurer) checkTestsNeedChange(ctx context.Context, oldCode map[string][]byte) {
+	addsLogic := slices.ContainsFunc(m.sources, func(s *source) bool {
+		return slices.ContainsFunc(s.Statements, func(s changedcode.Statement) bool { return s.NewLogic })
+	})
+	needed := slices.ContainsFunc(m.NewTests, func(t NewTest) bool { return t.Before == failed || t.Before == notCompiled })
+	// If mutants were not tried, the tests may load another copy of the code.
+	if !addsLogic || needed || m.count(NotTried) > 0 {
+		return
+	}
+	result, err := m.run(ctx, oldCode, setup{build: m.CanBuild}, m.Took)
+	if err != nil {
+		m.unmeasured("new_tests", err.Error())
+	}
+	m.PassWithoutChange = result.usable() && len(newFailures(result.Tests, m.Tests)) == 0
 }
 
 func (m *measurer) runNewTests(ctx context.Context, oldCode map[string][]byte) {
@@ -83,13 +108,14 @@ func (m *measurer) runNewTests(ctx context.Context, oldCode map[string][]byte) {
 	}
 }
 
-func (m *measurer) runOldTests(ctx context.Context, oldTests map[string][]byte) {
+func (m *measurer) runOldTests(ctx context.Context) {
 	// A changed helper or fixture can affect any test, so all of them run.
-	result, err := m.run(ctx, oldTests, setup{}, m.Took)
-	names := newFailures(result.Tests, m.Tests)
-	switch {
-	case err != nil:
+	result, err := m.baseline(ctx, setup{oldTests: true})
+	if err != nil {
 		m.unmeasured("old_tests", err.Error())
+		return
+	}
+	switch names := newFailures(result.Tests, m.Tests); {
 	case result.Broken:
 		m.OldTests = &OldTests{Outcome: notCompiled}
 	case len(names) > 0:

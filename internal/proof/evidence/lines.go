@@ -82,7 +82,11 @@ func (m *measurer) countLines() {
 	e.ChangedLines, e.LinesRun, e.LinesNotRun, e.Files = 0, 0, 0, nil
 	for _, s := range m.sources {
 		lines, functions := map[int]reach{}, map[int]bool{}
+		var logic []int
 		for i, statement := range s.Statements {
+			if statement.NewLogic && e.PassWithoutChange {
+				logic = append(logic, statement.Line)
+			}
 			lines[statement.Line] = max(lines[statement.Line], s.reach[i])
 			if first := statement.NewFunction; first > 0 {
 				functions[first] = functions[first] || s.reach[i] != notRun
@@ -99,7 +103,7 @@ func (m *measurer) countLines() {
 			return mutant.File == s.Path && (mutant.Outcome == Killed || mutant.Outcome == Survived)
 		})
 		e.Files = append(e.Files, File{
-			Path: s.Path, Changed: ranges(changed), NotRun: ranges(missed),
+			Path: s.Path, Changed: ranges(changed), NotRun: ranges(missed), NewLogic: ranges(slices.Compact(slices.Sorted(slices.Values(logic)))),
 			Uncalled: slices.Sorted(maps.Keys(functions)), Unknown: len(measured) == 0 && !tried && !m.vouchedFor(s),
 		})
 	}
@@ -132,5 +136,5 @@ func ranges(lines []int) string {
 			parts = append(parts, fmt.Sprintf("%d-%d", first, lines[i]))
 		}
 	}
-	return words.Clip(strings.Join(parts, ", "), 200)
+	return words.Clip(strings.Join(parts, ", "), 1000)
 }

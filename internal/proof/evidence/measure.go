@@ -26,6 +26,9 @@ type Input struct {
 	// TestsBefore names the tests that ran before the change. It is nil if they are not known.
 	TestsBefore []string
 
+	// Rewritten is what [CheckRewrites] returned, if it was called.
+	Rewritten *Rewritten
+
 	Mutate   bool
 	CanBuild bool // the project has a build command
 	// Run runs the tests on other content, without changing the user's files.
@@ -36,7 +39,8 @@ type Input struct {
 type Trial struct {
 	Files map[string][]byte // replacements; nil deletes a file
 	Focus *instrument.Focus
-	Build bool // run the build first
+	Cover []string // the files whose coverage is wanted
+	Build bool     // run the build first
 	Limit time.Duration
 }
 
@@ -46,19 +50,26 @@ type Result struct {
 	Broken   bool // code did not compile or load
 	TimedOut bool
 	Took     time.Duration
+	Coverage map[string]instrument.Coverage
 }
 
 type measurer struct {
 	Input
 	Evidence
 	sources   []*source
-	focus     *instrument.Focus
+	oldTests  map[string][]byte
+	cover     []string // the files whose coverage trials take
 	baselines map[setup]*Result
+}
+
+func newMeasurer(in Input) *measurer {
+	return &measurer{Input: in, oldTests: oldTestFiles(in.Files), baselines: map[setup]*Result{}}
 }
 
 // Measure gathers the evidence. Whatever goes wrong on the way is listed in it as not measured.
 func Measure(ctx context.Context, in Input) *Evidence {
-	m := &measurer{Input: in, focus: focusOn(in), baselines: map[setup]*Result{}}
+	m := newMeasurer(in)
+	m.RewrittenTests = in.Rewritten
 	m.ChangedFiles = len(in.Files)
 	m.AssertsNothing = assertsNothing(ctx, in.Files)
 	m.readCoverage()
@@ -75,6 +86,7 @@ func Measure(ctx context.Context, in Input) *Evidence {
 		}
 	}
 	m.compareWithOld(ctx)
+	m.countLines()
 	m.shorten()
 	return &m.Evidence
 }
@@ -90,7 +102,7 @@ func (m *measurer) shorten() {
 		switch {
 		case f.Unknown || len(f.Uncalled) > 0:
 			return 0
-		case f.NotRun != "":
+		case f.NotRun != "" || f.NewLogic != "":
 			return 1
 		}
 		return 2
@@ -138,9 +150,12 @@ var goTest = lazy.Regexp(`(?m)^func ((?:Test|Example|Fuzz)\w*)\(`)
 
 // focusOn picks the tests that most likely reach a change: those in the test files that it touches, and those that are
 // named after its other files.
-func focusOn(in Input) *instrument.Focus {
+func focusOn(files []changedcode.File, oldTests bool) *instrument.Focus {
 	focus := &instrument.Focus{Names: []string{}}
-	for _, f := range in.Files {
+	for _, f := range files {
+		if oldTests && testcode.IsTest(f.Path) {
+			f.Before, f.After = f.After, f.Before
+		}
 		if f.After == nil || !testcode.IsTest(f.Path) && !changedcode.IsCode(f.Path) {
 			continue
 		}
@@ -167,8 +182,8 @@ func focusOn(in Input) *instrument.Focus {
 // limit is how long a trial may take, given how long the same tests took without a fault in the code.
 func limit(usual time.Duration) time.Duration { return 4*usual + 30*time.Second }
 
-func has(tests []testrun.Test, status testrun.Status) bool {
-	return slices.ContainsFunc(tests, func(t testrun.Test) bool { return t.Status == status })
+func count(tests []testrun.Test, status testrun.Status) int {
+	return testrun.Report{Tests: tests}.Count(status)
 }
 
 // newFailures returns the names of the tests that fail, apart from those that failed anyway.

@@ -3,6 +3,7 @@ package evidence
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -18,7 +19,7 @@ const (
 )
 
 // setup is a way to run the tests.
-type setup struct{ focused, build bool }
+type setup struct{ focused, build, oldTests bool }
 
 // attempt is a mutant in its file.
 type attempt struct {
@@ -128,13 +129,10 @@ func (m *measurer) try(ctx context.Context, attempts []*attempt, build bool, dea
 	if len(attempts) == 0 {
 		return nil
 	}
-	all, first := setup{build: build}, setup{focused: true, build: build}
-	baseline, err := m.baseline(ctx, first)
+	all := setup{build: build}
+	first, err := m.quickest(ctx, all)
 	if err != nil {
 		return err
-	}
-	if !baseline.usable() {
-		first = all
 	}
 	tryEach := func(attempts []*attempt, how setup) error {
 		for i, a := range attempts {
@@ -157,6 +155,16 @@ func (m *measurer) try(ctx context.Context, attempts []*attempt, build bool, dea
 		}
 	}
 	return tryEach(survivors, all)
+}
+
+// quickest narrows a setup to the tests nearest the change, if those can run alone.
+func (m *measurer) quickest(ctx context.Context, all setup) (setup, error) {
+	focused := all
+	focused.focused = true
+	if baseline, err := m.baseline(ctx, focused); !baseline.usable() {
+		return all, err
+	}
+	return focused, nil
 }
 
 // checkLoaded makes sure that a file's mutants did not survive only because the tests never read the file, as when they
@@ -200,7 +208,7 @@ func (m *measurer) checkLoaded(ctx context.Context, s *source, attempts []*attem
 }
 
 func (r *Result) usable() bool {
-	return r != nil && !r.Broken && !r.TimedOut && has(r.Tests, testrun.Pass)
+	return r != nil && !r.Broken && !r.TimedOut && count(r.Tests, testrun.Pass) > 0
 }
 
 // baseline runs the tests with no fault in the code, once for each setup. Without it, a failure that the setup itself
@@ -217,9 +225,13 @@ func (m *measurer) baseline(ctx context.Context, how setup) (*Result, error) {
 }
 
 func (m *measurer) run(ctx context.Context, files map[string][]byte, how setup, usual time.Duration) (Result, error) {
-	trial := Trial{Files: files, Build: how.build, Limit: limit(usual)}
+	trial := Trial{Files: files, Build: how.build, Cover: m.cover, Limit: limit(usual)}
+	if how.oldTests {
+		trial.Files = maps.Clone(m.oldTests)
+		maps.Copy(trial.Files, files)
+	}
 	if how.focused {
-		trial.Focus = m.focus
+		trial.Focus = focusOn(m.Input.Files, how.oldTests)
 	}
 	if how.build { // Nothing says how long the build takes.
 		trial.Limit += minBudget
@@ -231,27 +243,33 @@ var errNoBaseline = errors.New("the tests do not run in a copy of the tree, whic
 
 // outcome says what the tests make of some faulty files.
 func (m *measurer) outcome(ctx context.Context, files map[string][]byte, how setup) (Outcome, error) {
+	outcome, _, err := m.judge(ctx, files, how)
+	return outcome, err
+}
+
+// judge is like outcome, and names the tests that the fault made fail.
+func (m *measurer) judge(ctx context.Context, files map[string][]byte, how setup) (Outcome, []string, error) {
 	usual := m.Took
 	if known := m.baselines[how]; known != nil {
 		usual = known.Took
 	}
 	result, err := m.run(ctx, files, how, usual)
 	if err != nil {
-		return NotTried, err
+		return NotTried, nil, err
 	}
 	if result.usable() && len(newFailures(result.Tests, m.Tests)) == 0 {
-		return Survived, nil
+		return Survived, nil, nil
 	}
 	baseline, err := m.baseline(ctx, how)
 	switch {
 	case err != nil:
-		return NotTried, err
+		return NotTried, nil, err
 	case !baseline.usable():
-		return NotTried, errNoBaseline
+		return NotTried, nil, errNoBaseline
 	case result.TimedOut || len(newFailures(result.Tests, baseline.Tests)) > 0:
-		return Killed, nil
+		return Killed, newFailures(result.Tests, baseline.Tests), nil
 	case result.usable():
-		return Survived, nil
+		return Survived, nil, nil
 	}
-	return Invalid, nil
+	return Invalid, nil, nil
 }

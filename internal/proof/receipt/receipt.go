@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,6 +80,11 @@ type Check struct {
 
 	NotRun      bool   `json:"not_run,omitempty"`     // the change touched none of the check's paths
 	Enforcement string `json:"enforcement,omitempty"` // "sandbox", or "audit" if the command ran unsandboxed
+}
+
+// Ran returns the checks that were run. A list of what passed must name no others.
+func Ran(checks []Check) []Check {
+	return slices.DeleteFunc(slices.Clone(checks), func(c Check) bool { return c.NotRun })
 }
 
 // Counts are the numbers of tests in a run.

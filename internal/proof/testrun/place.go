@@ -22,7 +22,9 @@ var (
 	diagnostic = lazy.Regexp(`^\s*(?:vet: )?([^\s:][^:]*[./]\w+):(\d+)(?::\d+)?:? (.+)$`)
 )
 
-func stripColour(text string) string {
+// StripColour removes a terminal's escapes. Runners are not asked to leave them out, with NO_COLOR, because that would
+// also change what the code under test prints.
+func StripColour(text string) string {
 	if !strings.Contains(text, "\x1b") {
 		return text
 	}
@@ -42,7 +44,7 @@ func (t *Test) locate(trace string) {
 	found := false
 	own := t.File
 	class, _, _ := strings.Cut(t.Suite[strings.LastIndex(t.Suite, ".")+1:], "$")
-	for _, m := range framePlace().FindAllStringSubmatch(stripColour(trace), -1) {
+	for _, m := range framePlace().FindAllStringSubmatch(StripColour(trace), -1) {
 		file := strings.TrimPrefix(m[1], "file://")
 		if own != "" && (strings.HasSuffix(file, own) || strings.HasSuffix(own, file)) {
 			t.File, t.Line = own, number(m[2])
@@ -94,7 +96,7 @@ func compileErrors(output string) []Test {
 // Diagnostics returns the messages with a file and a line in the output of a
 // compiler or a linter that ran in root.
 func Diagnostics(root, output string) []Test {
-	output = stripColour(output)
+	output = StripColour(output)
 	found := compileErrors(output)
 	if len(found) == 0 {
 		for line := range strings.Lines(output) {

@@ -60,7 +60,6 @@ func (p *Probe) Env() []string {
 	extend := func(name, own, more string) string { return name + "=" + strings.TrimSpace(own+" "+more) }
 	return []string{
 		"CI=true", // no watch mode, and no snapshot written in place of a comparison
-		"NO_COLOR=1",
 		"REMIT_REPORTS=" + p.Dir,
 		// With the "test." prefix, other go commands ignore these flags.
 		extend("GOFLAGS", goFlags(), "-test.v -test.fullpath"),
@@ -108,7 +107,7 @@ type Run struct {
 
 // Read reports on a run. It fails if a runner left a report that is unreadable.
 func (p *Probe) Read(run Run) (Report, error) {
-	output := stripColour(run.Output)
+	output := StripColour(run.Output)
 	asked, _ := doublestar.Glob(os.DirFS(p.Dir), "**/*.{json,xml,trx}")
 	report, err := readAll(load(p.Dir, asked, time.Time{}))
 	if err != nil {

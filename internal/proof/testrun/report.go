@@ -128,7 +128,7 @@ const (
 // tidy makes a test's paths relative to the root and its message short.
 func (t Test) tidy(roots []string) Test {
 	t.File = strings.TrimPrefix(t.File, "file://")
-	t.Message = stripColour(t.Message)
+	t.Message = StripColour(t.Message)
 	for _, root := range roots {
 		root += string(filepath.Separator)
 		t.File, t.Suite = strings.TrimPrefix(t.File, root), strings.TrimPrefix(t.Suite, root)

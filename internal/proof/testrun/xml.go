@@ -16,7 +16,7 @@ import (
 // XML holds no tests.
 func readXML(data []byte) (Report, error) {
 	// Runners copy colour codes into their reports, though XML forbids them.
-	decoder := xml.NewDecoder(strings.NewReader(stripColour(string(bytes.TrimPrefix(data, []byte("\ufeff"))))))
+	decoder := xml.NewDecoder(strings.NewReader(StripColour(string(bytes.TrimPrefix(data, []byte("\ufeff"))))))
 	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
 		encoding, err := htmlindex.Get(label)
 		if err != nil {

@@ -190,7 +190,10 @@ func compareTests(beforeFiles, afterFiles []source) Result {
 		}
 		// Removing a helper is not a finding. If its callers lost a check as a result, they are reported.
 		if len(lost) > 0 && (now != nil || !was.helper || was.Name == "") {
-			result.Findings = append(result.Findings, was.explain(now, lost)...)
+			for _, f := range was.explain(now, lost) {
+				f.Test = was.Name
+				result.Findings = append(result.Findings, f)
+			}
 		}
 	}
 	result.Findings = slices.Concat(result.Findings, newMocks(before, after, movedFunctions(beforeFiles, afterFiles)), lostData(beforeFiles, afterFiles), newFocus(beforeFiles, afterFiles))

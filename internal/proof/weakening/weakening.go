@@ -38,7 +38,11 @@ type Finding struct {
 	What   string `json:"what"`
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
+	Test   string `json:"-"` // the test or helper that was rewritten, if it has a name
 }
+
+// IsOf reports whether the finding is about the test that a runner calls name.
+func (f Finding) IsOf(name string) bool { return f.Test != "" && declared(name) == declared(f.Test) }
 
 // Rewritten reports whether the finding says only that a test was rewritten or removed. Running things can clear such a
 // finding: the old tests must pass on the new code, and the new tests must catch what they did. Every other finding

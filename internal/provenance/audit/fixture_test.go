@@ -105,7 +105,8 @@ func (p *project) complete() {
 	listing := gittest.Must(git.Runner{Repo: p.ws.Git}.Listing(p.Context(), tree))
 	p.event(trace.Verification, map[string]any{"action": receipt.Action, "receipt": receipt.Receipt{
 		Version: receipt.Version, Content: receipt.Describe(tree, listing, scope),
-		Checks: []receipt.Check{{Name: "tests", Command: "go test"}, {Name: "contracts"}}, SignOff: &receipt.SignOff{By: "Ada"},
+		Checks:  []receipt.Check{{Name: "tests", Command: "go test"}, {Name: "lint", NotRun: true}, {Name: "contracts"}},
+		SignOff: &receipt.SignOff{By: "Ada"},
 	}})
 	p.markCompleted()
 }

@@ -147,7 +147,7 @@ func (a *auditor) summarise(ctx context.Context, h *history, rec *receipt.Receip
 		ID: rec.ID, Current: end.isExactly(rec), Edited: rec.Change != nil && !holds, BaseMoved: a.baseMoved(ctx, rec.Change),
 		Checks: []string{}, Weakened: len(rec.Weakened),
 	}
-	for _, check := range rec.Checks {
+	for _, check := range receipt.Ran(rec.Checks) {
 		if check.Name != "proof" { // Evidence says more.
 			summary.Checks = append(summary.Checks, cmp.Or(check.Command, check.Name))
 		}

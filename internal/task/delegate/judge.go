@@ -10,6 +10,7 @@ import (
 	"remit/governance"
 	"remit/internal/fault"
 	"remit/internal/git/worktree"
+	"remit/internal/proof/receipt"
 	"remit/internal/task"
 	"remit/internal/text/words"
 )
@@ -77,7 +78,7 @@ func (r *run) examine(ctx context.Context, v *Verdict) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range found.Checks {
+	for _, c := range receipt.Ran(found.Checks) {
 		detail := c.Summary
 		for _, failure := range c.Failures {
 			detail += "\n" + failure.String()

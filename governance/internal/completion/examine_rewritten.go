@@ -1,0 +1,48 @@
+package completion
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"remit/internal/proof/evidence"
+	"remit/internal/proof/testcode"
+	"remit/internal/proof/testrun"
+	"remit/internal/proof/weakening"
+	"remit/internal/spec/config"
+)
+
+// clearRewritten drops the findings about rewritten and removed tests, if running things shows that the new tests check
+// as much as the old ones.
+func (x *examiner) clearRewritten(ctx context.Context) error {
+	// Only these can be put back as they were.
+	clearable := func(f weakening.Finding) bool {
+		_, ignored := x.ignored[f.File]
+		return f.Rewritten() && testcode.IsTest(f.File) && !ignored
+	}
+	changes := evidence.Rewrites{Findings: slices.DeleteFunc(slices.Clone(x.Weakened), func(f weakening.Finding) bool { return !clearable(f) })}
+	if x.policy.Config.Proof == config.ProofOff || len(changes.Findings) == 0 || len(x.testCommands()) == 0 {
+		return nil
+	}
+	files, err := x.changedFiles(ctx)
+	if err != nil {
+		return err
+	}
+	in := x.testedBy(ctx, evidence.Input{Files: files})
+	// A phase that wants a failing test has no passing suite to compare.
+	if slices.ContainsFunc(in.Tests, func(t testrun.Test) bool {
+		return t.Status == testrun.Fail && !slices.Contains(x.KnownFailures, t.Name)
+	}) {
+		return nil
+	}
+	now, err := x.store.Reader(ctx, x.now)
+	if err != nil {
+		return err
+	}
+	changes.Paths, changes.Read = slices.DeleteFunc(now.Paths(), x.policy.Secret), now.File
+	err = x.withTrials(ctx, in, func(in evidence.Input) { x.Rewritten = evidence.CheckRewrites(ctx, in, changes) })
+	if err = errors.Join(err, now.Err(), ctx.Err()); err == nil && x.Rewritten.Cleared {
+		x.Weakened = slices.DeleteFunc(x.Weakened, clearable)
+	}
+	return err
+}
