@@ -88,3 +88,11 @@ func TestARewriteIsNotClearedIfNoMutantTellsOnIt(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestNewLogicNeedsATestThatFailsWithoutIt(t *testing.T) {
+	_, w, edit := rewritingProject(t, "proof: require")
+	edit("s/a + b/a > 8 ? 8 : a + b/")
+	wantFailure(t, w, "the tests pass on the old code too; add one that fails without these lines: 2")
+	edit(`/adds/{p;s/adds/caps/;s/(1, 2)).toBe(3)/(9, 2)).toBe(8)/;}`)
+	wantDone(t, w)
+}
