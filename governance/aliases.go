@@ -46,6 +46,8 @@ type (
 
 	// Note is a record of something other than a change.
 	Note = change.Note
+	// Changed is a record with its diff.
+	Changed = change.Changed
 
 	// Outcome is a change that was made and recorded.
 	Outcome = enforce.Outcome
@@ -131,6 +133,8 @@ type (
 	Proof = completion.Proof
 	// Health is how the work under an intent is going.
 	Health = completion.Health
+	// Review is an intent's whole change, with what is known about it.
+	Review = completion.Review
 
 	// Briefing is what an agent needs to know to work under an intent.
 	Briefing = guidance.Briefing

@@ -28,6 +28,7 @@ type recorder interface {
 	Refuse(ctx context.Context, cause Cause, err error) error
 	Revert(ctx context.Context, cause Cause, dryRun bool) ([]FileChange, error)
 	RevertWith(ctx context.Context, cause Cause, o RevertOptions) (Reverted, error)
+	Changed(id string) (Changed, error)
 	IntentMap(ctx context.Context) ([]byte, error)
 	Recover(ctx context.Context) error
 	Close()
@@ -51,6 +52,7 @@ type intentEditor interface {
 	ListIntents() (Listing, error)
 	AddIntent(ctx context.Context, cause Cause, in intent.Intent) (*intent.Intent, error)
 	SetStatus(ctx context.Context, cause Cause, status intent.Status) error
+	SetScope(ctx context.Context, cause Cause, by string, from, to []string) error
 	Start(id string) (*Start, error)
 }
 
@@ -61,6 +63,7 @@ type approver interface {
 	Ask(ctx context.Context, cause Cause, question string, options []string) (Request, error)
 	Answer(ctx context.Context, id string, d Decision) (Request, error)
 	Withdraw(ctx context.Context, id string) (Request, error)
+	Revoke(ctx context.Context, id string) (Request, error)
 	Request(id string) (Request, error)
 	Requests() ([]Request, error)
 	AwaitRequest(ctx context.Context, id string, wait time.Duration) (Request, error)
@@ -112,6 +115,7 @@ type verifier interface {
 	Health(id string) (Health, error)
 	Receipt(ctx context.Context, id string) (*receipt.Receipt, error)
 	Proof(ctx context.Context, id string) (*Proof, error)
+	Review(ctx context.Context, id string) (*Review, error)
 	CurrentSpec() (string, error)
 }
 

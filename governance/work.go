@@ -160,6 +160,16 @@ func (w *Work) Reopen(ctx context.Context, afresh bool) error {
 	return w.Repo.completion.Reopen(ctx, w.Cause, afresh)
 }
 
+// Stop blocks the intent, for a person, and tells the agent their reason.
+func (w *Work) Stop(ctx context.Context, reason string) error {
+	return w.Repo.completion.Stop(ctx, w.Cause, reason)
+}
+
+// SendBack returns the intent's work to its agent, with a person's note.
+func (w *Work) SendBack(ctx context.Context, note string) error {
+	return w.Repo.completion.SendBack(ctx, w.Cause, note)
+}
+
 // Learn records a lesson.
 func (w *Work) Learn(ctx context.Context, text string, paths []string, everywhere bool) (*Learnt, error) {
 	return w.Repo.lessons.Learn(ctx, w.Cause, text, paths, everywhere)

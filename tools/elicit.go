@@ -163,7 +163,7 @@ func dialogFor(q governance.Request) *mcp.ElicitParams {
 		return &mcp.ElicitParams{Message: q.Title, RequestedSchema: form}
 	}
 	if q.Class != "" {
-		form.Properties["always"] = &jsonschema.Schema{Type: "boolean", Title: "Always, for this intent", Description: "Stops asking about " + strings.ReplaceAll(q.Class, "\x00", ": ")}
+		form.Properties["always"] = &jsonschema.Schema{Type: "boolean", Title: "Always, for this intent", Description: "Stops asking about " + q.Covers}
 	}
 	message := fmt.Sprintf("Approve: %s?\nAsked because %s.\n\n%s", q.Title, strings.Join(q.Reasons, "; "), clip(q.Detail, shown))
 	if len(q.Detail) > shown {

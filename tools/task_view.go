@@ -99,6 +99,9 @@ func requestView(q governance.Request) taskView {
 		v.Status = "completed"
 	case governance.Withdrawn:
 		v.Status = "cancelled"
+		if q.Ended != "" {
+			v.Next = "It was withdrawn: " + q.Ended + "."
+		}
 	default:
 		v.Status = "failed"
 	}

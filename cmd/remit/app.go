@@ -19,6 +19,7 @@ type app struct {
 	out, errs *term.Printer
 	roots     []string
 	json      bool
+	recordIDs bool // timelines show each record's id
 
 	started bool // the arguments were accepted, and the command is running
 	closers []func()

@@ -64,9 +64,10 @@ func (a *app) request(ctx context.Context, id string) (repoRequest, error) {
 func approvalsCommand(a *app) *cobra.Command {
 	var all bool
 	cmd := a.withJSON(&cobra.Command{
-		Use: "approvals [ID]", Short: "Show what waits for a person", Args: cobra.MaximumNArgs(1),
+		Use: "approvals [ID]", Short: "Show what waits for a person, and what is always allowed", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			list, err := a.requests(cmd.Context())
+			standing := slices.DeleteFunc(append([]repoRequest{}, list...), func(q repoRequest) bool { return !q.Stands() || len(args) == 1 })
 			list = slices.DeleteFunc(list, func(q repoRequest) bool { return !all && q.Status != governance.Waiting })
 			if len(args) == 1 {
 				var one repoRequest
@@ -77,13 +78,14 @@ func approvalsCommand(a *app) *cobra.Command {
 			case err != nil:
 				return err
 			case a.json:
-				return a.out.JSON(map[string][]repoRequest{"approvals": list})
+				return a.out.JSON(map[string][]repoRequest{"approvals": list, "standing": standing})
 			case len(list) == 0:
 				a.out.Printf("Nothing waits for you.")
 			}
 			for _, q := range list {
 				a.printRequest(q, len(args) == 1)
 			}
+			a.printStanding(standing)
 			return nil
 		},
 	})
@@ -93,7 +95,7 @@ func approvalsCommand(a *app) *cobra.Command {
 
 func (a *app) printRequest(q repoRequest, inFull bool) {
 	const shown = 30
-	facts := slices.DeleteFunc([]string{q.Workspace, q.Intent, q.Actor.Client, string(q.Status), time.Since(q.Created).Round(time.Second).String() + " ago"},
+	facts := slices.DeleteFunc([]string{q.Workspace, q.Intent, q.Actor.Client, string(q.Status), q.Ended, time.Since(q.Created).Round(time.Second).String() + " ago"},
 		func(fact string) bool { return fact == "" })
 	a.out.Printf("%s  %s\n  %s", a.out.Paint(term.Yellow, q.ID), a.out.Paint(term.Bold, term.Safe(q.Title)), a.out.Paint(term.Faint, term.Safe(strings.Join(facts, " · "))))
 	for _, line := range slices.Concat(q.Reasons, q.Options) {
@@ -139,13 +141,16 @@ func decideCommand(a *app, approve bool) *cobra.Command {
 				return a.out.JSON(q)
 			}
 			a.out.Printf("%s: %s", q.Status, term.Safe(q.Title))
+			if q.Stands() {
+				a.out.Printf("This also allows %s. `remit revoke %s` ends that.", term.Safe(q.Covers), q.ID)
+			}
 			return nil
 		},
 	})
 	cmd.Flags().StringVar(&d.Text, "reason", "", "a `NOTE` for the agent and the ledger")
 	if approve {
 		cmd.Use, cmd.Short = "approve ID", "Allow what an agent asked for, once"
-		cmd.Flags().BoolVar(&d.Always, "always", false, "allow similar requests for this intent, until the approval expires")
+		cmd.Flags().BoolVar(&d.Always, "always", false, "allow similar requests for this intent, until it closes or the approval expires")
 	}
 	return cmd
 }

@@ -42,12 +42,16 @@ func (t *timeline) print(entry trace.Entry) {
 	id := term.Safe(cmp.Or(r.IntentID, "-"))
 	t.width = max(t.width, len(id))
 	styles := map[trace.Tone]term.Style{trace.Good: term.Green, trace.Bad: term.Red, trace.Waiting: term.Yellow, trace.Plain: term.Faint}
+	when := at.Format(time.TimeOnly)
+	if t.recordIDs {
+		when += fmt.Sprintf("  %-8.8s", term.Safe(r.ID))
+	}
 	for _, line := range r.Summary() {
 		if line.Subject == "" {
 			line.Subject, line.Aside = line.Aside, ""
 		}
 		t.out.Printf("%s  %s  %s  %s%s",
-			t.out.Paint(term.Faint, at.Format(time.TimeOnly)),
+			t.out.Paint(term.Faint, when),
 			t.out.Paint(term.Cyan, fmt.Sprintf("%-*s", t.width, id)),
 			t.out.Paint(styles[line.Tone], fmt.Sprintf("%-9s", term.Safe(line.Verb))),
 			term.Safe(line.Subject), t.out.Paint(term.Faint, term.Safe(prefix("  ", line.Aside))))

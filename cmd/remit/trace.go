@@ -24,6 +24,7 @@ func init() {
 func (a *app) filterFlags(cmd *cobra.Command, filter *trace.Filter) {
 	flags := cmd.Flags()
 	flags.BoolVar(&a.json, "json", false, "print the records as they are stored, one a line")
+	flags.BoolVar(&a.recordIDs, "ids", false, "show the start of each record's id, which trace show takes")
 	flags.StringVar(&filter.Intent, "intent", "", "only records of the intent `ID`")
 	flags.StringVar(&filter.Path, "path", "", "only records about this file, folder or `GLOB`, from the repository root")
 	flags.StringVar((*string)(&filter.Event), "event", "", "only records of this `TYPE`: write_end, denied, intent, approval, execution_start, execution_end, verification, task or prompt_generated")

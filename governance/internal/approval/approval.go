@@ -28,7 +28,7 @@ func (s *Service) Require(ctx context.Context, want Request) (gate.Grant, error)
 		exact := q.Key == want.Key && q.Tool == want.Tool && !q.Used
 		switch {
 		case q.Question || q.Intent != want.Intent:
-		case q.Status == Approved && q.Always && q.Class == want.Class:
+		case q.Stands() && q.Class == want.Class:
 			return q.Grant(), nil
 		case exact && q.Status == Waiting:
 			waiting = &q
@@ -40,6 +40,9 @@ func (s *Service) Require(ctx context.Context, want Request) (gate.Grant, error)
 	}
 	if waiting == nil {
 		q, err := s.create(ctx, want)
+		if err == nil && want.Replaces {
+			err = s.withdrawReplaced(ctx, all, q)
+		}
 		if err != nil {
 			return gate.Grant{}, err
 		}
@@ -78,7 +81,7 @@ func (s *Service) Settle(ctx context.Context, id string, d Decision) (Request, e
 		return Request{}, err
 	}
 	d.By = cmp.Or(d.By, s.Person(ctx))
-	return s.settle(ctx, id, func(q *Request) error {
+	settled, err := s.settle(ctx, id, func(q *Request) error {
 		switch {
 		case q.Question:
 			return fault.New(fault.Validation, "%s is a question, not an approval", id).Then("Answer it with `remit task respond`.")
@@ -95,6 +98,10 @@ func (s *Service) Settle(ctx context.Context, id string, d Decision) (Request, e
 		q.Status = Approved
 		return s.applyApproved(ctx, q)
 	})
+	if err != nil {
+		return settled, err
+	}
+	return settled, s.passOnNote(settled)
 }
 
 // applyApproved adds the intent or widens the scope that an approved request asked

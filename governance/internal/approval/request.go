@@ -1,9 +1,11 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"remit/governance/internal/change"
@@ -38,10 +40,17 @@ type Request struct {
 	Reasons  []string `json:"reasons,omitempty"` // why a person is asked
 	Options  []string `json:"options,omitempty"` // suggested answers to a question
 
+	// IntroLines is how many lines at the start of Detail are not a diff, even if they look like one.
+	IntroLines int `json:"intro_lines,omitempty"`
+
 	// Key identifies the exact call, within its intent and tool.
 	Key string `json:"key,omitempty"`
 	// Class is what "always, for this intent" covers. Without one, that is not offered.
 	Class string `json:"class,omitempty"`
+	// Covers says that in words. It is set when the request is read.
+	Covers string `json:"covers,omitempty"`
+	// Replaces withdraws the intent's waiting requests that have the same tool and title.
+	Replaces bool `json:"-"`
 
 	// Propose and Widen are applied on approval, even if the call is never repeated.
 	Propose *intent.Intent `json:"propose,omitempty"`
@@ -52,6 +61,12 @@ type Request struct {
 	Expires time.Time     `json:"expires"`
 	Decision
 	Used bool `json:"used,omitempty"` // the repeated call has had its answer
+
+	// Ended says why remit withdrew the request, or why its "always" no longer stands.
+	Ended string `json:"ended,omitempty"`
+	// AfterClose is set if the intent had already closed, as for a push after completion.
+	// Any other request ends with its intent.
+	AfterClose bool `json:"after_close,omitempty"`
 }
 
 // Decision is what a person said.
@@ -67,9 +82,11 @@ func (s *Service) requests() state.Table[Request] {
 	return state.Of[Request](s.store.StateDir, "requests")
 }
 
-// withExpiry returns the request, with the status Expired if its time has passed.
-func (q Request) withExpiry() Request {
-	usable := q.Status == Approved && (!q.Used || q.Always)
+// current returns a stored request as it is now: Expired, if its time has passed. An
+// approval that has already taken effect does not expire.
+func (q Request) current() Request {
+	q.Covers = q.covers()
+	usable := q.Status == Approved && (!q.Used || q.Always) && q.Propose == nil && q.Widen == nil
 	if (q.Status == Waiting || usable) && time.Now().After(q.Expires) {
 		q.Status = Expired
 	}
@@ -80,10 +97,10 @@ func (q Request) withExpiry() Request {
 func (s *Service) Requests() ([]Request, error) {
 	all, err := s.requests().All()
 	for i := range all {
-		all[i] = all[i].withExpiry()
+		all[i] = all[i].current()
 	}
 	slices.SortFunc(all, func(a, b Request) int { return a.Created.Compare(b.Created) })
-	return all, err
+	return all, cmp.Or(err, s.endIfClosed(all))
 }
 
 // Request returns one request.
@@ -92,7 +109,9 @@ func (s *Service) Request(id string) (Request, error) {
 	if err == nil && !found {
 		err = noRequest(id)
 	}
-	return q.withExpiry(), err
+	one := []Request{q.current()}
+	err = cmp.Or(err, s.endIfClosed(one))
+	return one[0], err
 }
 
 func noRequest(id string) error {
@@ -122,6 +141,9 @@ func (s *Service) create(ctx context.Context, q Request) (Request, error) {
 	q.Status = Waiting
 	q.Created = time.Now().UTC()
 	q.Expires = q.Created.Add(p.Config.Approvals.Expire)
+	if in := p.Intents.Find(q.Intent); in != nil && in.Closed() != "" {
+		q.AfterClose, q.Class = true, ""
+	}
 	if err := errors.Join(s.pruneRequests(), s.requests().Put(q.ID, q)); err != nil {
 		return q, err
 	}
@@ -129,7 +151,7 @@ func (s *Service) create(ctx context.Context, q Request) (Request, error) {
 		return q, err
 	}
 	s.announce(p, q)
-	return q, nil
+	return q.current(), nil
 }
 
 // pruneRequests deletes requests that expired over a day ago. The ledger keeps the
@@ -146,16 +168,20 @@ func (s *Service) pruneRequests() error {
 
 // settle changes a request that is still waiting, and records the outcome.
 func (s *Service) settle(ctx context.Context, id string, change func(*Request) error) (Request, error) {
+	if _, err := s.Request(id); err != nil { // withdraws it if its intent has closed
+		return Request{}, err
+	}
 	var settled Request
 	err := s.requests().Update(id, func(q *Request, found bool) error {
 		if !found {
 			return noRequest(id)
 		}
-		if status := q.withExpiry().Status; status != Waiting {
-			return fault.New(fault.Validation, "%s is already %s", id, status).Then("The agent can ask again; `remit approvals` lists those that wait.")
+		if status := q.current().Status; status != Waiting {
+			return fault.New(fault.Validation, "%s is already %s", id, strings.TrimSuffix(string(status)+": "+q.Ended, ": ")).
+				Then("The agent can ask again; `remit approvals` lists those that wait.")
 		}
 		err := change(q)
-		settled = *q
+		settled = q.current()
 		return err
 	})
 	if err == nil {
@@ -180,7 +206,7 @@ func (q Request) note(action string) change.Note {
 	if len(q.Reasons) > 0 {
 		n.Payload["reasons"] = q.Reasons
 	}
-	for key, value := range map[string]string{"by": q.By, "via": q.Via, "response": q.Text} {
+	for key, value := range map[string]string{"by": q.By, "via": q.Via, "response": q.Text, "ended": q.Ended} {
 		if value != "" {
 			n.Payload[key] = value
 		}

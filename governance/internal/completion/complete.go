@@ -240,5 +240,5 @@ func (s *Service) issueReceipt(ctx context.Context, cause gate.Cause, x *examine
 	}
 	rec.ID, rec.Time = record.ID, record.Timestamp
 	x.store.Prune(time.Now().Add(-keepSnapshots))
-	return cmp.Or(s.progressTable().Delete(cause.Intent), s.reviewed().Put(reviewedKey, record.Timestamp), s.pruneRuns())
+	return cmp.Or(s.progressTable().Delete(cause.Intent), s.reviewed().Put(reviewedKey, record.Timestamp), s.pruneRuns(), s.approvals.EndWithIntents())
 }

@@ -23,6 +23,8 @@ type Progress struct {
 	Streaks  map[string]streak `json:"streaks,omitempty"`
 	Stuck    string            `json:"stuck,omitempty"`   // why the agent seems stuck; cleared when checks pass
 	History  []string          `json:"history,omitempty"` // newest first
+
+	Rejection *Rejection `json:"rejection,omitempty"`
 }
 
 func (s *Service) progressTable() state.Table[Progress] {
@@ -58,12 +60,17 @@ type Health struct {
 	Cause   string          `json:"cause,omitempty"`
 	Checks  []receipt.Check `json:"checks,omitempty"`  // those that were run last
 	History []string        `json:"history,omitempty"` // newest first
+
+	Rejection *Rejection `json:"rejection,omitempty"`
 }
 
 // Health returns how an intent's checks last ended, and whether its agent is stuck.
 func (s *Service) Health(id string) (Health, error) {
 	pr, err := s.Progress(id)
 	h := Health{State: "unchecked", History: pr.History}
+	if err == nil {
+		h.Rejection, err = s.rejectionOf(id, pr)
+	}
 	if pr.Last != nil {
 		h.State, h.Checks = "passing", pr.Last.Checks
 		if failed := pr.Last.Failed(); len(failed) > 0 {

@@ -18,15 +18,11 @@ func (s *Service) Reopen(ctx context.Context, cause gate.Cause, afresh bool) err
 	if err := approval.PersonOnly("reopen an intent"); err != nil {
 		return err
 	}
-	p, err := s.store.Policy()
-	if err != nil {
+	_, in, err := s.declared(cause.Intent)
+	if err = cmp.Or(err, s.approvals.EndWithIntents()); err != nil {
 		return err
 	}
-	in := p.Intents.Find(cause.Intent)
-	switch {
-	case in == nil:
-		return fault.New(fault.NotFound, "there is no intent %.100q", cause.Intent).Then("`remit intent list` shows them.")
-	case in.Closed() == "" && !afresh:
+	if in.Closed() == "" && !afresh {
 		return fault.New(fault.Validation, "%s is already %s", in.ID, in.Status).Then("With --afresh it starts again from the present state.")
 	}
 	return s.store.Locked(ctx, func(writer *trace.Writer) error {

@@ -16,7 +16,6 @@ import (
 	"remit/internal/proof/weakening"
 	"remit/internal/spec/workflow"
 	"remit/internal/text/words"
-	"remit/internal/workspace"
 )
 
 // signOff asks a person, in one request, to approve everything that no check can
@@ -74,7 +73,7 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 	// agent's request.
 	cause.Tool = "complete_intent"
 	grant, err := s.approvals.Require(ctx, approval.Request{
-		Cause: cause, Title: "complete " + x.in.ID, Reasons: reasons, Detail: detail,
+		Cause: cause, Title: "complete " + x.in.ID, Reasons: reasons, Detail: detail, Replaces: true,
 		Key: strings.Join(append([]string{rec.Content.Digest, string(weakened)}, slices.Concat(manualCriteria, reasons)...), "\x00"),
 	})
 	if err != nil {
@@ -105,8 +104,9 @@ func (s *Service) signOffRefused(cause gate.Cause, x *examiner, ph *gate.Phase, 
 			refusal = refusal.Then("%s%s", next, refusal.Next)
 		}
 	}
+	rejection, _ := s.rejectionOf(x.in.ID, Progress{Awaiting: true}) // the refusal has the reason too
 	saveErr := s.Advance(x.in.ID, func(pr *Progress) {
-		pr.Awaiting = waiting
+		pr.Awaiting, pr.Rejection = waiting, rejection
 		if !waiting {
 			pr.Log(refusal.Message)
 		}
@@ -155,19 +155,13 @@ func (x *examiner) signOffDetail(ctx context.Context, summary string, manualCrit
 	if err != nil {
 		return "", err
 	}
-	content := func(data []byte) *workspace.Content {
-		if data == nil {
-			return nil
-		}
-		return &workspace.Content{Data: data}
-	}
 	scope := x.in.Scope()
 	section("Changed outside its scope, and not covered by this approval", words.List(slices.DeleteFunc(slices.Clone(paths), scope.Owns)))
 	paths = x.inScope(paths)
 	const shown = 200
 	var files []gate.File
 	for _, path := range paths[:min(len(paths), shown)] {
-		files = append(files, gate.File{Path: path, Before: content(before.File(path)), After: content(after.File(path))})
+		files = append(files, gate.File{Path: path, Before: contentOf(before.File(path)), After: contentOf(after.File(path))})
 	}
 	fmt.Fprintf(&out, "Changed since the start: %s\n%s", words.Count(len(paths), "file"), change.Diff(x.policy, files))
 	return out.String(), cmp.Or(before.Err(), after.Err())

@@ -152,7 +152,7 @@ func (s *Service) recordChecks(ctx context.Context, cause gate.Cause, x *examine
 	}
 	var fixed []streak
 	err := s.Advance(cause.Intent, func(pr *Progress) {
-		pr.Last, pr.LastKey, pr.Awaiting = &x.Examination, key, false
+		pr.Last, pr.LastKey, pr.Awaiting, pr.Rejection = &x.Examination, key, false, nil
 		pr.Log(event)
 		fixed = pr.updateStreaks(x)
 	})

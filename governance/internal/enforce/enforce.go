@@ -35,6 +35,8 @@ type Call struct {
 	// if the person agrees. ForClient then gathers the reasons to show them.
 	InClient  bool
 	ForClient []string
+
+	removes []string // the paths that a command which has yet to run says it deletes
 }
 
 // ChangeClass is the [Call.Class] of a change to files.
@@ -83,7 +85,11 @@ func (s *Service) carryOut(ctx context.Context, cause gate.Cause, call *Call, sh
 // the repeated call.
 func (s *Service) askPerson(ctx context.Context, cause gate.Cause, call *Call, question *gate.Question, p *gate.Policy, files []gate.File) error {
 	want := approval.Request{Cause: cause, Title: call.Title, Key: call.KeyFor(files), Detail: change.Diff(p, files), Reasons: slices.Concat(call.Reasons, question.Reasons())}
+	if len(files) == 0 {
+		want.Detail = s.describeRemoval(call.removes)
+	}
 	if call.Intro != "" {
+		want.IntroLines = strings.Count(strings.TrimSpace(call.Intro), "\n") + 1
 		want.Detail = strings.TrimSpace(call.Intro + "\n\n" + want.Detail)
 	}
 	if call.Title == "" {
@@ -130,6 +136,7 @@ func (s *Service) LoadGate(p *gate.Policy, id string) (g gate.Gate, err error) {
 // Preview judges a plan, asks a person where the gate wants one, and returns
 // warnings about what observe mode let pass.
 func (s *Service) Preview(ctx context.Context, p *gate.Policy, plan gate.Plan, call *Call) (warnings []string, err error) {
+	call.removes = plan.Announced
 	err = s.carryOut(ctx, plan.Cause, call, func() (*gate.Policy, []gate.File) { return p, nil }, func() error {
 		waived, err := s.preview(p, plan, call.Consent)
 		warnings = Waived(waived)

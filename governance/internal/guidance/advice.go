@@ -17,13 +17,8 @@ import (
 	"remit/internal/source"
 	"remit/internal/spec/intent"
 	"remit/internal/text/words"
-	"remit/internal/workspace/state"
 	"remit/trace"
 )
-
-func (s *Service) pendingAdvice() state.Table[string] {
-	return state.Of[string](s.store.StateDir, "guidance")
-}
 
 // Guide sends a person's advice to the agent under an intent, with its next result.
 func (s *Service) Guide(ctx context.Context, cause gate.Cause, advice string) error {
@@ -37,12 +32,13 @@ func (s *Service) Guide(ctx context.Context, cause gate.Cause, advice string) er
 	if advice == "" || len(advice) > 4000 {
 		return fault.New(fault.Validation, "advice takes 1 to 4,000 bytes").Then("Say briefly what the agent should do.")
 	}
-	advice = s.approvals.Person(ctx) + " advises: " + advice
-	err := s.pendingAdvice().Update(cause.Intent, func(waiting *string, _ bool) error {
-		*waiting = strings.TrimSpace(*waiting + "\n" + advice)
-		return nil
-	})
-	return cmp.Or(err, s.completion.Advance(cause.Intent, func(pr *completion.Progress) {
+	by := s.approvals.Person(ctx)
+	note := change.Note{Cause: cause, Event: trace.Intent, Action: "advised", Payload: gate.Payload{"by": by, "response": advice}}
+	if _, err := s.store.Note(ctx, note); err != nil {
+		return err
+	}
+	advice = by + " advises: " + advice
+	return cmp.Or(s.approvals.Tell(cause.Intent, advice), s.completion.Advance(cause.Intent, func(pr *completion.Progress) {
 		pr.Stuck = ""
 		pr.Log(advice)
 	}))
@@ -51,9 +47,7 @@ func (s *Service) Guide(ctx context.Context, cause gate.Cause, advice string) er
 // Advise tells the monitor about a finished call. It returns a person's advice if any
 // is waiting, or else advice for an agent that seems stuck, or "".
 func (s *Service) Advise(ctx context.Context, cause gate.Cause, arguments []byte, failure error) string {
-	// Advice is returned only once it has been deleted, so that it is not repeated.
-	pending, found, _ := s.pendingAdvice().Get(cause.Intent)
-	if found && s.pendingAdvice().Delete(cause.Intent) == nil {
+	if pending := s.approvals.TakeTold(cause.Intent); pending != "" {
 		s.monitors.Forget(cause.Intent)
 		return pending
 	}

@@ -131,6 +131,9 @@ func (s *Service) SetStatusLocked(w *trace.Writer, cause gate.Cause, status inte
 // Widen adds globs to the scope of the cause's intent, and records that.
 func (s *Service) Widen(ctx context.Context, cause gate.Cause, globs []string) error {
 	return s.store.Locked(ctx, func(w *trace.Writer) error {
+		if _, _, err := s.store.OpenIntent(cause.Intent); err != nil { // it may have closed since the agent asked
+			return err
+		}
 		return s.editIntent(w, cause, "widened", gate.Payload{"paths": globs},
 			func(file string, data []byte) ([]byte, error) { return intent.Widen(file, data, cause.Intent, globs) })
 	})

@@ -1,0 +1,119 @@
+package completion
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"remit/governance/internal/change"
+	"remit/governance/internal/gate"
+	"remit/internal/git/snapshot"
+	"remit/internal/proof/receipt"
+	"remit/internal/spec/intent"
+	"remit/internal/workspace"
+)
+
+// Review is an intent's whole change, with what is known about it.
+type Review struct {
+	// Diff is what has changed in the intent's scope since it started or, if OfReceipt
+	// is set, what its receipt covers.
+	Diff      string `json:"diff"`
+	OfReceipt bool   `json:"of_receipt,omitempty"`
+	// NotKept lists the files of a receipt whose content this checkout lacks.
+	NotKept []string `json:"not_kept,omitempty"`
+	// Outside lists what else has changed since the start.
+	Outside []string `json:"outside,omitempty"`
+	// Digest identifies the content of the files in scope, as in a receipt.
+	Digest string `json:"digest"`
+
+	// Last is what the checks last found. Its lines are those of Diff only if Current is set.
+	Last    *Examination `json:"last,omitempty"`
+	Current bool         `json:"current,omitempty"`
+	Proof   *Proof       `json:"proof,omitempty"`
+}
+
+// Review gathers an intent's change for a person to read. It runs no check, and records nothing.
+func (s *Service) Review(ctx context.Context, id string) (*Review, error) {
+	ctx, cancel := context.WithCancel(ctx) // ends the readers' git processes
+	defer cancel()
+	p, in, err := s.declared(id)
+	if err != nil {
+		return nil, err
+	}
+	r := new(Review)
+	if r.Proof, err = s.Proof(ctx, id); err != nil {
+		return nil, err
+	}
+	hasChange := r.Proof != nil && r.Proof.Change != nil
+	if !hasChange || in.Status != intent.Completed {
+		if err := s.reviewWork(ctx, p, in, r); err != nil {
+			return nil, err
+		}
+		// A standing intent starts again at each receipt, so until its next change the receipt is all there is to see.
+		if !hasChange || !in.Standing || r.Diff != "" {
+			return r, nil
+		}
+	}
+	s.reviewReceipt(ctx, p, r)
+	return r, nil
+}
+
+func (s *Service) reviewWork(ctx context.Context, p *gate.Policy, in *intent.Intent, r *Review) error {
+	x, err := s.examiner(ctx, p, in)
+	if err != nil {
+		return err
+	}
+	paths, before, after, err := x.between(ctx, x.base.Tree)
+	if err != nil {
+		return err
+	}
+	r.Outside = slices.DeleteFunc(slices.Clone(paths), in.Scope().Owns)
+	var files []gate.File
+	for _, path := range x.inScope(paths) {
+		files = append(files, gate.File{Path: path, Before: contentOf(before.File(path)), After: contentOf(after.File(path))})
+	}
+	r.Diff = change.WholeDiff(p, files)
+	listing, listErr := x.store.List(ctx, x.now)
+	ph, phaseErr := s.Phase(in)
+	pr, progressErr := s.Progress(in.ID)
+	if err := cmp.Or(before.Err(), after.Err(), listErr, phaseErr, progressErr); err != nil {
+		return err
+	}
+	r.Digest = receipt.Describe(string(x.now), listing, in.Scope()).Digest
+	key, err := x.key(completionPlan(ph))
+	r.Last, r.Current = pr.Last, pr.Last != nil && pr.LastKey == key
+	return err
+}
+
+func (s *Service) reviewReceipt(ctx context.Context, p *gate.Policy, r *Review) {
+	rec := r.Proof.Receipt
+	objects := snapshot.Open(s.store.Workspace).Objects(ctx)
+	defer objects.Close()
+	read := func(id string) (*workspace.Content, error) {
+		if id == "" {
+			return nil, nil
+		}
+		data, err := objects.Read(id)
+		return contentOf(data), err
+	}
+	var files []gate.File
+	for _, f := range rec.Change.Files {
+		before, beforeErr := read(f.Before)
+		after, afterErr := read(f.After)
+		if beforeErr != nil || afterErr != nil {
+			r.NotKept = append(r.NotKept, f.Path)
+		} else {
+			files = append(files, gate.File{Path: f.Path, Before: before, After: after})
+		}
+	}
+	r.Diff, r.OfReceipt, r.Digest, r.Outside = change.WholeDiff(p, files), true, rec.Content.Digest, nil
+	r.Last = &Examination{Checks: rec.Checks, Weakened: rec.Weakened, Evidence: rec.Evidence, KnownFailures: rec.KnownFailures, Flaky: rec.Flaky}
+	r.Current = true
+}
+
+func contentOf(data []byte) *workspace.Content {
+	if data == nil {
+		return nil
+	}
+	return &workspace.Content{Data: data}
+}
