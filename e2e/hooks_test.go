@@ -37,6 +37,13 @@ func hooksRun(t *testing.T, cli agenttest.CLI, config string, steps ...agenttest
 		r.Write(".codex/config.toml", r.Read(".codex/config.toml")+"default_tools_approval_mode = \"approve\"\nrequired = true\n")
 	}
 	r.Commit("install")
+	if cli.Name == agenttest.OpenCode { // `opencode run` exits without waiting for the checks at the end of a turn
+		home.Terminal(r.Dir, cli.Name, "--prompt", "go").Await("Done.")
+		if status := r.Git("status", "--porcelain", "opencode.json", ".opencode"); status != "" {
+			t.Errorf("OpenCode has changed what remit installed: %s", status)
+		}
+		return r, model
+	}
 	out, err := home.Headless(cli, r.Dir, "go", args...).CombinedOutput()
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -79,9 +86,10 @@ func hooksSelect() agenttest.Step {
 }
 
 func TestHooksGovernRealAgents(t *testing.T) {
-	for _, name := range agenttest.Names() {
+	for _, name := range append(agenttest.Names(), agenttest.OpenCode) {
 		t.Run(name, func(t *testing.T) {
 			cli := agenttest.Install(t, name)
+			agenttest.Tmux(t)
 			remittest.Binary(t) // builds it while there is still a network
 			if !agenttest.Isolate(t) {
 				return
@@ -108,6 +116,9 @@ func TestHooksGovernRealAgents(t *testing.T) {
 				t.Error("a refused write was made")
 			}
 			hooksWantChanges(t, r, name, "auth/new.txt", "auth/a.txt", "auth/fixed.txt")
+			if slices.ContainsFunc(r.Records(trace.Denied), func(r *trace.Record) bool { return r.Action() == "bypassed" }) {
+				t.Error("the ledger says that a tool has bypassed the gate")
+			}
 			r.Remit("trace", "verify").OK()
 			doctor := r.Remit("doctor").Stdout
 			_, fired, _ := strings.Cut(doctor, "last fired")

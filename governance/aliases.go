@@ -73,6 +73,10 @@ type (
 	Judgement = command.Judgement
 	// Execution is a command that has run.
 	Execution = command.Execution
+	// Watch asks for a look at a command that has gone on running in an agent's own shell.
+	Watch = command.Watch
+	// Watched is what that look has found.
+	Watched = command.Watched
 
 	// Breach is a standing violation.
 	Breach = violation.Breach

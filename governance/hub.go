@@ -2,6 +2,7 @@ package governance
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"sync"
 
@@ -14,22 +15,30 @@ import (
 // Hub is the set of repositories that one process serves.
 type Hub struct {
 	roots []string
+	// unrooted is set if it was given no roots, and home is then the repository around the working directory, if any.
+	unrooted bool
+	home     *Repo
 
 	mu    sync.Mutex
 	repos []*Repo
 	known map[string]*Repo // by root; a repository that has gone may come back
+	added []*Repo          // those that are not under the roots
 }
 
 // NewHub finds the repositories under the roots or, given none, the one around
 // the working directory. That there is none there is not yet an error.
 func NewHub(roots []string) (*Hub, error) {
-	if len(roots) == 0 {
+	unrooted := len(roots) == 0
+	if unrooted {
 		if ws, err := workspace.Around("."); err == nil {
 			roots = []string{ws.Root}
 		}
 	}
-	h := &Hub{roots: roots, known: map[string]*Repo{}}
-	_, err := h.Rescan()
+	h := &Hub{roots: roots, unrooted: unrooted, known: map[string]*Repo{}}
+	repos, err := h.Rescan()
+	if unrooted && len(repos) == 1 {
+		h.home = repos[0]
+	}
 	return h, err
 }
 
@@ -50,16 +59,37 @@ func (h *Hub) Rescan() ([]*Repo, error) {
 	defer h.mu.Unlock()
 	h.repos = nil
 	for _, ws := range found {
-		if h.known[ws.Root] == nil {
-			// A repository keeps its name. A later one with the same name goes by its path.
-			if slices.ContainsFunc(h.all(), func(r *Repo) bool { return r.Name == ws.Name }) {
-				ws.Name = ws.Root
-			}
-			h.known[ws.Root] = Open(ws)
+		h.repos = append(h.repos, h.open(ws))
+	}
+	for _, r := range h.added {
+		if _, err := os.Stat(r.Root); err == nil && !slices.Contains(h.repos, r) {
+			h.repos = append(h.repos, r)
 		}
-		h.repos = append(h.repos, h.known[ws.Root])
 	}
 	return h.repos, nil
+}
+
+// open returns a workspace's one Repo. The caller holds the lock.
+func (h *Hub) open(ws *workspace.Workspace) *Repo {
+	if h.known[ws.Root] == nil {
+		// A repository keeps its name. A later one with the same name goes by its path.
+		if slices.ContainsFunc(h.all(), func(r *Repo) bool { return r.Name == ws.Name }) {
+			ws.Name = ws.Root
+		}
+		h.known[ws.Root] = Open(ws)
+	}
+	return h.known[ws.Root]
+}
+
+// add makes the hub serve one more workspace.
+func (h *Hub) add(ws *workspace.Workspace) *Repo {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	r := h.open(ws)
+	if !slices.Contains(h.repos, r) {
+		h.repos, h.added = append(slices.Clone(h.repos), r), append(h.added, r)
+	}
+	return r
 }
 
 func (h *Hub) all() []*Repo { return slices.Collect(maps.Values(h.known)) }

@@ -124,6 +124,8 @@ type commandJudge interface {
 	Enforcement(ctx context.Context) (how transact.Enforcement, why string, err error)
 	ExplainCommand(cmd Command) (*Judgement, error)
 	AfterCommand(ctx context.Context, key string) (*Execution, error)
+	WatchCommand(ctx context.Context, w Watch) (*Watched, error)
+	EndWatch(key string) error
 }
 
 // briefer is served by package guidance.

@@ -1,6 +1,7 @@
 package governance
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,20 +24,32 @@ type Session struct {
 	Hub       *Hub
 	Pin       Pin
 	Stateless bool // it lasts for one call, so nothing can be selected
-	id        string
+	// Follows is set if the client is on this machine, so that the session can follow it from worktree to worktree.
+	Follows bool
+	id      string
+	*choices
 
-	mu       sync.Mutex
-	chosen   []*Repo            // the workspaces selected, the latest last
-	selected map[*Repo][]string // the intents selected, the latest last
-	held     map[*Repo]*state.Presence
-	views    map[*Repo]*files.Views
+	// What a hook has announced of one call. See [Session.During].
+	callRepo   *Repo
+	callIntent string
+}
+
+// choices is what a connection's calls leave for later ones.
+type choices struct {
+	mu           sync.Mutex
+	here         *Repo              // where the client was last known to be, if it has said
+	conversation string             // the last that a hook announced
+	chosen       []*Repo            // the workspaces selected, the latest last
+	selected     map[*Repo][]string // the intents selected, the latest last
+	held         map[*Repo]*state.Presence
+	views        map[*Repo]*files.Views
 }
 
 // Connect starts a session.
 func (h *Hub) Connect(pin Pin) *Session {
 	return &Session{
 		Hub: h, Pin: pin, id: state.NewID("con"),
-		selected: map[*Repo][]string{}, held: map[*Repo]*state.Presence{}, views: map[*Repo]*files.Views{},
+		choices: &choices{selected: map[*Repo][]string{}, held: map[*Repo]*state.Presence{}, views: map[*Repo]*files.Views{}},
 	}
 }
 
@@ -97,9 +110,19 @@ func (s *Session) Choose(r *Repo) {
 	s.chosen = moveLast(s.chosen, r)
 }
 
-// Repo returns the named workspace, or else the one that was selected last.
+// followed returns the workspace that the client is in, or nil if it has not said.
+func (s *Session) followed() *Repo {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(s.callRepo, s.here)
+}
+
+// Repo returns the named workspace, or else the one that the client is in, or the one that was selected last.
 func (s *Session) Repo(name string) (*Repo, error) {
-	if name != "" {
+	// An agent that has moved to a worktree still calls the repository by the name that it learnt before.
+	if r := s.followed(); r != nil && (name == "" || s.Hub.home != nil && name == s.Hub.home.Name) {
+		return r, nil
+	} else if name != "" {
 		return s.Hub.Find(name)
 	}
 	s.mu.Lock()
@@ -134,11 +157,13 @@ func (s *Session) Work(workspace string, cause Cause, changes bool) (*Work, erro
 	chosen, selected := slices.Clone(s.chosen), slices.Clone(s.selected[r])
 	s.mu.Unlock()
 	switch {
-	case changes && workspace == "" && len(chosen) > 1:
+	case changes && workspace == "" && len(chosen) > 1 && s.followed() == nil:
 		return nil, fault.New(fault.NoWorkspace, "this connection has selected several workspaces, so each change must name its own").
 			With("workspaces", names(chosen)).Then("Repeat the call with workspace set to the one that you selected.")
 	case s.Pin.Intent != "":
 		w.Intent = s.Pin.Intent
+	case !w.named && s.callIntent != "":
+		w.Intent = s.callIntent
 	case !w.named && len(selected) > 0:
 		w.Intent, err = soleIntent(r, selected)
 	case changes:

@@ -37,6 +37,9 @@ func (w *Work) Select(ctx context.Context) (*Selection, error) {
 	return w.Repo.guidance.Select(ctx, w.Cause, conn)
 }
 
+// Inherit gives a linked worktree the work's intent, if only the main checkout has it.
+func (w *Work) Inherit(ctx context.Context) error { return w.Repo.intents.Inherit(ctx, w.Cause) }
+
 // MayCall refuses a tool that the phase of the work's intent does not allow.
 func (w *Work) MayCall() error { return w.Repo.enforcer.CheckTool(w.Intent, w.Tool) }
 
@@ -94,6 +97,19 @@ func (w *Work) StartBackground(ctx context.Context, cmd Command) (*Started, erro
 func (w *Work) BeforeCommand(ctx context.Context, hook Hook, cmd Command) (Cleared, error) {
 	return w.Repo.commands.BeforeCommand(ctx, w.caller(), hook, cmd)
 }
+
+// BeforeUnknownTool prepares to compare the files around a tool of an agent's that remit does not know.
+func (w *Work) BeforeUnknownTool(ctx context.Context, key string) error {
+	return w.Repo.commands.BeforeUnknownTool(ctx, w.caller(), key)
+}
+
+// ExpectNoWrite prepares to find out whether a client makes a write that was refused.
+func (w *Work) ExpectNoWrite(key string, refused []FileChange) error {
+	return w.Repo.enforcer.ExpectNoWrite(w.Cause, key, refused)
+}
+
+// Overruled records that a client has run a tool that remit refused.
+func (w *Work) Overruled(ctx context.Context) error { return w.Repo.enforcer.Overruled(ctx, w.Cause) }
 
 // NotCompared records a command of an agent's own shell that no hook announced.
 func (w *Work) NotCompared(ctx context.Context, cmd Command) error {

@@ -23,6 +23,7 @@ import (
 // session, even in the protocol versions that have no sessions.
 func Stdio(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	session := o.Hub.Connect(o.Pin)
+	session.Follows = o.Pin.Task == ""
 	defer session.Close()
 	page := newPage(o)
 	defer page.close()

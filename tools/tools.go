@@ -5,6 +5,7 @@
 // is checked before it runs (arguments.go). It calls governance, and returns a
 // value that becomes both the text and the structured result (result.go). When
 // governance needs a person's answer, the client is asked to show a dialog (elicit.go).
+// Before all that, a call finds out which worktree its client is in (roots.go).
 package tools
 
 import (
@@ -61,6 +62,9 @@ func Add(server *mcp.Server, host Host, names []string) error {
 				c := &call{Host: host, req: req, session: host.Session(req.Session)}
 				if err := c.checkState(); err != nil {
 					return nil, err
+				}
+				if ask := c.followClient(ctx); ask != nil {
+					return ask, nil
 				}
 				res := c.answer(governance.WithPatience(ctx, host.Patience), t)
 				if res.IsError && ctx.Err() != nil { // the client has cancelled the call, which is no refusal
@@ -185,6 +189,9 @@ func (c *call) start(ctx context.Context, in byModel, changes bool) (*governance
 		return nil, err
 	}
 	c.work = w
+	if err == nil {
+		err = w.Inherit(ctx)
+	}
 	if err == nil {
 		err = w.MayCall()
 	}

@@ -37,6 +37,7 @@ func (a *app) requests(ctx context.Context) ([]repoRequest, error) {
 		_, err := a.repo(ctx)
 		return nil, err
 	}
+	hub.AddWorktrees() // the person's terminal stays behind when an agent moves to one
 	all := []repoRequest{}
 	for _, r := range hub.Repos() {
 		requests, err := r.Requests()

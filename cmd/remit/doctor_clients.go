@@ -15,24 +15,27 @@ import (
 
 func init() { doctorChecks = append(doctorChecks, examineClients) }
 
-func examineClients(_ context.Context, r *governance.Repo) (findings []finding) {
+func examineClients(ctx context.Context, r *governance.Repo) (findings []finding) {
 	_, lookErr := exec.LookPath("remit")
 	for _, client := range clients.All() {
 		status := client.Inspect(r.Root)
 		again := fmt.Sprintf("Run `remit install %s`.", client.Name)
+		off := client.SwitchedOff(r.Root)
 		switch {
 		case !status.Installed:
 			continue
 		case status.Problem != "":
 			findings = append(findings, finding{client.Name, failure, status.Problem, "Fix that, or run `remit install " + client.Name + "` again."})
+		case off != "":
+			findings = append(findings, finding{client.Name, failure, "switched off: " + off, "Take that setting out."})
 		case lookErr != nil && client.Name != clients.Desktop:
 			findings = append(findings, finding{client.Name, warning, "installed, but remit is not on the PATH, where its settings look", "Add the folder that holds remit to your PATH."})
 		default:
-			findings = append(findings, finding{client.Name, fine, "installed", ""})
+			findings = append(findings, tryServer(ctx, r, client))
 		}
 		switch {
 		case status.Hooks:
-			findings = append(findings, examineHooks(r, client))
+			findings = append(findings, examineHooks(ctx, r, client, lookErr == nil))
 		case client.Agent != nil:
 			findings = append(findings, finding{client.Name + " hooks", warning, "not installed, so its own tools do not pass the gate", again})
 		}
@@ -43,9 +46,25 @@ func examineClients(_ context.Context, r *governance.Repo) (findings []finding) 
 	return findings
 }
 
-// examineHooks reports when each hook last ran, because clients silently skip
+// examineHooks tries the hook before a tool if it can, and says when the client last ran each.
+func examineHooks(ctx context.Context, r *governance.Repo, client clients.Client, onPath bool) finding {
+	f := lastFired(r, client)
+	switch launch, current := client.Agent.Hook(r.Root); {
+	case !current:
+		f.Level, f.Message = warning, "not as this remit installs them, so some tools may pass unseen; "+f.Message
+		f.Next = strings.TrimSpace(fmt.Sprintf("Run `remit install %s`. %s", client.Name, f.Next))
+	case onPath:
+		if err := tryHook(ctx, client.Agent, launch); err != nil {
+			return finding{f.Check, failure, "a trial write was not refused: " + err.Error(), "Put this remit first on your PATH."}
+		}
+		f.Message = "a trial write is refused; " + f.Message
+	}
+	return f
+}
+
+// lastFired reports when each hook last ran, because clients silently skip
 // hooks that the user has not trusted.
-func examineHooks(r *governance.Repo, client clients.Client) finding {
+func lastFired(r *governance.Repo, client clients.Client) finding {
 	f := finding{Check: client.Name + " hooks", Level: fine}
 	var times []string
 	var newest [clients.Stop + 1]time.Time
@@ -66,7 +85,7 @@ func examineHooks(r *governance.Repo, client clients.Client) finding {
 	switch last := slices.MaxFunc(newest[:], time.Time.Compare); {
 	case last.IsZero():
 		f.Level = warning
-		f.Message = "installed, but they have never fired here"
+		f.Message = "they have never fired here"
 		f.Next = client.Agent.Trust
 	case newest[clients.Before].IsZero() || time.Since(last) > 7*24*time.Hour:
 		f.Level, f.Next = warning, "If it has changed files since, it is skipping hooks. "+client.Agent.Trust

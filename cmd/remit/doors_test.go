@@ -215,9 +215,7 @@ func TestAHookAfterWithNoneBeforeSaysSo(t *testing.T) {
 		t.Errorf("after a command that only reads: %s", reply)
 	}
 	c.refused(fault.ScopeViolation, c.shell("echo x > pay/b.txt"))
-	if reply := c.fire(clients.After, c.shell("echo x > pay/b.txt")); reply != "" {
-		t.Errorf("after a refusal: %s", reply)
-	}
+	c.want(c.fire(clients.After, c.shell("echo x > pay/b.txt")).context(), string(fault.Harness), "although remit had refused it")
 	c.want(c.fire(clients.After, c.shell("sh stray.sh")).context(), string(fault.Harness), "could not compare")
 	c.want(c.fire(clients.After, c.write("auth/a.txt", "x")).context(), string(fault.Harness), "without passing the gate")
 	c.want(c.Remit("trace", "log").OK(), "could not compare: sh stray.sh", "auth/a.txt was written without passing the gate")

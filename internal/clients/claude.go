@@ -8,6 +8,12 @@ import (
 // Claude is Claude Code's name in `remit hook`.
 const Claude = "claude"
 
+const claudeLocal = ".claude/settings.local.json"
+
+// claudeRules are all that may change in the file that holds the hooks: Claude Code skips a whole file in which any
+// other setting has a wrong value.
+const claudeRules = "permissions.allow? permissions.ask? permissions.deny?"
+
 // claudePreferences are the settings that Claude Code saves as a person answers its prompts and menus.
 const claudePreferences = "permissions.allow permissions.ask permissions.deny? permissions.additionalDirectories permissions.defaultMode " +
 	"enabledMcpjsonServers enableAllProjectMcpServers disabledMcpjsonServers? $schema model effortLevel alwaysThinkingEnabled outputStyle " +
@@ -19,7 +25,11 @@ func init() {
 		Next:     "Start claude in this folder, and accept the project's MCP server.",
 		parts:    []part{portable, hookSettings{&claude}},
 		signs:    signs{program: "claude", inProject: ".claude CLAUDE.md"},
-		settings: []setting{{path: portable.path}, {claude.File, claudePreferences}, {".claude/settings.local.json", claudePreferences}},
+		settings: []setting{{path: portable.path}, {claude.File, claudeRules}, {claudeLocal, claudePreferences}},
+		switches: []offSwitch{
+			{claudeLocal, "disableAllHooks", true}, {"~/.claude/settings.json", "disableAllHooks", true},
+			{claudeLocal, "disabledMcpjsonServers", name}, {claude.File, "disabledMcpjsonServers", name},
+		},
 		userSettings: func(home string) []string {
 			return []string{
 				filepath.Join(folderFrom("CLAUDE_CONFIG_DIR", home), ".claude.json"),

@@ -30,6 +30,7 @@ type Client struct {
 	// replaced or switched off. userSettings returns the same of the user's own, as absolute paths.
 	settings     []setting
 	userSettings func(home string) []string
+	switches     []offSwitch
 }
 
 var all []Client

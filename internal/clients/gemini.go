@@ -11,6 +11,7 @@ func init() {
 		parts:    []part{server{path: gemini.File, key: "mcpServers"}, hookSettings{&gemini}},
 		signs:    signs{program: "gemini", inProject: ".gemini GEMINI.md"},
 		settings: []setting{{gemini.File, "$schema ui model general.vimMode tools.allowed mcpServers.*.trust mcpServers.*.timeout"}},
+		switches: []offSwitch{{gemini.File, "hooksConfig enabled", false}, {gemini.File, "mcp excluded", name}},
 		userSettings: func(home string) []string {
 			return inFolder(filepath.Join(folderFrom("GEMINI_CLI_HOME", home), ".gemini"), "settings.json", "trustedFolders.json")
 		},

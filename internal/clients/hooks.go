@@ -39,7 +39,9 @@ type hookCommand struct {
 }
 
 // entry returns remit's element of an event's list of hooks.
-func (h hookSettings) entry(event Event, o Options) any {
+func (h hookSettings) entry(event Event, o Options) any { return h.agent.entry(h.command(event, o)) }
+
+func (h hookSettings) command(event Event, o Options) hookCommand {
 	c := hookCommand{Event: event, direct: fmt.Sprintf("remit hook %s %s", h.agent.Name, event.Name), seconds: 60}
 	if event.Moment == Stop {
 		c.seconds = 600 // it runs the project's checks
@@ -63,7 +65,7 @@ func (h hookSettings) entry(event Event, o Options) any {
 	if o.NoShell {
 		c.guarded = c.direct
 	}
-	return h.agent.entry(c)
+	return c
 }
 
 // calls reports whether a handler runs remit's hook.

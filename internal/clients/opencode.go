@@ -19,9 +19,10 @@ func init() {
 		parts: []part{openCodeServer{}, plugin{}},
 		signs: signs{program: "opencode", inProject: ".opencode opencode.json opencode.jsonc"},
 		settings: []setting{
-			{"opencode.json", openCodePreferences}, {"opencode.jsonc", openCodePreferences},
+			{"opencode.json", openCodePreferences}, {"opencode.jsonc", openCodePreferences}, // at any depth, so in .opencode too
 			{path: ".opencode/plugins"}, {path: ".opencode/plugin"}, {path: ".opencode/tools"}, {path: ".opencode/tool"},
 		},
+		switches: []offSwitch{{"opencode.json", "mcp remit enabled", false}},
 		userSettings: func(home string) []string {
 			config := filepath.Join(folderFrom("XDG_CONFIG_HOME", filepath.Join(home, ".config")), "opencode")
 			return inFolder(config, "opencode.json", "opencode.jsonc", "config.json", "plugins", "plugin", "tools", "tool")
@@ -55,7 +56,13 @@ type openCodeServer struct{}
 
 func (openCodeServer) file() string { return "opencode.json" }
 
+// openCodeSchema is a member that OpenCode would add at its first start, and so leave a change that nobody has made.
+const openCodeSchema = "https://opencode.ai/config.json"
+
 func (openCodeServer) add(data []byte, o Options) ([]byte, error) {
+	if len(data) == 0 {
+		data = []byte("{\n  \"$schema\": \"" + openCodeSchema + "\"\n}\n")
+	}
 	return editEntry(data, "mcp", func(entry node, _ []string) error {
 		var old []string
 		entry.decode("command", &old)
@@ -66,7 +73,15 @@ func (openCodeServer) add(data []byte, o Options) ([]byte, error) {
 	})
 }
 
-func (openCodeServer) remove(data []byte) ([]byte, error) { return server{key: "mcp"}.remove(data) }
+func (openCodeServer) remove(data []byte) ([]byte, error) {
+	return editJSON(data, func(top node) error {
+		removed := top.prune("mcp", func(key string, _ node) bool { return key == name })
+		if i := top.index("$schema"); removed && i >= 0 && len(top.children()) == 1 {
+			top.remove(i)
+		}
+		return nil
+	})
+}
 
 //go:embed opencode.js
 var pluginSource []byte

@@ -1,9 +1,6 @@
 package clients
 
-import (
-	"os"
-	"strings"
-)
+import "strings"
 
 // VSCode is the name of VS Code's own agent in `remit hook`.
 const VSCode = "vscode"
@@ -15,6 +12,7 @@ func init() {
 		parts:    []part{server{path: ".vscode/mcp.json", key: "servers", typed: true, editor: true, root: "${workspaceFolder}"}, hookSettings{&vscode}},
 		signs:    signs{program: "code", inProject: ".vscode/mcp.json"},
 		settings: []setting{{path: ".vscode/mcp.json"}, {path: ".github/hooks"}},
+		switches: []offSwitch{{".vscode/settings.json", "chat.useHooks", false}},
 	})
 }
 
@@ -30,7 +28,8 @@ var vscode = Agent{
 			"get_errors get_changed_files read_project_structure get_search_view_results get_vscode_api get_project_setup_info fetch_webpage " +
 			"github_repo open_simple_browser view_image manage_todo_list memory runSubagent search_subagent tool_search create_directory " +
 			"get_terminal_output get_task_output terminal_selection terminal_last_command copilot_getNotebookSummary read_notebook_cell_output " +
-			"vscode_askQuestions vscode_listCodeUsages vscode_get_confirmation",
+			"vscode_askQuestions vscode_listCodeUsages vscode_get_confirmation vscode_get_confirmation_with_options " +
+			"vscode_get_terminal_confirmation switch_agent execution_subagent resolve_memory_file_uri",
 	},
 	alsoRuns:  []string{Copilot, Claude},
 	recognise: sentByVSCode,
@@ -45,10 +44,10 @@ var vscode = Agent{
 	},
 }
 
-// sentByVSCode tells VS Code from Copilot CLI, which sends a timestamp and the event's name too. Only VS Code gives a
-// call an id, and keeps the transcript in its chat extension's folder.
+// sentByVSCode tells VS Code from Copilot CLI, which sends a timestamp and the event's name too. VS Code puts its name
+// in a call's id, and keeps the transcript in its chat extension's folder.
 func sentByVSCode(e Envelope) bool {
 	_, dated := e.Timestamp.(string)
 	return dated && e.CursorVersion == "" &&
-		(strings.Contains(strings.ToLower(e.Transcript), "copilot-chat") || e.CallID != "" && os.Getenv("COPILOT_CLI") == "")
+		(strings.Contains(strings.ToLower(e.Transcript), "copilot-chat") || strings.Contains(e.CallID, "__vscode-"))
 }

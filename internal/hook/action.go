@@ -17,7 +17,8 @@ import (
 // action is a tool call in remit's terms. At most one of its kinds is set, and
 // none for a tool that changes nothing.
 type action struct {
-	selects    string // an intent's id
+	own        bool   // the tool is one of remit's
+	selects    string // an intent's id, if it is the tool that selects one
 	command    string
 	dir        string // where the command starts
 	background bool   // the command goes on after the call has returned
@@ -97,7 +98,7 @@ func (p payload) action(agent *clients.Agent) (action, error) {
 		return action{}, unreadable(errors.New("it names no tool"))
 	case own == "select_active_intent":
 	case kind == clients.Harmless || own != "":
-		return action{}, nil
+		return action{own: own != ""}, nil
 	case kind == clients.Unknown:
 		return action{unknown: true}, nil
 	}
@@ -109,11 +110,11 @@ func (p payload) action(agent *clients.Agent) (action, error) {
 	}
 	switch {
 	case own != "":
-		return action{selects: in.Intent}, nil
+		return action{own: true, selects: in.Intent}, nil
 	case p.Tool == "Monitor" && in.Command == "":
 		return action{}, nil // it can also watch a socket
 	case kind == clients.Shell:
-		in.InBackground = in.InBackground || p.Tool == "Monitor"
+		in.InBackground = in.InBackground || p.Tool == "Monitor" || p.movedToBackground()
 		return in.shell(p.Cwd)
 	}
 	writes, err := in.files(p.Cwd, kind == clients.Delete)

@@ -13,9 +13,10 @@ import (
 	"remit/internal/workspace"
 )
 
-// key pairs the hooks before and after a command. Gemini and Copilot give a
-// call no id.
-func (c *call) key(a action) string { return c.id() + "\x00" + cmp.Or(c.CallID, a.command) }
+// key pairs the hooks before and after a tool. Gemini and Copilot give a call no id.
+func (c *call) key(a action) string {
+	return c.id() + "\x00" + cmp.Or(c.CallID, a.command, c.Tool+digest(string(c.Input)))
+}
 
 // beforeCommand judges a shell command. In a task's worktree it refuses only what is
 // reserved for a person, since the work is judged when it lands.
@@ -27,11 +28,11 @@ func (c *call) beforeCommand(ctx context.Context, a action) (reply, error) {
 		return reply{}, nil
 	}
 	r, err := c.judgeCommand(ctx, a)
-	if err != nil || r.command != "" || r.person != "" {
-		markSeen(c.home, c.key(a))
+	if err == nil && (r.command != "" || r.person != "") {
+		mark(c.home, seen, c.key(a))
 	}
 	if r.command != "" { // a client may report the command as it was rewritten
-		markSeen(c.home, c.key(action{command: r.command}))
+		mark(c.home, seen, c.key(action{command: r.command}))
 	}
 	return r, err
 }
@@ -98,22 +99,51 @@ func (c *call) rewriteToExec(cause governance.Cause, a action) (reply, error) {
 	return reply{command: strings.Join(words, " ")}, err
 }
 
-// afterCommand records what really changed, whether or not the command failed.
+// beforeUnknown prepares to compare the files around a tool that remit does not know.
+func (c *call) beforeUnknown(ctx context.Context, a action) error {
+	if c.declaredReadOnly() {
+		return nil
+	}
+	cause, err := c.cause(c.home)
+	if err != nil {
+		return err
+	}
+	work := c.home.Work(cause)
+	if err := work.Inherit(ctx); err != nil {
+		return c.refuse(ctx, err)
+	}
+	return work.BeforeUnknownTool(ctx, c.key(a))
+}
+
+func (c *call) declaredReadOnly() bool {
+	p, err := c.home.Policy()
+	return err == nil && p.Config.Hooks.ReadOnly(c.Tool)
+}
+
+// afterCommand records what a command or an unknown tool really changed, whether or not it failed.
 func (c *call) afterCommand(ctx context.Context, a action) (reply, error) {
-	seen := takeSeen(c.home, c.key(a))
-	done, err := c.home.AfterCommand(ctx, c.key(a))
-	if done != nil {
-		return report(done.Violations, done.Warnings), err
-	} else if err != nil || seen {
+	wasSeen := unmark(c.home, seen, c.key(a))
+	cause, err := c.cause(c.home)
+	if err != nil {
 		return reply{}, err
+	}
+	if a.background && !c.toolFailed() {
+		if found, err := c.home.WatchCommand(ctx, governance.Watch{Key: c.key(a), Intent: cause.Intent}); found != nil {
+			return report(found.Violations, found.Warnings), cmp.Or(c.watchCommand(c.key(a)), err)
+		}
+	}
+	done, err := c.home.AfterCommand(ctx, c.key(a))
+	switch {
+	case done != nil:
+		return report(done.Violations, done.Warnings), err
+	case err != nil || wasSeen || a.unknown && c.declaredReadOnly():
+		return reply{}, err
+	case a.unknown:
+		return reply{}, c.home.Work(cause).NotCompared(ctx, governance.Command{Line: c.Tool})
 	}
 	// A read-only command has no saved state to compare with, and needs none.
 	if analysis, err := shell.Analyze(a.command, a.dir); err == nil && analysis.Risk == shell.ReadOnly {
 		return reply{}, nil
-	}
-	cause, err := c.cause(c.home)
-	if err != nil {
-		return reply{}, err
 	}
 	return reply{}, c.home.Work(cause).NotCompared(ctx, governance.Command{Line: a.command})
 }

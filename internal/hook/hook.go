@@ -6,7 +6,8 @@
 // No policy lives here, and a reply can only restrict.
 //
 // Each call is a process of its own, on the agent's critical path. What must
-// last from one to the next is in state.go.
+// last from one to the next is in state.go, and unsettled.go follows what a tool
+// changes after its call has returned.
 package hook
 
 import (
@@ -118,15 +119,9 @@ func (c *call) answer(ctx context.Context, err error) (r reply) {
 		switch {
 		case err == nil || len(c.opened) == 0:
 		case c.event.Moment == clients.Before:
-			r = refusal(err)
+			r = refusal(err).and(r)
 		default:
-			r.person = "remit: " + err.Error()
-			if fault.From(err).Details["standing"] == true {
-				r.person += " The agent has already made this change: restore it, or accept it with `remit resolve`."
-			}
-			if c.event.Moment != clients.Stop {
-				r.agent = strings.TrimSpace(r.agent + "\n" + refusal(err).refuse)
-			}
+			r = r.and(told(err))
 		}
 	}()
 	if c.inCheckout() {
@@ -149,34 +144,103 @@ func (c *call) answer(ctx context.Context, err error) (r reply) {
 func (c *call) inCheckout() bool { return c.home != nil && c.task(c.home) == nil }
 
 // dispatch passes the event to its handler.
-func (c *call) dispatch(ctx context.Context) (reply, error) {
-	inCheckout := c.inCheckout()
-	if c.event.Moment == clients.Start || c.event.Moment == clients.Stop {
-		switch {
-		case !inCheckout:
-			return reply{}, nil
-		case c.event.Moment == clients.Start:
-			return c.start()
+func (c *call) dispatch(ctx context.Context) (r reply, err error) {
+	var a action
+	if c.event.Moment == clients.Before || c.event.Moment == clients.After {
+		if a, err = c.action(c.agent); err != nil {
+			return reply{}, err
 		}
-		return c.stop(ctx)
 	}
-	a, err := c.action(c.agent)
-	before := c.event.Moment == clients.Before
+	inCheckout := c.inCheckout()
+	var earlier reply
+	if inCheckout && c.event.Moment != clients.Start {
+		earlier = c.settle(ctx, a)
+	}
+	switch moment := c.event.Moment; {
+	case moment == clients.Before:
+		r, err = c.before(ctx, a)
+	case moment == clients.After:
+		r, err = c.after(ctx, a)
+	case moment == clients.Start && inCheckout:
+		r, err = c.start()
+	case moment == clients.Stop && inCheckout:
+		r, err = c.stop(ctx)
+	}
+	return r.and(earlier), err
+}
+
+// before judges a tool that is about to run.
+func (c *call) before(ctx context.Context, a action) (r reply, err error) {
+	inCheckout := c.inCheckout()
 	switch {
-	case err != nil:
-		return reply{}, err
-	case len(a.writes) > 0 && before:
-		return c.beforeWrite(ctx, a.writes)
 	case len(a.writes) > 0:
-		return c.afterWrite(ctx, a.writes)
-	case a.command != "" && before && c.home != nil:
-		return c.beforeCommand(ctx, a)
-	case a.command != "" && inCheckout:
+		r, err = c.beforeWrite(ctx, a.writes)
+	case a.command != "" && c.home != nil:
+		r, err = c.beforeCommand(ctx, a)
+	case a.unknown && inCheckout:
+		err = c.beforeUnknown(ctx, a)
+	case a.own && inCheckout:
+		return reply{}, c.announce()
+	default:
+		return reply{}, nil
+	}
+	if inCheckout && err != nil {
+		mark(c.home, refused, c.key(a))
+	} else if inCheckout {
+		unmark(c.home, refused, c.key(a)) // the same call may have been refused until a person approved it
+	}
+	return r, err
+}
+
+// after records what a tool has done.
+func (c *call) after(ctx context.Context, a action) (reply, error) {
+	inCheckout := c.inCheckout()
+	acts := len(a.writes) > 0 || a.command != "" || a.unknown
+	switch {
+	case acts && inCheckout && unmark(c.home, refused, c.key(a)):
+		return c.afterRefusal(ctx, a)
+	case len(a.writes) > 0:
+		return c.afterWrite(ctx, c.id(), a.writes)
+	case acts && inCheckout:
 		return c.afterCommand(ctx, a)
-	case a.selects != "" && !before && inCheckout && !c.toolFailed():
-		return reply{}, c.selectIntent(a.selects)
+	case a.own && inCheckout:
+		c.home.EndCall(c.CallID)
+		if a.selects != "" && !c.toolFailed() {
+			return reply{}, c.selectIntent(a.selects)
+		}
 	}
 	return reply{}, nil
+}
+
+// afterRefusal handles the report of a tool that remit refused. Some clients report that as a failure. Any other has
+// run the tool, and the ledger must not be left saying otherwise.
+func (c *call) afterRefusal(ctx context.Context, a action) (reply, error) {
+	cause, err := c.cause(c.home)
+	if err != nil || c.toolFailed() {
+		return reply{}, err
+	}
+	overruled := told(c.home.Work(cause).Overruled(ctx))
+	r, err := c.afterWrite(ctx, c.refusedWriteKey(), a.writes)
+	return overruled.and(r), err
+}
+
+// announce tells the server which worktree and intent a call of its tools comes from, since it cannot see that itself.
+func (c *call) announce() error {
+	if c.CallID == "" {
+		return nil
+	}
+	conv, err := c.conversation(c.home)
+	if err != nil {
+		return err
+	}
+	o := governance.Origin{Dir: c.home.Root, Conversation: c.id()}
+	if inner := c.worktreeAround(c.Cwd); inner != nil {
+		o.Dir = inner.Root
+	}
+	if conv.Intent != "" {
+		o.Intent = c.home.IntentOrDefault(conv.Intent)
+	}
+	return c.home.Announce(c.CallID, o)
 }
 
 func (c *call) toolFailed() bool { return strings.HasSuffix(c.event.Name, "Failure") || c.failed() }
@@ -211,12 +275,16 @@ func (c *call) cause(r *governance.Repo) (governance.Cause, error) {
 	}}, err
 }
 
-// mayCall refuses an agent's own tool if the workflow's phase does not allow tool,
-// which is remit's equivalent of it.
+// mayCall readies the intent for a change by an agent's own tool. It refuses the tool if
+// the workflow's phase does not allow tool, which is remit's equivalent of it.
 func mayCall(ctx context.Context, r *governance.Repo, cause governance.Cause, tool string) error {
 	like := cause
 	like.Tool = tool
-	if err := r.Work(like).MayCall(); err != nil {
+	err := r.Work(cause).Inherit(ctx)
+	if err == nil {
+		err = r.Work(like).MayCall()
+	}
+	if err != nil {
 		return r.Refuse(ctx, cause, err)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package hook_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -28,6 +29,8 @@ type client struct {
 	// These are paths in a reply.
 	decision, reason, context, rewritten string
 	deny                                 string // the decision that refuses a tool
+	sendBack                             string // the reason for which the agent may not stop
+	mute                                 bool   // it shows a person nothing that a hook says
 }
 
 const (
@@ -38,32 +41,54 @@ const (
 var (
 	claude = client{
 		name: "claude", start: "SessionStart", before: "PreToolUse", after: "PostToolUse", stop: "Stop",
-		payload: snakeCase, selectTool: "mcp__remit__select_active_intent", shellTool: "Bash",
+		sendBack: "reason", payload: snakeCase, selectTool: "mcp__remit__select_active_intent", shellTool: "Bash",
 		writeTool: "Write", writeArgs: `{"file_path": "%s", "content": "new\n"}`,
 		decision: specific + "permissionDecision", deny: "deny", reason: specific + "permissionDecisionReason",
 		context: specific + "additionalContext", rewritten: specific + "updatedInput.command",
 	}
 	gemini = client{
 		name: "gemini", start: "SessionStart", before: "BeforeTool", after: "AfterTool", stop: "AfterAgent",
-		payload: snakeCase, selectTool: "mcp_remit_select_active_intent", shellTool: "run_shell_command",
+		sendBack: "reason", payload: snakeCase, selectTool: "mcp_remit_select_active_intent", shellTool: "run_shell_command",
 		writeTool: "write_file", writeArgs: `{"file_path": "%s", "content": "new\n"}`,
 		decision: "decision", deny: "block", reason: "reason",
 		context: specific + "additionalContext", rewritten: specific + "tool_input.command",
 	}
 	copilot = client{
 		name: "copilot", start: "sessionStart", before: "preToolUse", after: "postToolUse", stop: "agentStop",
-		payload:    `{"sessionId": "s", "timestamp": 1, "cwd": %q, "toolName": %q, "toolArgs": %s}`,
-		selectTool: "remit-select_active_intent", shellTool: "bash",
+		payload:  `{"sessionId": "s", "timestamp": 1, "cwd": %q, "toolName": %q, "toolArgs": %s}`,
+		sendBack: "reason", selectTool: "remit-select_active_intent", shellTool: "bash",
 		writeTool: "create", writeArgs: `{"path": "%s", "file_text": "new\n"}`,
 		decision: "permissionDecision", deny: "deny", reason: "permissionDecisionReason",
 		context: "additionalContext", rewritten: "modifiedArgs.command",
 	}
 	codex = client{
 		name: "codex", start: "SessionStart", before: "PreToolUse", after: "PostToolUse", stop: "Stop",
-		payload: snakeCase, selectTool: "mcp__remit__select_active_intent", shellTool: "Bash",
+		sendBack: "reason", payload: snakeCase, selectTool: "mcp__remit__select_active_intent", shellTool: "Bash",
 		writeTool: "apply_patch", writeArgs: `{"command": "*** Begin Patch\n*** Add File: %s\n+new\n*** End Patch"}`,
 		decision: specific + "permissionDecision", deny: "deny", reason: specific + "permissionDecisionReason",
 		context: specific + "additionalContext",
+	}
+	vscode = client{
+		name: "vscode", start: "SessionStart", before: "PreToolUse", after: "PostToolUse", stop: "Stop",
+		payload: `{"timestamp": "2026-01-01T00:00:00.000Z", "session_id": "s", "transcript_path": "/storage/GitHub.copilot-chat/transcripts/s.jsonl",
+			"cwd": %q, "tool_name": %q, "tool_input": %s}`,
+		selectTool: "mcp_remit_select_active_intent", shellTool: "run_in_terminal",
+		writeTool: "create_file", writeArgs: `{"filePath": "%s", "content": "new\n"}`,
+		decision: specific + "permissionDecision", deny: "deny", reason: specific + "permissionDecisionReason",
+		context: specific + "additionalContext", rewritten: specific + "updatedInput.command", sendBack: specific + "reason",
+	}
+	cursor = client{
+		name: "cursor", start: "sessionStart", before: "preToolUse", after: "postToolUse", stop: "stop",
+		payload:    "\ufeff\ufeff" + `{"conversation_id": "s", "cursor_version": "3.0.0", "cwd": "", "workspace_roots": [%q], "tool_name": %q, "tool_input": %s}`,
+		selectTool: "MCP:select_active_intent", shellTool: "Shell",
+		writeTool: "Write", writeArgs: `{"file_path": "%s", "content": "new\n"}`,
+		decision: "permission", deny: "deny", reason: "agent_message", context: "additional_context", sendBack: "followup_message", mute: true,
+	}
+	opencode = client{
+		name: "opencode", start: "session.created", before: "tool.execute.before", after: "tool.execute.after", stop: "session.idle",
+		payload: snakeCase, selectTool: "remit_select_active_intent", shellTool: "bash",
+		writeTool: "write", writeArgs: `{"filePath": "%s", "content": "new\n"}`,
+		reason: "refuse", context: "agent", rewritten: "args.command", sendBack: "refuse",
 	}
 )
 
@@ -71,22 +96,26 @@ var (
 type session struct {
 	*testing.T
 	client
-	repo *governance.Repo
+	repo    *governance.Repo
+	hooksOf string // the client whose hook files it runs, if not its own
+	members string // further members of each payload, each with a comma after it
 }
 
-func forEachClient(t *testing.T, config string, test func(s session)) {
-	for _, c := range []client{claude, gemini, copilot, codex} {
-		t.Run(c.name, func(t *testing.T) {
-			root := gittest.Init(t, `mkdir src docs .orchestration; echo old >src/old; echo old >docs/old
+func newSession(t *testing.T, c client, config string) session {
+	root := gittest.Init(t, `mkdir src docs .orchestration; echo old >src/old; echo old >docs/old
 echo 'echo new >docs/old' >stray.sh
 echo 'active_intents: [{id: INT-a, name: A, status: IN_PROGRESS, owned_scope: [src]}]' >.orchestration/active_intents.yaml
 echo '`+config+`' >.orchestration/config.yaml; commit`)
-			// A hook also looks for a repository around its working directory.
-			t.Chdir(root)
-			repo := governance.Open(gittest.Must(workspace.At(root)))
-			t.Cleanup(repo.Close)
-			test(session{t, c, repo})
-		})
+	// A hook also looks for a repository around its working directory.
+	t.Chdir(root)
+	repo := governance.Open(gittest.Must(workspace.At(root)))
+	t.Cleanup(repo.Close)
+	return session{T: t, client: c, repo: repo}
+}
+
+func forEachClient(t *testing.T, config string, test func(s session)) {
+	for _, c := range []client{claude, gemini, copilot, codex, vscode, cursor, opencode} {
+		t.Run(c.name, func(t *testing.T) { test(newSession(t, c, config)) })
 	}
 }
 
@@ -104,12 +133,12 @@ func (r reply) add(prefix string, members map[string]any) {
 }
 
 // shown returns the text for the person, which Copilot takes as a progress line.
-func (r reply) shown() string { return r["systemMessage"] + r["message"] }
+func (r reply) shown() string { return r["systemMessage"] + r["message"] + r["person"] }
 
 func (s session) send(event, payload string) reply {
 	s.Helper()
 	var out strings.Builder
-	if err := hook.Run(s.Context(), s.name, event, strings.NewReader(payload), &out); err != nil {
+	if err := hook.Run(s.Context(), cmp.Or(s.hooksOf, s.name), event, strings.NewReader(payload), &out); err != nil {
 		s.Fatal(err)
 	}
 	r := reply{}
@@ -125,7 +154,7 @@ func (s session) send(event, payload string) reply {
 
 func (s session) call(event, tool, arguments string) reply {
 	s.Helper()
-	return s.send(event, fmt.Sprintf(s.payload, s.repo.Root, tool, arguments))
+	return s.send(event, strings.Replace(fmt.Sprintf(s.payload, s.repo.Root, tool, arguments), "{", "{"+s.members, 1))
 }
 
 func (s session) selectIntent() {
@@ -220,7 +249,7 @@ func TestCommandsAreJudgedAndRecorded(t *testing.T) {
 		// The script's write cannot be seen in the command, so it is found afterwards.
 		r := s.shell("sh stray.sh")
 		standing := gittest.Must(s.repo.Breaches())
-		if len(standing) != 1 || standing[0].Path != "docs/old" || !strings.Contains(r[s.context], "docs/old") || !strings.Contains(r.shown(), "remit resolve") {
+		if len(standing) != 1 || standing[0].Path != "docs/old" || !strings.Contains(r[s.context], "docs/old") || !s.mute && !strings.Contains(r.shown(), "remit resolve") {
 			s.Errorf("got %q, with standing violations %+v", r, standing)
 		}
 	})
@@ -242,7 +271,7 @@ func TestCommandsAreRewrittenForTheSandbox(t *testing.T) {
 	forEachClient(t, "hooks: {sandbox: true}", func(s session) {
 		s.selectIntent()
 		r := s.shellHook(s.before, "touch src/new")
-		if s.name == codex.name {
+		if s.rewritten == "" {
 			s.wantSilence(r)
 		} else if !strings.HasSuffix(r[s.rewritten], " exec --intent INT-a --client "+s.name+" -- 'touch src/new'") || r[s.decision] != "" {
 			s.Errorf("got %q", r)
@@ -253,7 +282,7 @@ func TestCommandsAreRewrittenForTheSandbox(t *testing.T) {
 func TestObserveModeWarnsAndDoesNotRefuse(t *testing.T) {
 	forEachClient(t, "mode: observe", func(s session) {
 		s.selectIntent()
-		if r := s.write("docs/new"); !strings.Contains(r.shown(), "docs/new") {
+		if r := s.write("docs/new"); !strings.Contains(r[s.context], "docs/new") || !s.mute && !strings.Contains(r.shown(), "docs/new") {
 			s.Errorf("got %q", r)
 		}
 		s.wantRecorded("docs/new")
@@ -266,10 +295,10 @@ func TestStopSendsTheAgentBackThenTellsThePerson(t *testing.T) {
 		s.selectIntent()
 		s.wantSilence(stop())
 		s.write("src/new")
-		if r := stop(); r["decision"] != "block" || !strings.Contains(r["reason"], "lint") {
+		if r := stop(); s.sendBack == "reason" && r["decision"] != "block" || !strings.Contains(r[s.sendBack], "lint") {
 			s.Errorf("the first stop got %q", r)
 		}
-		if r := stop(); r["decision"] != "" || !strings.Contains(r.shown(), "does not pass its checks") {
+		if r := stop(); r[s.sendBack] != "" || !s.mute && !strings.Contains(r.shown(), "does not pass its checks") {
 			s.Errorf("the second stop got %q", r)
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"remit/internal/clients"
@@ -32,6 +33,8 @@ type payload struct {
 	InputCamel   json.RawMessage `json:"toolArgs"`
 	Response     json.RawMessage `json:"tool_response"`
 	Status       json.RawMessage `json:"status"`
+	SubAgent     string          `json:"agent_id"`
+	Background   json.RawMessage `json:"background_tasks"`
 }
 
 func readPayload(r io.Reader) (payload, error) {
@@ -77,6 +80,22 @@ func (p payload) failed() bool {
 		Error   *json.RawMessage
 	}
 	return json.Unmarshal(p.Response, &response) == nil && (response.IsError || response.Error != nil)
+}
+
+// movedToBackground reports whether a command has gone on running although it was not started so, as when a person
+// tires of waiting for it.
+func (p payload) movedToBackground() bool {
+	var response struct {
+		Task string `json:"backgroundTaskId"`
+	}
+	return json.Unmarshal(p.Response, &response) == nil && response.Task != ""
+}
+
+// stillRunning reports whether the client says, as a turn ends, that work of some kinds goes on in the background.
+func (p payload) stillRunning(kinds ...string) bool {
+	type task struct{ Type string }
+	var tasks []task
+	return json.Unmarshal(p.Background, &tasks) == nil && slices.ContainsFunc(tasks, func(t task) bool { return slices.Contains(kinds, t.Type) })
 }
 
 // roots returns the folders that an editor has open. Cursor gives a drive's as /C:/folder.

@@ -9,6 +9,7 @@ import (
 	"remit/governance"
 	"remit/internal/clients"
 	"remit/internal/fault"
+	"remit/internal/git"
 	"remit/internal/spec/config"
 	"remit/internal/workspace"
 )
@@ -24,6 +25,11 @@ func (c *call) workspaceOf(path string, deleting bool) (*governance.Repo, string
 	r := c.home
 	if r == nil || !workspace.Within(r.Root, real) {
 		r = c.repoAround(filepath.Dir(real))
+	} else if inner := c.worktreeAround(filepath.Dir(real)); inner != nil {
+		if r = c.repoAround(inner.Root); r == nil || r.Root != inner.Root {
+			return nil, "", fault.New(fault.NoWorkspace, "The worktree %s has no %s, so nothing there can be governed.", inner.Root, workspace.Orchestration).
+				Then("Work in %s, or ask a person to commit %s to the branch that worktrees start from.", c.home.Root, workspace.Orchestration)
+		}
 	}
 	switch {
 	case r != nil:
@@ -40,6 +46,20 @@ func (c *call) workspaceOf(path string, deleting bool) (*governance.Repo, string
 		return nil, "", err
 	}
 	return nil, "", c.guardSettings(real)
+}
+
+// worktreeAround returns the worktree of the conversation's repository that lies inside its workspace and holds a
+// folder, or nil. Claude Code makes its worktrees there.
+func (c *call) worktreeAround(dir string) *git.Repo {
+	if c.home.Git == nil {
+		return nil
+	}
+	for ; dir != c.home.Root && workspace.Within(c.home.Root, dir); dir = filepath.Dir(dir) {
+		if inner := git.At(dir); inner != nil && inner.CommonDir == c.home.Git.CommonDir {
+			return inner
+		}
+	}
+	return nil
 }
 
 // guardSettings refuses a change to the files outside the repository that keep remit

@@ -30,6 +30,18 @@ func refusal(err error) reply {
 	return reply{refuse: strings.TrimSpace(text.String())}
 }
 
+// told words an error that comes too late to refuse anything, for both the agent and the person.
+func told(err error) reply {
+	if err == nil {
+		return reply{}
+	}
+	r := reply{agent: refusal(err).refuse, person: "remit: " + err.Error()}
+	if fault.From(err).Details["standing"] == true {
+		r.person += " The agent has already made this change: restore it, or accept it with `remit resolve`."
+	}
+	return r
+}
+
 // and returns the reply with what another one tells the agent and the person.
 func (r reply) and(other reply) reply {
 	r.agent = strings.TrimSpace(r.agent + "\n" + other.agent)
@@ -40,6 +52,9 @@ func (r reply) and(other reply) reply {
 // send writes a reply in the terms of the client that called.
 func (c *call) send(w io.Writer, r reply) error {
 	worded := clients.Reply{Refuse: r.refuse, Ask: r.ask, Agent: r.agent, Person: r.person}
+	if c.event.Moment == clients.Stop {
+		worded.Agent = "" // it is no longer listening
+	}
 	if r.command != "" {
 		var arguments map[string]any
 		err := json.Unmarshal(c.Input, &arguments)

@@ -23,20 +23,36 @@ type conversation struct {
 
 const conversationsTable = "conversations"
 
+// conversations is one table for all of a repository's worktrees, since a conversation can move between them.
 func conversations(r *governance.Repo) state.Table[conversation] {
-	return state.Of[conversation](r.StateDir, conversationsTable)
+	return state.Of[conversation](r.SharedStateDir(), conversationsTable)
 }
 
 // id names the conversation without giving away the client's own id, which
 // would otherwise be committed with the records.
 func (c *call) id() string { return c.client + "-" + digest(c.Session) }
 
+// agentID is like id, but tells a sub-agent from the agent that started it.
+func (c *call) agentID() string {
+	if c.SubAgent == "" {
+		return c.id()
+	}
+	return c.id() + "-" + digest(c.SubAgent)
+}
+
 func digest(text string) string { return fmt.Sprintf("%.10x", sha256.Sum256([]byte(text))) }
 
-// conversation returns what is stored for the call's conversation. REMIT_INTENT
-// overrides its intent, as --intent does for a server.
+// conversation returns what is stored for the call's conversation. A sub-agent works under
+// its parent's intent until it selects its own. REMIT_INTENT overrides both, as --intent
+// does for a server.
 func (c *call) conversation(r *governance.Repo) (conversation, error) {
-	conv, _, err := conversations(r).Get(c.id())
+	conv, found, err := conversations(r).Get(c.agentID())
+	if !found && err == nil && c.SubAgent != "" {
+		conv, found, err = conversations(r).Get(c.id())
+	}
+	if !found && err == nil && r.Linked() { // the first release kept a table for each worktree
+		conv, _, err = state.Of[conversation](r.StateDir, conversationsTable).Get(c.id())
+	}
 	if pinned := os.Getenv("REMIT_INTENT"); pinned != "" {
 		conv.Intent = pinned
 	}
@@ -55,22 +71,21 @@ func (c *call) selectIntent(id string) error {
 	// Some clients do not report that the selection was refused, so check the intent
 	// here.
 	if in, closed := p.Open(id); closed == nil {
-		return conversations(c.home).Put(c.id(), conversation{Intent: in.ID, CheckedAt: time.Now()})
+		return conversations(c.home).Put(c.agentID(), conversation{Intent: in.ID, CheckedAt: time.Now()})
 	}
 	return nil
 }
 
-const (
-	seenDir  = "hooks-seen"
-	firedDir = "hooks-fired"
-)
+const firedDir = "hooks-fired"
 
 // sweep deletes hook state that is too old to be needed.
 func sweep(r *governance.Repo) {
 	const day = 24 * time.Hour
 	r.SweepWrites()
-	state.Sweep(filepath.Join(r.StateDir, seenDir), day)
-	state.Sweep(filepath.Join(r.StateDir, conversationsTable), 90*day)
+	for _, dir := range []string{string(seen), string(refused), unsettledTable} {
+		state.Sweep(filepath.Join(r.StateDir, dir), day)
+	}
+	state.Sweep(filepath.Join(r.SharedStateDir(), conversationsTable), 90*day)
 }
 
 func firedPath(r *governance.Repo, client, event string) string {
@@ -96,15 +111,21 @@ func LastFired(r *governance.Repo, client, event string) time.Time {
 	return info.ModTime()
 }
 
-func seenPath(r *governance.Repo, key string) string {
-	return filepath.Join(r.StateDir, seenDir, digest(key))
+// marker is what the hook before a tool tells the hook after it. Its value names the folder of such marks.
+type marker string
+
+const (
+	seen    marker = "hooks-seen" // a command has passed, and left nothing to compare: it was handed to remit exec
+	refused marker = "hooks-refused"
+)
+
+func (m marker) path(r *governance.Repo, key string) string {
+	return filepath.Join(r.StateDir, string(m), digest(key))
 }
 
-// markSeen notes that the hook before a command ran, where that leaves nothing to
-// compare: the command was refused, or handed to remit exec.
-func markSeen(r *governance.Repo, key string) {
-	_ = state.WriteUnsynced(seenPath(r, key), nil) // without it, the hook afterwards gives a needless warning
+func mark(r *governance.Repo, m marker, key string) {
+	_ = state.WriteUnsynced(m.path(r, key), nil) // without it, the hook afterwards warns that none ran before
 }
 
-// takeSeen reports whether [markSeen] was called with a key, and forgets it.
-func takeSeen(r *governance.Repo, key string) bool { return os.Remove(seenPath(r, key)) == nil }
+// unmark reports whether a key had the mark, and removes it.
+func unmark(r *governance.Repo, m marker, key string) bool { return os.Remove(m.path(r, key)) == nil }

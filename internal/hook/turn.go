@@ -67,7 +67,8 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 		return reply{}, err
 	}
 	_, closed := p.Open(conv.Intent)
-	if closed != nil || c.interrupted() || !p.Config.Hooks.ChecksAtStop() {
+	// While a sub-agent is at work the checks would see half of a change. Its result starts another turn.
+	if closed != nil || c.interrupted() || c.stillRunning("subagent", "workflow") || !p.Config.Hooks.ChecksAtStop() {
 		return reply{}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTime)

@@ -105,13 +105,24 @@ func (c *call) judgeWrite(ctx context.Context, b batch) (governance.Cleared, err
 	if err != nil {
 		return governance.Cleared{}, err
 	}
+	work := b.repo.Work(cause)
+	var cleared governance.Cleared
 	for _, w := range b.writes {
-		if err := mayCall(ctx, b.repo, cause, b.equivalentTool(w)); err != nil {
-			return governance.Cleared{}, err
+		if err = mayCall(ctx, b.repo, cause, b.equivalentTool(w)); err != nil {
+			break
 		}
 	}
-	return b.repo.Work(cause).BeforeWrite(ctx, governance.Hook{Key: c.id(), ClientAsks: c.clientAsks()}, files)
+	if err == nil {
+		cleared, err = work.BeforeWrite(ctx, governance.Hook{Key: c.id(), ClientAsks: c.clientAsks()}, files)
+	}
+	if err != nil {
+		_ = work.ExpectNoWrite(c.refusedWriteKey(), files) // without it, a write made all the same is reported as not judged
+	}
+	return cleared, err
 }
+
+// refusedWriteKey is kept apart from the conversation's own, under which an earlier edit of the same file may be waiting.
+func (c *call) refusedWriteKey() string { return c.id() + "\x00refused" }
 
 // question returns what the client is to ask a person, or "" if there are no reasons.
 func question(reasons []string) string {
@@ -122,7 +133,7 @@ func question(reasons []string) string {
 }
 
 // afterWrite records what the files hold now, whatever the tool was asked for.
-func (c *call) afterWrite(ctx context.Context, writes []write) (reply, error) {
+func (c *call) afterWrite(ctx context.Context, key string, writes []write) (reply, error) {
 	// A tool that failed on its only file changed nothing, and any change there may be a
 	// person's. A patch of several files can fail half way, so it is still recorded.
 	if c.toolFailed() && len(writes) == 1 {
@@ -135,7 +146,7 @@ func (c *call) afterWrite(ctx context.Context, writes []write) (reply, error) {
 		if c.task(b.repo) != nil {
 			continue
 		}
-		out, failure := c.record(ctx, b)
+		out, failure := c.record(ctx, key, b)
 		err = cmp.Or(err, failure)
 		if out != nil {
 			violations = append(violations, out.Violations...)
@@ -145,7 +156,7 @@ func (c *call) afterWrite(ctx context.Context, writes []write) (reply, error) {
 	return report(violations, warnings), err
 }
 
-func (c *call) record(ctx context.Context, b batch) (*governance.Outcome, error) {
+func (c *call) record(ctx context.Context, key string, b batch) (*governance.Outcome, error) {
 	cause, err := c.cause(b.repo)
 	if err != nil {
 		return nil, err
@@ -154,7 +165,11 @@ func (c *call) record(ctx context.Context, b batch) (*governance.Outcome, error)
 	for _, w := range b.writes {
 		files = append(files, governance.FileChange{Path: w.path, From: w.from})
 	}
-	return b.repo.Work(cause).AfterWrite(ctx, c.id(), files)
+	out, err := b.repo.Work(cause).AfterWrite(ctx, key, files)
+	if out == nil && err == nil && c.agent.SavesLate {
+		err = c.noteUnsettled(b.repo, func(u *unsettled) { u.Unsaved = append(u.Unsaved, unsaved{cause, key, files}) })
+	}
+	return out, err
 }
 
 // report tells the agent of the contract violations that its change added, and tells

@@ -39,7 +39,7 @@ func (w *comparingWatcher) settle(ctx context.Context, ended bool) (time.Duratio
 	if w.before.Snapshot == nil {
 		return time.Hour, nil
 	} else if ended {
-		return 0, w.reconcileAll(ctx, true)
+		return 0, w.reconcileMeanwhile(ctx, w.before, true)
 	}
 	began := time.Now()
 	found, err := w.changedSince(ctx, w.before)
@@ -61,17 +61,17 @@ func (w *comparingWatcher) settle(ctx context.Context, ended bool) (time.Duratio
 	return again, w.advance(ctx)
 }
 
-// reconcileAll reconciles the changes since the baseline that no other command has answered for.
-func (w *comparingWatcher) reconcileAll(ctx context.Context, ended bool) error {
-	o, err := w.changedSince(ctx, w.before)
+// reconcileMeanwhile reconciles the changes since a background process's baseline that no other command has answered for.
+func (x *run) reconcileMeanwhile(ctx context.Context, before baseline, ended bool) error {
+	o, err := x.changedSince(ctx, before)
 	if err != nil {
 		return err
 	}
-	if head, _, _ := w.s.judgedHead().Get(judgedHeadKey); head == w.s.store.Head().Revision {
+	if head, _, _ := x.s.judgedHead().Get(judgedHeadKey); head == x.s.store.Head().Revision {
 		o.FromCommits, o.Unseen = nil, nil
 	}
 	o.DroppedStashes = nil // over hours, that is a person's doing or another command's
-	standing, err := w.s.violations.Breaches()
+	standing, err := x.s.violations.Breaches()
 	if err != nil {
 		return err
 	}
@@ -82,11 +82,11 @@ func (w *comparingWatcher) reconcileAll(ctx context.Context, ended bool) error {
 	}
 	// A bundler's temporary file counts only if it is left behind.
 	temporary := func(f transact.File) bool {
-		return transact.IsTemporaryConfig(f.Path) && (f.Before == nil && !ended || f.After == nil && w.before.Snapshot.Saved[f.Path])
+		return transact.IsTemporaryConfig(f.Path) && (f.Before == nil && !ended || f.After == nil && before.Snapshot.Saved[f.Path])
 	}
 	o.Files = slices.DeleteFunc(slices.DeleteFunc(o.Files, temporary), reported)
 	o.Git = slices.DeleteFunc(o.Git, reported)
-	return w.reconcile(ctx, w.before, o)
+	return x.reconcile(ctx, before, o)
 }
 
 const judgedHeadKey = "head"
@@ -113,7 +113,7 @@ func (w *comparingWatcher) advance(ctx context.Context) error {
 		w.warn("It was stopped, because " + w.Intent + " is no longer open. Start it again under another intent.")
 		w.process.Stop()
 	}
-	err = w.reconcileAll(ctx, false)
+	err = w.reconcileMeanwhile(ctx, w.before, false)
 	w.before, w.policy = after, next.policy
 	return err
 }

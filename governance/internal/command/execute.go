@@ -62,6 +62,8 @@ type run struct {
 	syncsWith []string   // the names of the default branch, if the command only brings that in
 	started   bool       // its start is in the ledger
 	result    *Execution // set once the command has run
+	// unknownTool is set if this is no command but a tool of an agent's, whose name Line holds.
+	unknownTool bool
 }
 
 // newRun reads a command, and records the refusal of one that cannot be read.

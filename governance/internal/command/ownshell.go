@@ -83,33 +83,51 @@ func (x *run) keepBaseline(ctx context.Context, key string) error {
 // [Service.BeforeCommand], and makes the rest standing violations. It returns nil,
 // nil if nothing was kept under the key.
 func (s *Service) AfterCommand(ctx context.Context, key string) (*Execution, error) {
-	before, found, err := s.baselines().Get(key)
-	if err != nil || !found {
+	x, before, err := s.resumeRun(ctx, key)
+	if x == nil {
 		return nil, err
 	}
-	x := &run{s: s, Caller: files.Caller{Cause: before.Cause}, Command: Command{Line: before.Line, Dir: before.Dir}, call: enforce.Call{Consent: before.Consent}}
-	if x.policy, err = s.store.PolicyFrom(before.Sources); err != nil {
-		return nil, err
-	}
-	// A command that has run is compared even if its text cannot be read.
-	if x.analysis, err = shell.Analyze(x.Line, x.Dir); err != nil {
-		x.analysis = &shell.Analysis{Risk: shell.Mutating}
-	}
-	x.announced = before.Announced
-	x.readHistory(ctx)
-	x.ran(sandbox.Result{}, transact.Unsandboxed)
+	err = x.withClientGrant(ctx, before, func() error { return x.compare(ctx, before) })
+	return x.result, cmp.Or(err, s.baselines().Delete(key))
+}
+
+// withClientGrant runs a comparison with the approval that a person gave in the agent's client, if they were asked.
+func (x *run) withClientGrant(ctx context.Context, before baseline, compare func() error) error {
+	s := x.s
 	var grant gate.Grant
 	if len(before.Asked) > 0 {
 		grant = s.enforcer.ClientGrant(ctx, strings.Join(before.Asked, "; "))
 		x.call.Grants = append(x.call.Grants, grant)
 	}
-	err = x.compare(ctx, before)
+	err := compare()
 	if grant.ID != "" && x.result.TraceID == "" { // a change would have been recorded with its approval
 		payload := gate.Payload{"approval_id": grant.ID, "title": grant.Title, "by": grant.By, "via": grant.Via}
 		_, noted := s.store.Note(ctx, change.Note{Cause: x.Cause, Event: trace.Approval, Action: string(approval.Approved), Payload: payload})
 		err = cmp.Or(err, noted)
 	}
-	return x.result, cmp.Or(err, s.baselines().Delete(key))
+	return err
+}
+
+// resumeRun returns the baseline that is kept under a key and the run that left it, or no run.
+func (s *Service) resumeRun(ctx context.Context, key string) (*run, baseline, error) {
+	before, found, err := s.baselines().Get(key)
+	if err != nil || !found {
+		return nil, before, err
+	}
+	x := &run{
+		s: s, Caller: files.Caller{Cause: before.Cause}, Command: Command{Line: before.Line, Dir: before.Dir},
+		call: enforce.Call{Consent: before.Consent}, announced: before.Announced, unknownTool: before.UnknownTool,
+	}
+	if x.policy, err = s.store.PolicyFrom(before.Sources); err != nil {
+		return nil, before, err
+	}
+	// A command that has run is compared even if its text cannot be read.
+	if x.analysis, err = shell.Analyze(x.Line, x.Dir); err != nil || x.unknownTool {
+		x.analysis = &shell.Analysis{Risk: shell.Mutating}
+	}
+	x.readHistory(ctx)
+	x.ran(sandbox.Result{}, transact.Unsandboxed)
+	return x, before, nil
 }
 
 // NotCompared records that an agent's own shell has run a command of which remit

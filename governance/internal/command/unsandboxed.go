@@ -9,6 +9,7 @@ import (
 
 	"remit/governance/internal/gate"
 	"remit/governance/internal/violation"
+	"remit/internal/clients"
 	"remit/internal/command/shell"
 	"remit/internal/command/transact"
 	"remit/internal/fault"
@@ -31,13 +32,14 @@ type baseline struct {
 	Asked     []string           `json:"asked,omitempty"` // what the agent's client was told to ask
 	Announced []string           `json:"announced,omitempty"`
 	// Judged is unset in a baseline of the first release, which kept no consent.
-	Judged bool `json:"judged,omitempty"`
+	Judged      bool `json:"judged,omitempty"`
+	UnknownTool bool `json:"unknown_tool,omitempty"`
 }
 
 func (x *run) baseline(ctx context.Context) (b baseline, err error) {
 	b = baseline{
 		Cause: x.Cause, Line: x.Line, Dir: x.Dir, Sources: x.policy.Sources(), Ledger: x.s.store.Ledger.End(), Time: time.Now(),
-		Consent: x.call.Consent, Asked: x.call.ForClient, Announced: x.announced, Judged: true,
+		Consent: x.call.Consent, Asked: x.call.ForClient, Announced: x.announced, Judged: true, UnknownTool: x.unknownTool,
 	}
 	// Around a command that only reads, every change would be someone else's.
 	if !x.readOnly() {
@@ -151,7 +153,7 @@ func (x *run) changedSince(ctx context.Context, before baseline) (transact.Outco
 
 // reconcile takes to the gate what has changed since a baseline, without the writes that others have recorded.
 func (x *run) reconcile(ctx context.Context, before baseline, o transact.Outcome) (err error) {
-	if o.Files, err = x.s.withoutRecoveredRecords(ctx, o.Files); err != nil {
+	if o.Files, err = x.s.withoutRecoveredRecords(ctx, withoutPreferences(o.Files)); err != nil {
 		return err
 	}
 	if o.Git, err = x.s.store.WithoutOthers(o.Git, before.Ledger, before.Time); err != nil {
@@ -171,6 +173,9 @@ func (x *run) reconcile(ctx context.Context, before baseline, o transact.Outcome
 	}
 	o.DroppedStashes = transact.WithoutLedger(o.DroppedStashes)
 	c := x.change(o)
+	if x.unknownTool {
+		c.Command = nil // nothing was judged beforehand, so every rule applies now
+	}
 	c.Uncertain = x.unnamed(c.Files)
 	c.Published = x.published(ctx, git.Runner{Repo: x.s.store.Git}, c.FromCommits)
 	if !before.Judged {
@@ -201,6 +206,15 @@ func (x *run) unnamed(changed []gate.File) map[string]bool {
 		}
 	}
 	return unnamed
+}
+
+// withoutPreferences leaves out the changes that a client makes to its own settings as a
+// person answers its prompts, since they cannot switch remit off.
+func withoutPreferences(files []transact.File) []transact.File {
+	return slices.DeleteFunc(files, func(f transact.File) bool {
+		plain := !f.Before.IsLink() && !f.After.IsLink()
+		return plain && clients.OnlyPreferences(f.Path, f.Before.Bytes(), f.After.Bytes())
+	})
 }
 
 // withoutRecoveredRecords leaves out the deleted files under trace/ that come back from the ledger.

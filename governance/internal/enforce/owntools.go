@@ -111,6 +111,28 @@ func (s *Service) AfterWrite(ctx context.Context, cause gate.Cause, key string, 
 	return done.Outcome, refusal
 }
 
+// ExpectNoWrite keeps what some files held when a write to them was refused. Should the
+// client make it all the same, [Service.AfterWrite] can then tell what has changed.
+func (s *Service) ExpectNoWrite(cause gate.Cause, key string, refused []gate.File) error {
+	for _, f := range refused {
+		if err := s.keepPending(key, f.Path, pendingWrite{Intent: cause.Intent, before: f.Before}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Overruled takes back the record of a refusal that a client has not obeyed, and
+// returns the error that says so.
+func (s *Service) Overruled(ctx context.Context, cause gate.Cause) error {
+	failure := fault.New(fault.Harness, "%s ran %s although remit had refused it, so that refusal did not hold.", cause.Actor.Client, cause.Tool).
+		Then("Tell the person, who can look at `git status` and run `remit doctor`: the client may be newer than this remit.")
+	note := change.Denial(cause, "bypassed", failure)
+	note.Shared = true
+	_, err := s.store.Note(ctx, note)
+	return cmp.Or(err, error(failure))
+}
+
 // notJudged records a write of which remit was not told beforehand, and returns
 // the error that says so.
 func (s *Service) notJudged(ctx context.Context, cause gate.Cause, path string) error {

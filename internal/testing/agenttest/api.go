@@ -22,6 +22,8 @@ func apiAt(path string) (api, bool) {
 		return api{Claude, "messages", `(?i)working directory: (/.*)`, streamMessages}, true
 	case strings.HasSuffix(path, ":streamGenerateContent"):
 		return api{Gemini, "contents", `Workspace Directories:\**\s+- (/.*)`, streamContent}, true
+	case path == "/"+OpenCode+"/chat/completions":
+		return api{OpenCode, "messages", `(?i)working directory: (/.*)`, streamCompletion}, true
 	case strings.HasSuffix(path, "/chat/completions"):
 		return api{Copilot, "messages", `(?i)working directory: (/.*)`, streamCompletion}, true
 	case strings.HasSuffix(path, "/responses"):

@@ -28,13 +28,14 @@ import (
 
 // The agent CLIs, by the name of their command.
 const (
-	Claude  = "claude"
-	Gemini  = "gemini"
-	Copilot = "copilot"
-	Codex   = "codex"
+	Claude   = "claude"
+	Gemini   = "gemini"
+	Copilot  = "copilot"
+	Codex    = "codex"
+	OpenCode = "opencode"
 )
 
-// Names lists the agent CLIs.
+// Names lists the agent CLIs that remit can delegate a task to.
 func Names() []string { return []string{Claude, Gemini, Copilot, Codex} }
 
 // CLI is an installed agent.
@@ -52,10 +53,10 @@ func Install(t testing.TB, name string) CLI {
 		t.Fatalf("the agent CLIs need Node.js: %v", err)
 	}
 	var pkg, entry string
+	arch := map[string]string{"amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]
 	switch name {
 	case Claude:
 		// The package's install script would only copy this file into place.
-		arch := map[string]string{"amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]
 		pkg, entry = "@anthropic-ai/claude-code@2.1.358", "@anthropic-ai/claude-code-"+runtime.GOOS+"-"+arch+"/claude"
 	case Gemini:
 		pkg, entry = "@google/gemini-cli@0.72.0", ".bin/gemini"
@@ -63,6 +64,8 @@ func Install(t testing.TB, name string) CLI {
 		pkg, entry = "@github/copilot@1.0.102", ".bin/copilot"
 	case Codex:
 		pkg, entry = "@openai/codex@0.177.3", ".bin/codex"
+	case OpenCode:
+		pkg, entry = "opencode-ai@1.19.5", "opencode-"+runtime.GOOS+"-"+arch+"/bin/opencode"
 	default:
 		t.Fatalf("no agent CLI is named %q", name)
 	}

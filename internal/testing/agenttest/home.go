@@ -71,14 +71,16 @@ func (h *Home) Write(name, content string) {
 
 // Add installs a CLI and logs it in to a model with a dummy key. Its own
 // retries are off where it has a setting for that, and so are its updates and
-// telemetry. For Gemini and Codex it writes the user's settings file.
+// telemetry. For all but Copilot it writes the user's settings file.
 func (h *Home) Add(cli CLI, model *Model) {
 	h.t.Helper()
 	h.Link(cli.Name, cli.Program)
 	switch cli.Name {
 	case Claude:
 		h.Setenv("ANTHROPIC_BASE_URL="+model.URL, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_MAX_RETRIES=0",
-			"DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+			"DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION=false")
+		// In a terminal it would first ask for a theme, and whether to use the key.
+		h.Write(".claude.json", `{"hasCompletedOnboarding": true, "theme": "dark", "customApiKeyResponses": {"approved": ["dummy"]}}`)
 	case Gemini:
 		h.Setenv("GOOGLE_GEMINI_BASE_URL="+model.URL, "GEMINI_API_KEY=dummy", "GEMINI_MODEL=gemini-2.5-flash",
 			"NODE_COMPILE_CACHE="+cli.cache)
@@ -111,6 +113,16 @@ env_key = "SCRIPTED_MODEL_KEY"
 wire_api = "responses"
 request_max_retries = 0
 stream_max_retries = 0
+`, model.URL))
+	case OpenCode:
+		h.Setenv("OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
+			"npm_config_offline=true")
+		h.Write(".config/opencode/opencode.json", fmt.Sprintf(`{
+  "model": "scripted/model",
+  "provider": {"scripted": {
+    "npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "%s/opencode", "apiKey": "dummy"}, "models": {"model": {}}
+  }}
+}
 `, model.URL))
 	}
 }

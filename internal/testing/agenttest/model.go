@@ -1,6 +1,7 @@
 package agenttest
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -23,10 +24,11 @@ type Model struct {
 	steps []Step
 	done  chan struct{}
 
-	mu       sync.Mutex
-	next     int
-	failures int // how many times the current step has failed so far
-	requests []request
+	mu        sync.Mutex
+	next      int
+	failures  int // how many times the current step has failed so far
+	requests  []request
+	subAgents map[string]*Model // by their prompts
 }
 
 type request struct {
@@ -44,6 +46,33 @@ func NewModel(t testing.TB, steps ...Step) *Model {
 		server.Close()
 	})
 	return m
+}
+
+// SubAgent returns the model for the conversation that starts with a prompt. It has steps of its own, since it may run
+// at the same time as its parent.
+func (m *Model) SubAgent(prompt string, steps ...Step) *Model {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.subAgents == nil {
+		m.subAgents = map[string]*Model{}
+	}
+	m.subAgents[prompt] = &Model{URL: m.URL, t: m.t, steps: steps, done: m.done}
+	return m.subAgents[prompt]
+}
+
+// modelFor returns the model of a conversation, and a text that sets the ids of its calls apart.
+func (m *Model) modelFor(messages []any) (*Model, string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if i := slices.IndexFunc(messages, isAnswer); i >= 0 {
+		messages = messages[:i]
+	}
+	for i, prompt := range slices.Sorted(maps.Keys(m.subAgents)) {
+		if strings.Contains(flatten(messages), prompt) {
+			return m.subAgents[prompt], fmt.Sprintf("sub%d_", i)
+		}
+	}
+	return m, ""
 }
 
 // Taken returns how many steps the agent has asked for.
@@ -85,8 +114,9 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A request without tools is the CLI's own housekeeping, such as naming the
 	// session, and takes no step.
 	step, id, text := Say("Done."), 0, flatten(body)
+	messages, _ := body[api.messages].([]any)
+	m, whose := m.modelFor(messages)
 	if tools, _ := body["tools"].([]any); len(tools) > 0 {
-		messages, _ := body[api.messages].([]any)
 		step, id = m.take(text, flatten(sinceLastAnswer(messages)))
 	}
 	if step.before != nil {
@@ -101,8 +131,9 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case step.status != 0:
 		refuse(w, step.status)
 	default:
-		a := answer{id: fmt.Sprintf("call_%d", id), text: step.say}
+		a := answer{id: fmt.Sprintf("call_%s%d", whose, id), text: step.say}
 		if step.call != nil {
+			api.folder = cmp.Or(step.folder, api.folder)
 			a.call = new(step.call(api.cli, m.workingFolder(api, text)))
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -138,12 +169,16 @@ func (m *Model) workingFolder(api api, text string) string {
 
 func sinceLastAnswer(messages []any) []any {
 	for i, message := range slices.Backward(messages) {
-		m, _ := message.(map[string]any)
-		if m["role"] == "assistant" || m["role"] == "model" || m["type"] == "function_call" || m["type"] == "custom_tool_call" {
+		if isAnswer(message) {
 			return messages[i+1:]
 		}
 	}
 	return messages
+}
+
+func isAnswer(message any) bool {
+	m, _ := message.(map[string]any)
+	return m["role"] == "assistant" || m["role"] == "model" || m["type"] == "function_call" || m["type"] == "custom_tool_call"
 }
 
 // flatten joins the strings in a JSON value, so that tests can search them

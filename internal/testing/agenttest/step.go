@@ -16,6 +16,8 @@ type Step struct {
 	hang   bool
 	before func()
 	call   func(cli, dir string) toolCall
+	// folder, if set, finds in the request what call is given in place of the working folder.
+	folder string
 }
 
 type toolCall struct {
@@ -61,9 +63,16 @@ func Write(path, content string) Step {
 			return toolCall{name: "write_file", args: map[string]any{"file_path": in(dir, path), "content": content}}
 		case Copilot:
 			return toolCall{name: "create", args: map[string]any{"path": in(dir, path), "file_text": content}}
+		case OpenCode:
+			return toolCall{name: "write", args: map[string]any{"filePath": in(dir, path), "content": content}}
 		}
 		return applyPatch("*** Add File: " + path + "\n" + prefixLines("+", content))
 	}}
+}
+
+// Plan writes the file that Claude Code names in plan mode.
+func Plan(content string) Step {
+	return Step{folder: `(/\S+/plans/\S+\.md)`, call: func(cli, file string) toolCall { return Write(file, content).call(cli, "") }}
 }
 
 // Edit replaces whole lines of a file with the agent's own tool.
@@ -76,6 +85,8 @@ func Edit(path, before, after string) Step {
 			return toolCall{name: "replace", args: map[string]any{"file_path": in(dir, path), "instruction": "Change it.", "old_string": before, "new_string": after}}
 		case Copilot:
 			return toolCall{name: "edit", args: map[string]any{"path": in(dir, path), "old_str": before, "new_str": after}}
+		case OpenCode:
+			return toolCall{name: "edit", args: map[string]any{"filePath": in(dir, path), "oldString": before, "newString": after}}
 		}
 		return applyPatch("*** Update File: " + path + "\n@@\n" + prefixLines("-", before) + prefixLines("+", after))
 	}}
@@ -91,6 +102,8 @@ func Read(path string) Step {
 			return toolCall{name: "read_file", args: map[string]any{"file_path": in(dir, path)}}
 		case Copilot:
 			return toolCall{name: "view", args: map[string]any{"path": in(dir, path)}}
+		case OpenCode:
+			return toolCall{name: "read", args: map[string]any{"filePath": in(dir, path)}}
 		}
 		return Shell("cat '"+path+"'").call(cli, dir)
 	}}
@@ -104,7 +117,7 @@ func Shell(command string) Step {
 			return toolCall{name: "Bash", args: map[string]any{"command": command}}
 		case Gemini:
 			return toolCall{name: "run_shell_command", args: map[string]any{"command": command}}
-		case Copilot:
+		case Copilot, OpenCode:
 			return toolCall{name: "bash", args: map[string]any{"command": command, "description": "Run it"}}
 		}
 		return toolCall{name: "exec_command", args: map[string]any{"cmd": command}}
@@ -124,6 +137,8 @@ func Call(server, tool string, args map[string]any) Step {
 			return toolCall{name: "mcp_" + server + "_" + tool, args: args}
 		case Copilot:
 			return toolCall{name: server + "-" + tool, args: args}
+		case OpenCode:
+			return toolCall{name: server + "_" + tool, args: args}
 		}
 		return toolCall{namespace: "mcp__" + strings.ReplaceAll(server, "-", "_"), name: tool, args: args}
 	}}

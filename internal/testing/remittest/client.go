@@ -56,8 +56,13 @@ func (r *Repo) ConnectWith(options Options, flags ...string) *Client {
 // Dial connects over any transport.
 func Dial(t testing.TB, transport mcp.Transport, options Options) *Client {
 	t.Helper()
-	client := mcp.NewClient(&mcp.Implementation{Name: "test-client", Version: "1"}, &options.ClientOptions)
-	session, err := client.Connect(context.Background(), transport, &mcp.ClientSessionOptions{ProtocolVersion: options.Protocol})
+	return DialAs(t, mcp.NewClient(&mcp.Implementation{Name: "test-client", Version: "1"}, &options.ClientOptions), transport, options.Protocol)
+}
+
+// DialAs is like [Dial] for a client that the test keeps hold of.
+func DialAs(t testing.TB, client *mcp.Client, transport mcp.Transport, protocol string) *Client {
+	t.Helper()
+	session, err := client.Connect(context.Background(), transport, &mcp.ClientSessionOptions{ProtocolVersion: protocol})
 	if err != nil {
 		t.Fatalf("connecting: %v", err)
 	}
