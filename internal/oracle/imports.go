@@ -42,7 +42,7 @@ func aliases(e source.Edge) (names []string) {
 				names = append(names, e.Specifier[:i])
 			}
 		}
-	case "typescript", "javascript":
+	case "typescript", "javascript", "vue", "svelte", "astro":
 		if bare := strings.TrimPrefix(e.Specifier, "node:"); e.Kind == lang.ToStandard {
 			names = append(names, bare, "node:"+bare)
 		}

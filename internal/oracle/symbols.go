@@ -184,14 +184,14 @@ func described(f *subject, r *contract.Symbols, s source.Symbol) bool {
 }
 
 func checkQuery(f *subject, r *contract.Query) {
-	grammar := syntax.For(f.Path)
+	data, ok := f.text()
+	if !ok {
+		return
+	}
+	grammar, data := source.Program(f.Path, data)
 	query, err := syntax.Compile(grammar, r.Query)
 	if err != nil {
 		f.found = append(f.found, cannotRun(f.check, "%s:%d: %v; fix it, or narrow applies_to", f.check.File, f.check.Line, err))
-		return
-	}
-	data, ok := f.text()
-	if !ok {
 		return
 	}
 	tree, err := syntax.Parse(f.ctx, grammar, data)

@@ -25,3 +25,24 @@ func TestFilesThatAreNotReadAreCounted(t *testing.T) {
 		t.Errorf("files that were not asked about are named: %v", res.Warnings)
 	}
 }
+
+func TestRulesOnScriptsHoldForComponents(t *testing.T) {
+	r := newRepo(t, `checks:
+  - {id: pure, type: imports, applies_to: {paths: ui, languages: [typescript]}, config: {forbid: db}}
+  - {id: cycles, type: cycles, applies_to: {languages: [typescript]}}
+  - {id: names, type: naming, applies_to: {languages: [typescript]}, config: {symbol_type: file, pattern: '^[a-z]'}}
+  - {id: query, type: query, config: {query: '(debugger_statement) @d'}}
+-- ui/A.vue --
+<template><p /></template>
+<script setup>
+import "../db/b"
+import "~/c"
+debugger
+</script>
+-- db/b.ts --
+import "../ui/A.vue"
+`)
+	res := r.check(Request{})
+	r.want(res, "ui/A.vue:3 pure", "db/b.ts:1 cycles", "ui/A.vue:5 query")
+	holds(t, res.Warnings, "ui/A.vue:4: remit cannot find what ~ stands for")
+}

@@ -12,7 +12,7 @@ import (
 	"remit/internal/source"
 )
 
-var extensions = []string{".go", ".ts", ".tsx", ".py", ".cs"}
+var extensions = []string{".go", ".ts", ".tsx", ".py", ".cs", ".vue", ".astro"}
 
 func samples() (files []txtar.File) {
 	for _, name := range must(filepath.Glob("testdata/*/*.txtar")) {
@@ -76,7 +76,7 @@ func TestDamagedFiles(t *testing.T) {
 func TestRepetitiveFilesDoNotStall(t *testing.T) {
 	empty := must(source.NewIndex(t.TempDir()).Update(t.Context(), nil))
 	for _, piece := range []string{"(", "<a>{", "=<a>", "`${", "=/[", `f"{`, `$"{`, "a<", "a.", "class a{", "namespace a{", "!/", "import ",
-		"from a.", "new a(", "[a]", "//\r", "x = class {", "a,", "where a:", "public ", "export ", "@a", "def f():\n ", "using a;"} {
+		"from a.", "new a(", "[a]", "//\r", "x = class {", "a,", "where a:", "public ", "export ", "@a", "def f():\n ", "using a;", "\n<script ", "<script>a</script>", "import.meta.glob<", "require."} {
 		content := []byte(strings.Repeat(piece, 100_000/len(piece)))
 		for _, extension := range extensions {
 			readAll(t, empty, "a"+extension, content)

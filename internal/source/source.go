@@ -25,6 +25,7 @@ import (
 	"remit/internal/source/lang"
 	"remit/internal/source/lex"
 	"remit/internal/source/python"
+	"remit/internal/source/syntax"
 	"remit/internal/source/typescript"
 )
 
@@ -49,8 +50,8 @@ type (
 // MaxSize is the size of the largest file that is read.
 const MaxSize = 16 << 20
 
-// Language returns "go", "typescript", "javascript", "python" or "csharp", or
-// "" for any other file.
+// Language returns the name that contracts use for a file's language, such as "go" or "csharp", or "" if remit reads the
+// file only as text.
 func Language(path string) string {
 	_, name := languageOf(path)
 	return name
@@ -155,6 +156,11 @@ func Parse(ctx context.Context, path string, content []byte) (*Details, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return details, nil
+}
+
+// Program returns the grammar of a file, and the text for it to parse, in which every line is where it was.
+func Program(path string, content []byte) (syntax.Grammar, []byte) {
+	return typescript.Program(path, content)
 }
 
 // Node returns the node of the graph to which a file belongs: the file itself,

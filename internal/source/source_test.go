@@ -16,7 +16,7 @@ import (
 	"remit/internal/source/lang"
 )
 
-var update = flag.Bool("update", false, "rewrite the expectations in testdata/symbols")
+var update = flag.Bool("update", false, "rewrite the expectations in testdata")
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -61,7 +61,7 @@ func describe(files ...*source.File) string {
 	var b strings.Builder
 	for _, f := range files {
 		for _, e := range f.Edges {
-			named := e.Specifier != e.To && (f.Language == "csharp" || f.Language == "python" && !e.Inside())
+			named := e.Specifier != e.To && (f.Language == "csharp" || slices.Contains([]string{"python", "rust", "java"}, f.Language) && !e.Inside())
 			fmt.Fprintf(&b, "%s:%d %s %s%s%s%s\n", e.From, e.Line, e.Kind, e.To, when(named, " ("+e.Specifier+")"), when(e.TypeOnly, " type"), when(e.Lazy, " lazy"))
 		}
 		for _, p := range f.Problems {
@@ -74,7 +74,7 @@ func describe(files ...*source.File) string {
 // The three ways to a file's edges must agree: the whole graph, one file on its
 // own, and an overlay on a workspace that holds nothing.
 func TestImports(t *testing.T) {
-	archives(t, "imports", func(t *testing.T, _ string, a *txtar.Archive) {
+	archives(t, "imports", func(t *testing.T, file string, a *txtar.Archive) {
 		root, want, overlay := t.TempDir(), string(a.Files[0].Data), source.Overlay{}
 		var paths []string
 		for _, f := range a.Files[1:] {
@@ -84,7 +84,12 @@ func TestImports(t *testing.T) {
 				paths = append(paths, f.Name)
 			}
 		}
-		expect(t, "the graph", describe(must(source.NewIndex(root).Update(t.Context(), paths)).Files()...), want)
+		got := describe(must(source.NewIndex(root).Update(t.Context(), paths)).Files()...)
+		if *update {
+			want, a.Files[0].Data = got, []byte(got)
+			write(t, ".", file, string(txtar.Format(a)))
+		}
+		expect(t, "the graph", got, want)
 
 		empty := source.NewIndex(t.TempDir())
 		expect(t, "an overlay", describe(must(must(empty.Update(t.Context(), nil)).With(t.Context(), overlay)).Files()...), want)

@@ -14,6 +14,9 @@ type resolver struct {
 	projects lang.Memo[string, search]
 	files    lang.Memo[string, string]
 	tops     lang.Memo[string, bool]
+
+	projectRoots lang.Memo[string, []string]
+	extending    lang.Memo[string, bool]
 }
 
 // Resolver implements lang.Language.
@@ -79,12 +82,20 @@ func (r *resolver) absolute(s search, ref lang.Ref) lang.Edge {
 			continue
 		}
 		e, found := r.at(path.Join(root, strings.ReplaceAll(ref.Specifier, ".", "/")), ref)
-		if found {
+		if found && ref.Name != "" && r.extendsPath(e.To) {
+			missing = e // unless another part of the namespace has a module of that name
+			break
+		} else if found {
 			return e
 		}
 		// A folder without __init__.py may be unrelated to a third-party package of the same name.
 		if regular && missing.Kind != lang.ToMissing {
 			missing = e
+		}
+	}
+	if !standard && (ref.Specifier != top || ref.Name != "") {
+		if e, found := r.portion(s, ref); found {
+			return e
 		}
 	}
 	return missing

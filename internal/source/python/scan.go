@@ -43,6 +43,8 @@ func (Language) Scan(f *lex.File) (scan lang.Scan) {
 					}
 					add(at, module, "")
 				}
+			case "extend_path", "declare_namespace":
+				scan.Offers = []lang.Ref{{Name: "namespace"}} // other projects may add modules to this package
 			case "import_module", "__import__":
 				if module := f.Unquote(i + 2); f.Is(i+1, "(") && f.Is(i+3, ")") && isModuleName(module) {
 					add(i, module, "")

@@ -27,18 +27,18 @@ const query = `
 
 // Details implements lang.Language.
 func (l Language) Details(ctx context.Context, path string, src []byte) (*lang.Details, error) {
-	grammar := syntax.TSX // which reads JavaScript too
-	if strings.HasSuffix(path, "ts") {
-		grammar = syntax.TypeScript
+	grammar, program := Program(path, src)
+	if grammar == syntax.JavaScript {
+		grammar = syntax.TSX // which reads JavaScript too
 	}
-	patch := func(src []byte) []byte {
-		f := lex.New(path, slices.Clone(src))
+	patch := func(program []byte) []byte {
+		f := lex.New(path, src)
 		defer f.Release()
 		l.Lex(f)
 		f.Finish()
-		return patch(f, src)
+		return patch(f, program)
 	}
-	return parsed.Reader{Grammar: grammar, Query: query, Declare: declare, Patch: patch}.Read(ctx, path, src)
+	return parsed.Reader{Grammar: grammar, Query: query, Declare: declare, Patch: patch}.Read(ctx, path, program)
 }
 
 func declare(n syntax.Node, around lang.Symbol) []lang.Symbol {

@@ -1,4 +1,4 @@
-// Package typescript reads TypeScript and JavaScript.
+// Package typescript reads TypeScript and JavaScript, and the scripts of Vue, Svelte and Astro components.
 package typescript
 
 import (
@@ -19,6 +19,8 @@ func (Language) Name(file string) string {
 		return "typescript"
 	case ".js", ".jsx", ".mjs", ".cjs":
 		return "javascript"
+	case ".vue", ".svelte", ".astro":
+		return path.Ext(file)[1:]
 	}
 	return ""
 }
@@ -35,6 +37,10 @@ type lexer struct {
 func (Language) Lex(f *lex.File) {
 	l := lexer{File: f, jsx: !strings.HasSuffix(f.Path, "ts"), budget: 20*len(f.Src) + 1<<16}
 	f.LineEnds = "\r\u2028\u2029"
+	if isComponent(f.Path) {
+		l.component()
+		return
+	}
 	start := 0
 	if bytes.HasPrefix(f.Src, []byte("#!")) {
 		start = f.LineComment(0)

@@ -15,6 +15,7 @@ type resolver struct {
 	candidates        lang.Memo[string, []*config]
 	packages          lang.Memo[string, *npmPackage]
 	workspaces        lang.Memo[string, map[string]string]
+	aliases           lang.Memo[string, []bundlerAlias]
 	workspaceProblems lang.Memo[string, []lang.Problem]
 }
 
@@ -37,8 +38,16 @@ func (r *resolver) Resolve(file string, scan lang.Scan) ([]lang.Edge, []lang.Pro
 	}
 	l := lookup{resolver: r, dir: path.Dir(file), config: r.configFor(file), script: Language{}.Name(file) == "javascript"}
 	l.problems = slices.Clone(l.config.problems)
-	edges := make([]lang.Edge, len(scan.Refs))
-	for i, ref := range scan.Refs {
+	edges := make([]lang.Edge, 0, len(scan.Refs))
+	for _, ref := range scan.Refs {
+		if ref.Form >= located {
+			for _, to := range l.assets(ref) {
+				if to != file {
+					edges = append(edges, ref.Edge(file, lang.ToFile, to))
+				}
+			}
+			continue
+		}
 		l.require = ref.Form == required || strings.HasSuffix(file, ".cts")
 		if ref.Form == inlineTypes && l.config.verbatim && !isDeclarationFile(file) {
 			ref.TypeOnly = false
@@ -48,9 +57,27 @@ func (r *resolver) Resolve(file string, scan lang.Scan) ([]lang.Edge, []lang.Pro
 			kind = lang.ToOutside
 			to, _ = splitPackage(inside)
 		}
-		edges[i] = ref.Edge(file, kind, to)
+		if kind == lang.ToOutside && looksAliased(to) {
+			l.problems = append(l.problems, lang.Problem{Kind: lang.Unresolved, File: file, Line: ref.Line,
+				Message: "remit cannot find what " + to + " stands for; add it to compilerOptions.paths in tsconfig.json or jsconfig.json"})
+		}
+		edges = append(edges, ref.Edge(file, kind, to))
 	}
 	return edges, l.problems
+}
+
+// assets returns the files that a URL or a pattern makes a bundler include.
+func (l *lookup) assets(ref lang.Ref) []string {
+	if ref.Form != located {
+		return l.matches(ref)
+	}
+	specifier, _, _ := strings.Cut(ref.Specifier, "?")
+	for _, target := range []string{path.Join(l.dir, specifier), l.anchor(specifier)} {
+		if file := l.file(target); file != "" && !l.tree.IsDir(target) {
+			return []string{file}
+		}
+	}
+	return nil
 }
 
 func isRelative(specifier string) bool {
@@ -58,7 +85,8 @@ func isRelative(specifier string) bool {
 }
 
 func (l *lookup) locate(ref lang.Ref) (lang.Target, string) {
-	specifier, _, _ := strings.Cut(ref.Specifier, "?") // a bundler's query
+	specifier, _, _ := strings.Cut(ref.Specifier, "?")              // a bundler's query
+	specifier = specifier[strings.LastIndexByte(specifier, '!')+1:] // webpack's loaders
 	if isRelative(specifier) || ref.Form == referenced {
 		return l.relative(specifier)
 	}
@@ -77,9 +105,19 @@ func (l *lookup) locate(ref lang.Ref) (lang.Target, string) {
 			return lang.ToFile, file
 		}
 	}
+	aliased := l.aliased(specifier)
+	for _, target := range aliased {
+		if file := l.load(target); file != "" {
+			return lang.ToFile, file
+		}
+	}
 	kind, to := l.bare(specifier)
-	if kind == lang.ToOutside && specific && len(targets) > 0 {
+	switch {
+	case kind != lang.ToOutside:
+	case specific && len(targets) > 0:
 		return lang.ToMissing, targets[0]
+	case len(aliased) > 0 && !path.IsAbs(specifier): // which may be a file in public/
+		return lang.ToMissing, aliased[0]
 	}
 	return kind, to
 }
@@ -140,9 +178,9 @@ func (l *lookup) file(target string) string {
 		return file
 	}
 	if l.script {
-		return l.first(target, []string{".js", ".jsx", ".json", ".mjs", ".cjs", ".ts", ".tsx", ".d.ts", ""})
+		return l.first(target, []string{".js", ".jsx", ".json", ".mjs", ".cjs", ".ts", ".tsx", ".d.ts", "", ".vue", ".svelte"})
 	}
-	return l.first(target, []string{".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".mjs", ".json"})
+	return l.first(target, []string{".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mts", ".mjs", ".json", ".vue", ".svelte"})
 }
 
 func (l *lookup) first(stem string, extensions []string) string {

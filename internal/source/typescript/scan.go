@@ -14,13 +14,19 @@ const (
 	required    // takes the "require" condition of a package's exports
 	inlineTypes // import {type A}, which verbatimModuleSyntax keeps as an import
 	referenced  // /// <reference path>, relative even without a dot
+	located     // new URL("x", import.meta.url), which need not name a file
+	globbed     // a pattern of files
+	filtered    // the same, with a regular expression
 )
 
 // Scan implements lang.Language.
 func (Language) Scan(f *lex.File) lang.Scan {
 	refs := directives(f)
+	if isComponent(f.Path) {
+		refs = append(refs, scriptFiles(f)...)
+	}
 	for i, t := range f.Tokens {
-		if uint32(t.End-t.Start-6) > 1 || t.Kind != lex.Word { // the three keywords have six or seven letters
+		if uint32(t.End-t.Start-5) > 2 || t.Kind != lex.Word { // the words below have five to seven letters
 			continue
 		}
 		var ref lang.Ref
@@ -35,6 +41,12 @@ func (Language) Scan(f *lex.File) lang.Scan {
 		case "require":
 			_, at = call(f, i)
 			ref = lang.Ref{Form: required, TypeOnly: f.Is(i-1, "=") && f.Is(i-3, "type") && f.Is(i-4, "import")}
+		case "Astro":
+		default:
+			continue
+		}
+		if at < 0 && !f.Is(i-1, ".") && !f.Is(i, "export") {
+			refs = append(refs, bundled(f, i)...)
 		}
 		if at < 0 || f.Is(i-1, ".") && !f.Is(i-2, "module") {
 			continue

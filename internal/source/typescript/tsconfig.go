@@ -125,6 +125,8 @@ func (r *resolver) merge(c *config, chain []string) {
 		base := r.extended(dir, extends.String())
 		p := lang.Problem{Kind: lang.BadManifest, File: name, Incomplete: true}
 		switch {
+		case base == "" && (strings.Contains(extends.Str, ".svelte-kit/") || strings.Contains(extends.Str, ".nuxt/")):
+			continue // the framework writes it from its own settings, which remit reads
 		case base == "":
 			// A package that is not installed seldom maps the paths of its users.
 			p.Message, p.Incomplete = fmt.Sprintf("it extends %s, which was not found", extends), isRelative(extends.String())
