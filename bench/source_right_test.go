@@ -114,27 +114,33 @@ func BenchmarkSourceRightTypeScript(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			root := sourceNpm(b, name)
 			sourceWrite(b, root, "dc.json", `{"options": {"tsPreCompilationDeps": true}}`)
-			var result struct {
-				Modules []struct {
-					Source       string
-					Dependencies []struct {
-						Resolved                    string
-						CouldNotResolve, CoreModule bool
-					}
-				}
-			}
-			sourceDecode(b, sourceRun(b, root, nil, sourceDepcruise(b), "-c", "dc.json", "-T", "json", name), &result)
-			peer := map[sourcePair]bool{}
-			for _, m := range result.Modules {
-				for _, d := range m.Dependencies {
-					if !d.CouldNotResolve && !d.CoreModule {
-						peer[sourcePair{m.Source, d.Resolved}] = true
-					}
-				}
-			}
+			peer := sourceCruise(b, sourceDepcruise(b), root, name)
 			sourceAgreement{root: root, peer: peer, explainExtra: func(source.Edge) string { return "" }}.report(b)
 		})
 	}
+}
+
+// sourceCruise returns the edges that dependency-cruiser finds from a folder, with the settings in dc.json.
+func sourceCruise(b *testing.B, depcruise, root, folder string) map[sourcePair]bool {
+	var result struct {
+		Modules []struct {
+			Source       string
+			Dependencies []struct {
+				Resolved                    string
+				CouldNotResolve, CoreModule bool
+			}
+		}
+	}
+	sourceDecode(b, sourceRun(b, root, nil, depcruise, "-c", "dc.json", "-T", "json", folder), &result)
+	peer := map[sourcePair]bool{}
+	for _, m := range result.Modules {
+		for _, d := range m.Dependencies {
+			if !d.CouldNotResolve && !d.CoreModule {
+				peer[sourcePair{m.Source, d.Resolved}] = true
+			}
+		}
+	}
+	return peer
 }
 
 func BenchmarkSourceRightPython(b *testing.B) {

@@ -46,8 +46,9 @@ checks:
              internal/proof/testcode, internal/proof/testrun, internal/proof/weakening]
         - name: source
           paths:
-            [internal/source, internal/source/csharp, internal/source/golang, internal/source/lang, internal/source/lex,
-             internal/source/parsed, internal/source/python, internal/source/syntax, internal/source/typescript]
+            [internal/source, internal/source/csharp, internal/source/golang, internal/source/java, internal/source/lang,
+             internal/source/lex, internal/source/parsed, internal/source/python, internal/source/rust, internal/source/syntax,
+             internal/source/typescript]
         - name: transactions
           paths:
             [internal/command/transact, internal/command/sandbox, internal/git/history, internal/git/snapshot,

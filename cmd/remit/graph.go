@@ -35,7 +35,7 @@ func graphCommand(a *app) *cobra.Command {
 	cmd := a.withJSON(&cobra.Command{
 		Use:   "graph [PATH...]",
 		Short: "Show what imports what",
-		Long: `Show the imports of the Go, TypeScript, JavaScript, Python and C# files under the paths,
+		Long: `Show the imports of the source files under the paths,
 or of all of them. It exits 1 if a file could not be read in full.`,
 		Example: `  remit graph src/domain --outside
   remit graph --cycles --ignore-type-only

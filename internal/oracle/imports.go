@@ -36,9 +36,9 @@ func aliases(e source.Edge) (names []string) {
 	}
 	names = append(names, e.Specifier)
 	switch source.Language(e.From) {
-	case "python", "csharp":
+	case "python", "csharp", "java", "rust":
 		for i := range e.Specifier {
-			if e.Specifier[i] == '.' {
+			if e.Specifier[i] == '.' || strings.HasPrefix(e.Specifier[i:], "::") {
 				names = append(names, e.Specifier[:i])
 			}
 		}

@@ -186,6 +186,7 @@ func (r *run) account(res *Result) {
 	}
 	r.warnOfUnread(res)
 	r.warnOfUnresolved(res)
+	r.warnOfAutoImports(res)
 	var idle []string
 	for _, c := range r.rules.Set.Checks {
 		selects := func(f *source.File) bool { return c.Selects(f.Path, f.Language) }

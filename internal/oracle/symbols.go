@@ -107,7 +107,7 @@ func namesType(name, written string) bool {
 	if i := strings.IndexAny(written, "<[("); i > 0 {
 		bare = written[:i]
 	}
-	return name == written || wildcard([]string{name, "*." + name}, bare)
+	return name == written || wildcard([]string{name, "*." + name, "*::" + name}, bare)
 }
 
 // wildcard reports whether a name matches one of the patterns, in which * is any text.

@@ -3,6 +3,7 @@ package oracle
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -72,7 +73,7 @@ func (r *run) warnOfUnresolved(res *Result) {
 	n := 0
 	for _, f := range r.files {
 		i := slices.IndexFunc(f.Problems, func(p source.Problem) bool { return p.Kind == lang.Unresolved })
-		if i < 0 || !r.isTarget(f.Path) || !slices.ContainsFunc(r.rules.state(f.Path).steps, func(s *step) bool { return s.edges != nil }) {
+		if i < 0 || !r.checksImportsOf(f) {
 			continue
 		}
 		if n++; n == 1 {
@@ -82,4 +83,24 @@ func (r *run) warnOfUnresolved(res *Result) {
 	if n > 0 {
 		res.warn("In %s an import could not be followed, and so was not checked. %s:%d: %s.", words.Count(n, "file"), first.File, first.Line, first.Message)
 	}
+}
+
+// warnOfAutoImports says so if rules on imports apply to the components of a Nuxt project, which seldom write theirs.
+func (r *run) warnOfAutoImports(res *Result) {
+	for _, config := range r.files {
+		dir, name := path.Split(config.Path)
+		if !strings.HasPrefix(name, "nuxt.config.") {
+			continue
+		}
+		if slices.ContainsFunc(r.files, func(f *source.File) bool {
+			return f.Language == "vue" && strings.HasPrefix(f.Path, dir) && r.checksImportsOf(f)
+		}) {
+			res.warn("Nuxt (%s) imports components and composables by itself. Only the imports that are written out were checked.", config.Path)
+			return
+		}
+	}
+}
+
+func (r *run) checksImportsOf(f *source.File) bool {
+	return r.isTarget(f.Path) && slices.ContainsFunc(r.rules.state(f.Path).steps, func(s *step) bool { return s.edges != nil })
 }

@@ -36,13 +36,34 @@ func TestRulesOnScriptsHoldForComponents(t *testing.T) {
 <template><p /></template>
 <script setup>
 import "../db/b"
-import "~/c"
+import "$lib/c"
 debugger
 </script>
 -- db/b.ts --
 import "../ui/A.vue"
+-- ui/nuxt.config.ts --
 `)
 	res := r.check(Request{})
 	r.want(res, "ui/A.vue:3 pure", "db/b.ts:1 cycles", "ui/A.vue:5 query")
-	holds(t, res.Warnings, "ui/A.vue:4: remit cannot find what ~ stands for")
+	holds(t, res.Warnings, "ui/A.vue:4: remit cannot find what $lib stands for")
+	holds(t, res.Warnings, "Nuxt (ui/nuxt.config.ts) imports components and composables by itself")
+}
+
+func TestRustAndJavaAreNamedInTheirOwnWays(t *testing.T) {
+	r := newRepo(t, `checks:
+  - {id: pure, type: imports, config: {forbid: ["std::fs", "crate::db", java.sql], ignore_type_only: true}}
+  - {id: calls, type: calls, config: {forbid: ["*.unwrap", "panic!", "System.exit"]}}
+-- src/lib.rs --
+mod db;
+use std::{fmt, fs::File};
+fn f() { db::open().unwrap(); }
+#[cfg(test)]
+mod tests { use std::fs; }
+-- src/db.rs --
+pub fn open() { panic!() }
+-- A.java --
+import java.sql.*;
+class A { void f() { System.exit(1); } }
+`)
+	r.want(r.check(Request{}), "A.java:1 pure", "A.java:2 calls", "src/db.rs:1 calls", "src/lib.rs:2 pure", "src/lib.rs:3 calls", "src/lib.rs:3 pure")
 }

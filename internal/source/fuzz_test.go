@@ -14,6 +14,9 @@ import (
 
 var extensions = []string{".go", ".ts", ".tsx", ".py", ".cs", ".vue", ".astro"}
 
+// These have no lexer, so each input costs a parse.
+var parsedExtensions = []string{".rs", ".java"}
+
 func samples() (files []txtar.File) {
 	for _, name := range must(filepath.Glob("testdata/*/*.txtar")) {
 		for _, f := range must(txtar.ParseFile(name)).Files {
@@ -49,7 +52,7 @@ func FuzzLexicalPass(f *testing.F) {
 	}
 	empty := must(source.NewIndex(f.TempDir()).Update(f.Context(), nil))
 	f.Fuzz(func(t *testing.T, content []byte) {
-		for _, extension := range extensions {
+		for _, extension := range slices.Concat(extensions, parsedExtensions) {
 			readAll(t, empty, "a"+extension, content)
 		}
 	})
@@ -60,7 +63,11 @@ func TestDamagedFiles(t *testing.T) {
 	empty := must(source.NewIndex(t.TempDir()).Update(t.Context(), nil))
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, f := range samples() {
-		for cut := range len(f.Data) {
+		step := 1
+		if slices.Contains(parsedExtensions, filepath.Ext(f.Name)) {
+			step = 5
+		}
+		for cut := 0; cut < len(f.Data); cut += step {
 			readAll(t, empty, f.Name, f.Data[:cut:cut])
 			damaged := slices.Concat(f.Data[:cut], f.Data[min(cut+1+random.IntN(20), len(f.Data)):])
 			readAll(t, empty, f.Name, damaged)
@@ -80,6 +87,15 @@ func TestRepetitiveFilesDoNotStall(t *testing.T) {
 		content := []byte(strings.Repeat(piece, 100_000/len(piece)))
 		for _, extension := range extensions {
 			readAll(t, empty, "a"+extension, content)
+		}
+	}
+}
+
+func TestDeepFilesDoNotOverflow(t *testing.T) {
+	empty := must(source.NewIndex(t.TempDir()).Update(t.Context(), nil))
+	for _, c := range [][3]string{{"a.rs", "mod a{", "}"}, {"a.rs", "a!{", "}"}, {"a.rs", "use a::{", "}"}, {"A.java", "class A extends A{", "}"}} {
+		for _, depth := range []int{300, 6000} {
+			readAll(t, empty, c[0], []byte(strings.Repeat(c[1], depth)+strings.Repeat(c[2], depth)))
 		}
 	}
 }

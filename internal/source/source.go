@@ -2,7 +2,8 @@
 //
 // There are two depths. A lexical pass, cheap enough for every write, gives
 // imports, [Outline] and [Spans]. [Parse] runs a real parser, and gives symbols
-// with their types and metrics, and calls.
+// with their types and metrics, and calls. Rust and Java have no lexer: their
+// tokens come from tree-sitter's tree.
 //
 // An [Index] lives as long as its process. [Index.Update] takes the list of
 // files, rescans those that changed, and returns an immutable [Graph];
@@ -22,14 +23,16 @@ import (
 
 	"remit/internal/source/csharp"
 	"remit/internal/source/golang"
+	"remit/internal/source/java"
 	"remit/internal/source/lang"
 	"remit/internal/source/lex"
 	"remit/internal/source/python"
+	"remit/internal/source/rust"
 	"remit/internal/source/syntax"
 	"remit/internal/source/typescript"
 )
 
-var languages = [...]lang.Language{golang.Language{}, typescript.Language{}, python.Language{}, csharp.Language{}}
+var languages = [...]lang.Language{golang.Language{}, typescript.Language{}, python.Language{}, csharp.Language{}, rust.Language{}, java.Language{}}
 
 // The values that languages produce. Their constants are in package lang.
 type (

@@ -155,17 +155,19 @@ func TestSymbols(t *testing.T) {
 
 func TestParseSaysWhatItCouldNotRead(t *testing.T) {
 	for name, content := range map[string]string{
-		"a.go": "package a\nfunc Kept() {}\nfunc ( {",
-		"a.ts": "\nfunction Kept() {}\nlet = = ;",
-		"a.py": "\ndef Kept(): pass\ndef (:",
-		"a.cs": "\nclass Kept { }\nclass { int ( }",
+		"a.go":   "package a\nfunc Kept() {}\nfunc ( {",
+		"a.ts":   "\nfunction Kept() {}\nlet = = ;",
+		"a.py":   "\ndef Kept(): pass\ndef (:",
+		"a.cs":   "\nclass Kept { }\nclass { int ( }",
+		"a.rs":   "\nstruct Kept;\nfn ( {",
+		"a.java": "\nclass Kept { }\nclass { int ( }",
 	} {
 		d := must(source.Parse(t.Context(), name, []byte(content)))
 		if d.Problem == nil || d.Problem.Line != 3 || !d.Problem.Incomplete || d.Symbols[0].Name != "Kept" {
 			t.Errorf("%s: got %+v and %+v", name, d.Problem, d.Symbols)
 		}
 	}
-	if _, err := source.Parse(t.Context(), "a.rs", nil); err == nil {
+	if _, err := source.Parse(t.Context(), "a.rb", nil); err == nil {
 		t.Error("a file in an unknown language was parsed")
 	}
 }
@@ -189,6 +191,12 @@ func TestSameOutline(t *testing.T) {
 		{"a.cs", "namespace N { class A { int F() { return 1; } } }", "namespace N;\nclass A\n{\n    int F() => 2;\n}", true},
 		{"a.cs", "class A { int F() => 1; }", "class A { public int F() => 1; }", false},
 		{"a.cs", "class A { void F(int a) {} }", "class A { void F(int a) {} void F() {} }", false},
+		{"a.rs", "struct A; impl A { fn f(a: u8) { x() } fn g() {} }", "use b;\nstruct A;\nimpl A { fn g() {} }\nimpl A { fn f(\n a: u8,\n) {} }\n#[test] fn t() {}", true},
+		{"a.rs", "fn f() {}", "pub fn f() {}", false},
+		{"a.rs", "struct A;", "#[derive(Clone)] struct A;", false},
+		{"a.rs", "cfg_io! { fn f() {} }", "cfg_io! { fn g() {} }", false},
+		{"A.java", "class A { int n = 1; int f() { return 1; } }", "import b.B;\nclass A {\n int f() { return 2; }\n int n;\n}", true},
+		{"A.java", "class A { void f() {} }", "class A { void f() throws E {} }", false},
 	} {
 		before, _ := source.Outline(c.path, []byte(c.before))
 		after, _ := source.Outline(c.path, []byte(c.after))

@@ -122,7 +122,7 @@ func (x *examiner) newIgnoredFiles(ctx context.Context) (found []string, err err
 }
 
 func isSource(file string) bool {
-	others := strings.Fields(".rs .java .kt .scala .rb .php .c .h .cc .cpp .hpp .swift .dart .ex .lua .sh .vue .svelte")
+	others := strings.Fields(".kt .scala .rb .php .c .h .cc .cpp .hpp .swift .dart .ex .lua .sh")
 	return source.Language(file) != "" || slices.Contains(others, path.Ext(file))
 }
 

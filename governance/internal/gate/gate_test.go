@@ -233,6 +233,22 @@ func phaseOf(writes ...string) *Phase {
 	return NewPhase(&workflow.Workflow{Name: "flow", Phases: []workflow.Phase{{Name: "red", Write: writes, Tools: []string{"edit_file"}}}}, "A", "red")
 }
 
+func TestAPhaseJudgesInlineTestsApartFromTheirCode(t *testing.T) {
+	const code, stub, test = "pub fn a() -> u8 { b() }\n", "pub fn c() -> u8 { todo!() }\n", "#[cfg(test)]\nmod tests { #[test] fn t() { a(); } }\n"
+	for after, want := range map[string][3]bool{
+		code + test:        {true, true, false},
+		code + stub + test: {false, true, false},
+		code + code + test: {false, false, false},
+		code + code:        {false, false, true},
+	} {
+		for i, writes := range [][]string{{"tests"}, {"tests", "stubs"}, {"code"}} {
+			if got := phaseOf(writes...).MayWrite("src/a.rs", text(code).Bytes, text(after).Bytes); got != want[i] {
+				t.Errorf("%v may write %q: %v", writes, after, got)
+			}
+		}
+	}
+}
+
 func TestAPhaseTellsUnknownContentsFromNoFile(t *testing.T) {
 	g := gateOf(t, "autonomy: autonomous")
 	g.Phase = phaseOf("tests", "stubs")

@@ -43,11 +43,21 @@ func (ph *Phase) MayCall(tool string) bool { return ph == nil || ph.Rules.MayCal
 // MayWrite reports whether the phase allows a file to change from one content
 // to another. It asks for the contents only if the path does not decide.
 func (ph *Phase) MayWrite(path string, before, after func() []byte) bool {
-	return ph.mayWrite(path, func() bool { return testcode.OnlyStubs(context.Background(), path, before(), after()) })
+	onlyStubs := func() bool { return testcode.OnlyStubs(context.Background(), path, before(), after()) }
+	if !testcode.HasInlineTests(path) {
+		return ph.mayWrite(path, testcode.IsTest(path), onlyStubs)
+	}
+	asTest, asCode := ph.mayWrite(path, true, nil), ph.mayWrite(path, false, func() bool { return false })
+	if asTest && asCode {
+		return true
+	}
+	// The code and the tests in the file are judged apart.
+	code, tests := testcode.Changed(before(), after())
+	return (asTest || !tests) && (asTest && !code || ph.mayWrite(path, false, onlyStubs))
 }
 
-func (ph *Phase) mayWrite(path string, onlyStubs func() bool) bool {
-	return ph.Rules.MayWrite(workflow.File{Path: path, IsTest: testcode.IsTest(path), IsDocument: path == ph.Document, OnlyStubs: onlyStubs})
+func (ph *Phase) mayWrite(path string, isTest bool, onlyStubs func() bool) bool {
+	return ph.Rules.MayWrite(workflow.File{Path: path, IsTest: isTest, IsDocument: path == ph.Document, OnlyStubs: onlyStubs})
 }
 
 // Refusal words the refusal of something that the phase does not allow.
@@ -62,8 +72,9 @@ func (ph *Phase) check(c candidate) *fault.Error {
 		return nil
 	}
 	refused := c.pathsWhere(func(it item) bool {
-		if it.unknown { // it may turn out to be a stub, so it is judged again with its contents
-			return !ph.mayWrite(it.Path, func() bool { return true })
+		if it.unknown { // it may turn out to be a stub or an inline test, so it is judged again with its contents
+			return !ph.mayWrite(it.Path, testcode.IsTest(it.Path), func() bool { return true }) &&
+				(!testcode.HasInlineTests(it.Path) || !ph.mayWrite(it.Path, true, nil))
 		}
 		return !ph.MayWrite(it.Path, it.Before.Bytes, it.After.Bytes)
 	})

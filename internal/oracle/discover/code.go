@@ -44,6 +44,10 @@ func testGlobs(language string) contract.Globs {
 		return contract.Globs{"**/tests/**", "test/**", "**/test_*.py", "**/*_test.py", "**/tests.py", "**/conftest.py"}
 	case "csharp":
 		return contract.Globs{"**/*Tests/**", "**/*.Test/**", "**/tests/**", "test/**"}
+	case "rust":
+		return contract.Globs{"**/tests/**", "**/benches/**", "**/examples/**/*.rs", "**/tests.rs", "**/*_tests.rs"}
+	case "java":
+		return contract.Globs{"**/src/*[tT]est*/**", "test/**", "**/javatests/**"}
 	}
 	return contract.Globs{"**/*.test.*", "**/*.spec.*", "**/__tests__/**", "**/tests/**", "test/**"}
 }
@@ -67,7 +71,9 @@ func readCode(ctx context.Context, g *source.Graph) (*code, error) {
 		switch {
 		case c.excluded.Match(f.Path):
 			c.tests = append(c.tests, f)
-		case slices.ContainsFunc(f.Problems, func(p source.Problem) bool { return p.Kind != lang.BadManifest && p.Kind != lang.Unsupported }):
+		case slices.ContainsFunc(f.Problems, func(p source.Problem) bool {
+			return !slices.Contains([]lang.ProblemKind{lang.BadManifest, lang.Unsupported, lang.Unresolved}, p.Kind)
+		}):
 			odd = append(odd, f.Path)
 		default:
 			return false

@@ -104,6 +104,39 @@ func TestProposalsPassTodayAndCatchBrokenConventions(t *testing.T) {
 	}
 }
 
+func TestRustAndJavaGetRules(t *testing.T) {
+	const java = "src/main/java/shop/"
+	all := files{
+		"Cargo.toml": "[package]\nname = 'shop'\nedition = '2021'", "src/lib.rs": "mod domain; mod store;", "tests/buy.rs": "fn t() { dbg!(1); }",
+		"src/test/java/shop/CartTest.java": "package shop; class CartTest { void adds_two() { System.out.println(); } }",
+	}
+	for _, name := range strings.Fields("Order Cart User Price Stock Refund") {
+		file := strings.ToLower(name)
+		all["src/domain/mod.rs"] += "pub mod " + file + ";"
+		all["src/store/mod.rs"] += "pub mod " + file + ";"
+		all["src/domain/"+file+".rs"] = "pub struct " + name + ";"
+		all["src/store/"+file+".rs"] = fmt.Sprintf("use sqlx::Pool; pub fn load_%s() -> crate::domain::%[1]s::%s {}", file, name)
+		all[java+"domain/"+name+".java"] = "package shop.domain; public class " + name + " {}"
+		all[java+"web/"+name+"Page.java"] = fmt.Sprintf("package shop.web; import shop.domain.*; public class %sPage extends Page { %[1]s showIt() {} }", name)
+	}
+	ws := folder(t, all)
+	rules, o := survey(t, ws).Rules, oracle.New(ws)
+	for check, planted := range map[string][2]string{
+		"src-layers":                {"src/domain/tax.rs", "fn f() { crate::store::cart::load_cart(); }"},
+		"sqlx-stays-in-store":       {"src/domain/tax.rs", "use sqlx::Pool;"},
+		"rust-function-names":       {"src/domain/tax.rs", "fn taxRate() {}"},
+		"rust-no-dbg":               {"src/domain/tax.rs", "fn f() { dbg!(1); }"},
+		"src-main-java-shop-layers": {java + "domain/Tax.java", "package shop.domain; class Tax { shop.web.CartPage page; }"},
+		"java-method-names":         {java + "domain/Tax.java", "package shop.domain; class Tax { void tax_rate() {} }"},
+		"page-classes":              {java + "web/TaxPage.java", "package shop.web; class TaxPage {}"},
+	} {
+		res, err := o.Check(t.Context(), rules, oracle.Request{Files: source.Overlay{planted[0]: []byte(planted[1])}})
+		if err != nil || len(res.Violations) != 1 || res.Violations[0].Check != check {
+			t.Errorf("%s: %+v, %v", check, res, err)
+		}
+	}
+}
+
 func TestAnEditedContractStays(t *testing.T) {
 	ws := folder(t, shop())
 	p := survey(t, ws)

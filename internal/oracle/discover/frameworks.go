@@ -35,7 +35,12 @@ var libraries = sync.OnceValue(func() map[string]*library {
 		*gorm.io/gorm=GORM; *github.com/jackc/pgx=pgx; *github.com/jmoiron/sqlx=sqlx; *github.com/redis/go-redis=Redis;
 		Microsoft.AspNetCore=ASP.NET Core; Microsoft.Maui=.NET MAUI; MediatR=MediatR; AutoMapper=AutoMapper; Serilog=Serilog;
 		FluentValidation=FluentValidation; Xunit=xUnit; NUnit=NUnit; Moq=Moq; *Microsoft.EntityFrameworkCore=Entity Framework Core;
-		*Dapper=Dapper; *Npgsql=Npgsql`
+		*Dapper=Dapper; *Npgsql=Npgsql;
+		tokio=Tokio; serde=Serde; clap=clap; axum=axum; actix_web=Actix Web; rocket=Rocket; tonic=tonic; tauri=Tauri; bevy=Bevy;
+		*sqlx=SQLx; *diesel=Diesel; *sea_orm=SeaORM; *rusqlite=rusqlite; *reqwest=reqwest;
+		org.springframework=Spring; io.quarkus=Quarkus; io.micronaut=Micronaut; lombok=Lombok; com.fasterxml.jackson=Jackson;
+		com.google.common=Guava; org.junit=JUnit; org.testng=TestNG; org.mockito=Mockito; org.assertj=AssertJ;
+		*org.hibernate=Hibernate; *jakarta.persistence=JPA; *javax.persistence=JPA; *org.jooq=jOOQ; *okhttp3=OkHttp`
 	all := map[string]*library{}
 	for entry := range strings.SplitSeq(table, ";") {
 		module, name, _ := strings.Cut(strings.TrimSpace(entry), "=")

@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -14,14 +15,17 @@ import (
 // style is a way to write names.
 type style struct{ name, pattern string }
 
-// dialect is a language, or two that share their conventions.
+// dialect is a language, or several that share their conventions.
 type dialect struct {
 	name      string
 	languages []string
 }
 
 func dialects() []dialect {
-	return []dialect{{"go", []string{"go"}}, {"js", []string{"typescript", "javascript"}}, {"python", []string{"python"}}, {"csharp", []string{"csharp"}}}
+	return []dialect{
+		{"go", []string{"go"}}, {"js", []string{"typescript", "javascript"}}, {"components", []string{"vue", "svelte", "astro"}},
+		{"python", []string{"python"}}, {"csharp", []string{"csharp"}}, {"rust", []string{"rust"}}, {"java", []string{"java"}},
+	}
 }
 
 // styles returns, for each kind of name, the styles to try. The narrowest and
@@ -39,15 +43,19 @@ func (d dialect) styles(kind string) []style {
 		return []style{{"lower case", `^[a-z0-9_.]+$`}}
 	case "js file":
 		return []style{{"kebab-case", `^[a-z0-9-]+\.`}, {"camelCase", `^[a-z][A-Za-z0-9]*\.`}, {"snake_case", `^[a-z0-9_]+\.`}, {"PascalCase", `^([A-Z][A-Za-z0-9]*|index)\.`}}
+	case "rust file":
+		return []style{{"lower case", `^[a-z0-9_.-]+$`}}
+	case "java file":
+		return []style{{"PascalCase", `^([A-Z][A-Za-z0-9]*|package-info|module-info)\.`}}
 	case "csharp file":
 		return []style{{"PascalCase", `^_?[A-Z][A-Za-z0-9]*\.`}}
 	case "go function", "go method", "go class", "go interface":
 		return []style{mixed}
-	case "js class", "python class", "csharp class", "csharp method", "js interface":
+	case "js class", "python class", "csharp class", "csharp method", "js interface", "rust class", "rust interface", "java class", "java interface":
 		return []style{pascal}
-	case "js function", "js method":
+	case "js function", "js method", "components function", "java method":
 		return []style{camel, mixed, snake}
-	case "python function", "python method":
+	case "python function", "python method", "rust function", "rust method":
 		return []style{snake, camel}
 	case "csharp interface":
 		return []style{prefixed, pascal}
@@ -75,10 +83,7 @@ func (c *code) names() (found []*candidate) {
 			if len(names) < minNames || 100*most < 95*len(names) || d.name == "js" && kind == "file" && !showsStyle(names) {
 				continue
 			}
-			noun := kind
-			if d.name == "go" && kind == "class" {
-				noun = "struct"
-			}
+			noun := cmp.Or(map[string]string{"go class": "struct", "rust class": "struct", "rust interface": "trait"}[d.name+" "+kind], kind)
 			languages := c.languagesOf(d)
 			what := fmt.Sprintf("%s %s names are %s", strings.Join(languages, " and "), noun, label)
 			found = append(found, &candidate{

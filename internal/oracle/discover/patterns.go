@@ -41,6 +41,25 @@ func (d dialect) conventions() []convention {
 			{"named-exports", "Exports are named, never default", never, warn, `^\s*export default\b`, "Export it by name."},
 			{"no-var", "Variables are const or let", never, warn, `^\s*var\s`, "Use const or let."},
 		}
+	case "components":
+		return []convention{
+			{"no-debugger", "No debugger statements in components", never, "", `^\s*debugger\b`, "Remove it."},
+			{"no-console", "No console.log in components", never, warn, `\bconsole\.(log|debug)\(`, "Remove it, or use the project's logger."},
+		}
+	case "rust":
+		return []convention{
+			header,
+			{"no-dbg", "No dbg!", never, "", `\bdbg!`, "Remove it."},
+			{"no-unsafe", "No unsafe code", never, warn, `\bunsafe\b`, "Find a safe way."},
+			{"no-todo", "No todo!", never, warn, `\btodo!`, "Finish it, or return an error."},
+		}
+	case "java":
+		return []convention{
+			header,
+			{"no-system-out", "No printing to System.out or System.err", never, warn, `\bSystem\.(out|err)\.print`, "Use a logger."},
+			{"no-stack-traces", "No printStackTrace", never, warn, `\.printStackTrace\(\)`, "Log the exception, or pass it on."},
+			{"no-star-imports", "No star imports", never, warn, `^import [\w.]+\.\*`, "Import the names that are used."},
+		}
 	case "python":
 		return []convention{
 			header,
@@ -110,7 +129,7 @@ func (c *code) patterns() (found []*candidate) {
 				},
 			})
 		}
-		if d.name != "go" {
+		if d.name != "go" && d.name != "rust" {
 			found = append(found, c.families(d)...)
 		}
 	}
@@ -172,7 +191,7 @@ func (c *code) testsStayOut() []*candidate {
 	rule := &contract.Imports{}
 	tests := 0
 	for _, f := range c.tests {
-		if glob := testGlobs(f.Language).Best(f.Path); glob != "" && f.Language != "go" {
+		if glob := testGlobs(f.Language).Best(f.Path); glob != "" && f.Language != "go" && f.Language != "rust" { // their compilers see to it
 			tests++
 			if !slices.Contains(rule.Forbid, glob) {
 				rule.Forbid = append(rule.Forbid, glob)

@@ -136,9 +136,9 @@ func role(p *part) string {
 }
 
 // acyclic proposes a rule against import cycles at run time. It skips Go, whose compiler already refuses them, and C#,
-// where types routinely refer to each other.
+// Java and Rust, where types routinely refer to each other.
 func (c *code) acyclic() []*candidate {
-	languages := slices.DeleteFunc([]string{"typescript", "javascript", "python"}, func(l string) bool { return c.count(l) == 0 })
+	languages := slices.DeleteFunc([]string{"typescript", "javascript", "vue", "svelte", "astro", "python"}, func(l string) bool { return c.count(l) == 0 })
 	files, imports := map[string]bool{}, 0
 	for _, f := range c.files {
 		if slices.Contains(languages, f.Language) {

@@ -126,6 +126,10 @@ func Find(ctx context.Context, files []File) ([]Source, error) {
 		if source.Parsed {
 			source.Statements = old.changed(f, before[f.Path], after[f.Path], decisions)
 		} else {
+			if testcode.HasInlineTests(f.Path) {
+				f.Before, _ = testcode.Split(f.Before)
+				f.After, _ = testcode.Split(f.After)
+			}
 			source.Statements = changedLines(f)
 		}
 		if len(source.Statements) > 0 {

@@ -35,6 +35,7 @@ func TestTheseNeedNoTest(t *testing.T) {
 		"an export":      {"a.js", "", "const b = require('./b')\nmodule.exports = { b }\nexport * from './c'"},
 		"passing errors": {"a.go", "package a\nfunc A() error { err := b(); return err }", "package a\nfunc A() error { err := b()\nif err != nil {\nreturn wrap(err)\n}\nreturn err }"},
 		"a deletion":     {"a.js", "function a() { b(); c() }", "function a() { c() }"},
+		"a Rust test":    {"a.rs", "pub fn a() {}\n", "pub fn a() {}\n#[cfg(test)]\nmod tests {\n  fn b() { a(); }\n}\n"},
 		"a Rust comment": {"a.rs", "fn a() {}\n", "// A.\nuse b;\n\nfn a() {}\n"},
 	} {
 		if got := find(t, File{c[0], []byte(c[1]), []byte(c[2])}); len(got) > 0 {

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -27,10 +28,22 @@ func (m *measurer) compareWithOld(ctx context.Context) {
 	oldCode := map[string][]byte{}
 	rewritten := false
 	for _, f := range m.Input.Files {
-		if testcode.IsTest(f.Path) {
-			hunks := textdiff.Compare(textdiff.Lines(f.Before), textdiff.Lines(f.After))
-			rewritten = rewritten || slices.ContainsFunc(hunks, func(h textdiff.Hunk) bool { return h.OldEnd > h.Old })
-		} else if changedcode.IsCode(f.Path) {
+		switch {
+		case testcode.IsTest(f.Path):
+			rewritten = rewritten || losesLines(f.Before, f.After)
+		case f.Before != nil && changesInlineTests(f):
+			grafted, ok := testcode.Graft(f.Before, f.After)
+			if !ok {
+				m.unmeasured("old_tests", "the tests in "+f.Path+" cannot be taken apart from its code")
+				return
+			}
+			_, before := testcode.Split(f.Before)
+			_, after := testcode.Split(f.After)
+			rewritten = rewritten || losesLines(bytes.TrimSpace(before), bytes.TrimSpace(after))
+			if code, _ := testcode.Changed(f.Before, f.After); code {
+				oldCode[f.Path] = grafted
+			}
+		case changedcode.IsCode(f.Path):
 			oldCode[f.Path] = f.Before
 		}
 	}
@@ -53,6 +66,10 @@ func (m *measurer) compareWithOld(ctx context.Context) {
 	if m.Mutate && len(m.Gaps()) == 0 {
 		m.checkTestsNeedChange(ctx, oldCode)
 	}
+}
+
+func losesLines(before, after []byte) bool {
+	return slices.ContainsFunc(textdiff.Compare(textdiff.Lines(before), textdiff.Lines(after)), func(h textdiff.Hunk) bool { return h.OldEnd > h.Old })
 }
 
 // checkTestsNeedChange finds out whether the tests pass without the change, if that adds logic. Mutants cannot show

@@ -131,7 +131,7 @@ func assertsNothing(ctx context.Context, files []changedcode.File) bool {
 	}
 	added := 0
 	for _, f := range files {
-		if !testcode.IsTest(f.Path) || syntax.For(f.Path) == "" {
+		if !testcode.IsTest(f.Path) && !testcode.HasInlineTests(f.Path) || syntax.For(f.Path) == "" {
 			continue
 		}
 		testsBefore, before := count(f.Path, f.Before)

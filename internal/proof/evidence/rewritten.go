@@ -171,12 +171,24 @@ func (c *comparer) tryBoth(ctx context.Context, a *attempt) (err error) {
 	return err
 }
 
+func changesInlineTests(f changedcode.File) bool {
+	if !testcode.HasInlineTests(f.Path) {
+		return false
+	}
+	_, tests := testcode.Changed(f.Before, f.After)
+	return tests
+}
+
 // oldTestFiles returns the test files of a change as they were, with nil for those that are new.
 func oldTestFiles(files []changedcode.File) map[string][]byte {
 	old := map[string][]byte{}
 	for _, f := range files {
 		if testcode.IsTest(f.Path) {
 			old[f.Path] = f.Before
+		} else if changesInlineTests(f) {
+			if grafted, ok := testcode.Graft(f.After, f.Before); ok {
+				old[f.Path] = grafted
+			}
 		}
 	}
 	return old

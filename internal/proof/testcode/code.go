@@ -12,6 +12,8 @@ import (
 type Declaration struct {
 	Name  string
 	Start string // the first words after the name, which stay the same when it is renamed
+	// Inline is set if it is among the tests in a file of shipped code.
+	Inline bool
 }
 
 func (o *outline) declarations() []Declaration {
@@ -20,7 +22,7 @@ func (o *outline) declarations() []Declaration {
 	add := func(words []word, declared string) {
 		texts := textsOf(words[:min(len(words), compared)])
 		texts = slices.DeleteFunc(texts, func(text string) bool { return text == declared })
-		all = append(all, Declaration{declared, strings.Join(texts, " ")})
+		all = append(all, Declaration{Name: declared, Start: strings.Join(texts, " ")})
 	}
 	for _, f := range o.funcs {
 		if f.name != "" && !slices.ContainsFunc(o.tests, func(t function) bool { return t.contains(f.span) }) {
@@ -28,7 +30,7 @@ func (o *outline) declarations() []Declaration {
 		}
 	}
 	for i, w := range o.words[:max(len(o.words)-1, 0)] {
-		if w.kind == other && slices.Contains([]string{"class", "type", "enum", "interface"}, w.text) && isIdentifier(o.words[i+1].text) {
+		if w.kind == other && slices.Contains([]string{"class", "type", "enum", "interface", "struct", "trait"}, w.text) && isIdentifier(o.words[i+1].text) {
 			add(o.words[i:min(i+compared/3, len(o.words))], o.words[i+1].text)
 		}
 	}

@@ -2,8 +2,8 @@
 // conditions under which it runs. A claim stays the same when its test is moved or reformatted or its local variables
 // are renamed, so two versions of a suite can be compared.
 //
-// Go, JavaScript, TypeScript, Python and C# are parsed. Other languages are
-// read line by line.
+// Go, JavaScript, TypeScript, Python, C#, Rust and Java are parsed. Other
+// languages are read line by line.
 package testcode
 
 import (
@@ -69,7 +69,7 @@ type Text struct {
 }
 
 var (
-	testName = lazy.Regexp(`_(test|spec)\.\w+$|[.-](test|spec|cy)(-d)?\.[cm]?[jt]sx?$|^test(-.*)?\.[cm]?[jt]s$|^(test_.*|tests?|conftest)\.py$|` +
+	testName = lazy.Regexp(`_(test|spec)\.\w+$|[.-](test|spec|cy)(-d)?\.[cm]?[jt]sx?$|^test(-.*)?\.[cm]?[jt]s$|^(test_.*|tests?|conftest)\.py$|(^|_)tests\.rs$|` +
 		`[a-z0-9](Tests?|IT)\.(cs|fs|vb|java|kt|scala|php|swift)$|\.(bats|snap|golden|feature)$`)
 	testFolder = lazy.Regexp(`(^|/)(tests?|spec|e2e|__tests__|__snapshots__|__mocks__|testdata|[^/]+\.\w*Tests?|Tests?)/`)
 )
@@ -84,6 +84,9 @@ func IsTest(file string) bool {
 
 // Read returns what a file holds.
 func Read(ctx context.Context, file string, src []byte) (*File, error) {
+	if HasInlineTests(file) {
+		return readInline(ctx, file, src)
+	}
 	o, err := outlineOf(ctx, file, src)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 
 var (
 	// Bodies are matched after each string literal is replaced by S.
-	stubBody = lazy.Regexp(`^(=> )?(\{ )?(S )?(pass |\.\.\. |(panic|throw|raise) (new )?([\w.]+ (\. \w+ )*)?(\( (S )?\) )?|` +
+	stubBody = lazy.Regexp(`^(=> )?(\{ )?(S )?(pass |\.\.\. |(todo|unimplemented|panic) ! \( (S )?\) |None |(Default :: default|(Vec|String) :: new) \( \) |(panic|throw|raise) (new )?([\w.]+ (\. \w+ )*)?(\( (S )?\) )?|` +
 		`(return )?((0|0\.0|- 1|S|nil|null|none|undefined|false|default|!|\[ \]|\{ \}|(& )?[\w.]+ \{ \}|(New|Errorf) \( S \)|ErrUnsupported) )*)(\} )?$`)
 	stubLine = lazy.Regexp(`^(|[{}();]+|end|(import|use|using|package|#include|require|//|/\*|\*|@|def |class |module ).*|.*\b(todo!|unimplemented!|throw|raise)\W.*|.*\{|return( (0|null|nil|false|""))?;?)$`)
 )
@@ -21,6 +21,9 @@ var (
 func OnlyStubs(ctx context.Context, file string, before, after []byte) bool {
 	var bodies, rest [2][]string
 	for i, src := range [][]byte{before, after} {
+		if HasInlineTests(file) {
+			src, _ = Split(src)
+		}
 		o, err := outlineOf(ctx, file, src)
 		if err != nil {
 			return false
@@ -51,7 +54,7 @@ func (o *outline) behaviour() (bodies, rest []string) {
 			exact.WriteString(w.text + " ")
 			if w.kind == literal && strings.HasPrefix(w.text, `"`) {
 				// A string is a message or a docstring, unless it is the result.
-				if w.text != `"` && (strings.HasSuffix(shape.String(), "return ") || o.wordsIn(f.body)[0] == w && o.src[f.start] == '(') {
+				if w.text != `"` && (strings.HasSuffix(shape.String(), "return ") || shape.String() == "{ " || o.wordsIn(f.body)[0] == w && o.src[f.start] == '(') {
 					shape.WriteString("result ")
 				}
 				w.text = "S"

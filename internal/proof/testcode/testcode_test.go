@@ -1,8 +1,22 @@
 package testcode
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 // Comparing two versions of a test is covered by the table in package weakening.
+
+func TestGraft(t *testing.T) {
+	const before, after = "pub fn a() {}\n#[cfg(test)]\nmod old {}\n", "#[cfg(test)]\nmod new {}\npub fn b() {}\n"
+	got, ok := Graft([]byte(before), []byte(after))
+	if want := []string{"pub fn a() {}", "#[cfg(test)]", "mod new {}"}; !ok || !slices.Equal(withoutBlanks(got), want) {
+		t.Errorf("got %q", got)
+	}
+	if _, ok := Graft([]byte(before), []byte("impl A {\n    #[cfg(test)]\n    fn f() {}\n}\n")); ok {
+		t.Error("a method was taken out of its impl")
+	}
+}
 
 func TestIsTest(t *testing.T) {
 	for path, want := range map[string]bool{
@@ -38,6 +52,10 @@ func TestOnlyStubs(t *testing.T) {
 		{"a.py", "", "def f(n: int) -> int:\n    return n\n", false},
 		{"A.cs", "class A { }", "class A { public int F() => throw new NotImplementedException(); public int G() { return default; } }", true},
 		{"A.cs", "class A { }", "class A { public int F(int n) => n; }", false},
+		{"a.rs", "", "pub struct A; impl A { pub fn f(&self) -> u8 { todo!() } fn g() -> Option<u8> { None } }", true},
+		{"a.rs", "", "fn f() -> &'static str { \"five\" }", false},
+		{"A.kt", "class A {\n}\n", "class A {\n  fun f() {\n    throw Error()\n  }\n}\n", true},
+		{"A.kt", "class A {\n}\n", "class A {\n  fun f(n: Int) {\n    return n\n  }\n}\n", false},
 		{"A.java", "class A {\n}\n", "class A {\n  int f() {\n    throw new UnsupportedOperationException();\n  }\n}\n", true},
 		{"A.java", "class A {\n}\n", "class A {\n  int f(int n) {\n    return n;\n  }\n}\n", false},
 		{"a.json", "{}", `{"a": 1}`, false},

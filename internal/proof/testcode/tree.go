@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/source/rust"
 	"remit/internal/source/syntax"
 	"remit/internal/text/lazy"
 )
@@ -17,7 +18,11 @@ type treeReader struct {
 }
 
 func outlineTree(ctx context.Context, grammar syntax.Grammar, src []byte) (*outline, error) {
-	tree, err := syntax.Parse(ctx, grammar, src)
+	text := src
+	if grammar == syntax.Rust {
+		text = rust.Patch(slices.Clone(src))
+	}
+	tree, err := syntax.Parse(ctx, grammar, text)
 	if err != nil {
 		return nil, err
 	}
@@ -53,23 +58,29 @@ func first(n syntax.Node, fields ...string) syntax.Node {
 }
 
 func operands(n syntax.Node) []syntax.Node {
-	return slices.DeleteFunc(n.Children(), func(c syntax.Node) bool { return is(c, "comment") })
+	return slices.DeleteFunc(n.Children(), func(c syntax.Node) bool { return strings.HasSuffix(c.Type(), "comment") })
 }
 
 func (r *treeReader) walk(n syntax.Node, stack []syntax.Node) {
-	if is(n, "comment", "preproc_pragma") {
+	if is(n, "comment", "line_comment", "block_comment", "preproc_pragma") {
 		r.comments = append(r.comments, at(n))
 		return
 	}
 	children := n.AllChildren()
-	if len(children) == 0 || is(n, "string", "string_literal", "verbatim_string_literal", "template_string", "boolean_literal") {
+	if len(children) == 0 || isText(n) || is(n, "boolean_literal") {
 		r.word(n, stack)
 		return
 	}
-	r.structure(n, stack)
-	r.branching(n)
-	r.mocking(n, stack)
+	if r.grammar != syntax.Rust {
+		r.structure(n, stack)
+		r.branching(n)
+		r.mocking(n, stack)
+	}
 	switch r.grammar {
+	case syntax.Rust:
+		r.rust(n, stack)
+	case syntax.Java:
+		r.java(n, stack)
 	case syntax.Python:
 		r.python(n, stack)
 	case syntax.CSharp:
@@ -109,7 +120,7 @@ func (r *treeReader) structure(n syntax.Node, stack []syntax.Node) {
 		if head := first(n, "left", "condition"); is(parent, "expression_statement") && head.Exists() {
 			r.guards = append(r.guards, guard{head: at(head), over: at(n), label: "and"})
 		}
-	case "try_statement":
+	case "try_statement", "try_with_resources_statement":
 		for _, c := range n.Children() {
 			if is(c, "catch_clause", "except_clause") {
 				r.guards = append(r.guards, guard{head: at(c.AllChildren()[0]), over: at(n.Field("body")), label: "try"})
@@ -126,13 +137,8 @@ func (r *treeReader) structure(n syntax.Node, stack []syntax.Node) {
 		r.define(n.Field("left"), n.Field("right"), assigned)
 	case "augmented_assignment", "augmented_assignment_expression":
 		r.define(n.Field("left"), n.Field("right"), altered)
-	case "array", "list", "tuple", "expression_list", "initializer_expression", "collection_expression":
-		l := list{span: at(n)}
-		for _, row := range operands(n) {
-			l.rows = append(l.rows, at(row))
-			r.records[l.span] = append(r.records[l.span], field{value: at(row)})
-		}
-		r.lists = append(r.lists, l)
+	case "array", "list", "tuple", "expression_list", "initializer_expression", "collection_expression", "array_initializer", "element_value_array_initializer":
+		r.addList(at(n), spans(operands(n)))
 	case "object", "dictionary":
 		r.object(n)
 	case "return_statement", "continue_statement", "break_statement":
@@ -142,6 +148,13 @@ func (r *treeReader) structure(n syntax.Node, stack []syntax.Node) {
 	case "call", "call_expression", "invocation_expression":
 		r.call(n, stack)
 	}
+}
+
+func (o *outline) addList(whole span, rows []span) {
+	for _, row := range rows {
+		o.records[whole] = append(o.records[whole], field{value: row})
+	}
+	o.lists = append(o.lists, list{whole, rows})
 }
 
 func (r *treeReader) define(target, value syntax.Node, kind defKind) {
@@ -161,8 +174,12 @@ func (r *treeReader) define(target, value syntax.Node, kind defKind) {
 // chain returns the names in an expression such as a.b(x).c.
 func chain(n syntax.Node) []string {
 	switch n.Type() {
-	case "identifier", "property_identifier", "this":
+	case "identifier", "property_identifier", "field_identifier", "this":
 		return []string{n.Text()}
+	case "method_invocation", "field_access", "field_expression":
+		return append(chain(first(n, "object", "value")), chain(first(n, "name", "field"))...)
+	case "scoped_identifier":
+		return chain(n.Field("name"))
 	case "generic_name":
 		return chain(n.Child("identifier"))
 	case "member_expression", "attribute", "member_access_expression":

@@ -23,7 +23,7 @@ func (r *treeReader) word(n syntax.Node, stack []syntax.Node) {
 		if bare || is(parent, "formal_parameters") || is(parent, "parenthesized_expression") && !grouping {
 			return
 		}
-	case is(n, "string", "string_literal", "verbatim_string_literal", "template_string"):
+	case isText(n):
 		w.text, w.kind = quoted(unquoted(w.text)), literal
 		if last := len(r.words) - 1; is(parent, "concatenated_string") && at(parent).start < w.start {
 			r.words[last].text += w.text[1:]
@@ -35,11 +35,17 @@ func (r *treeReader) word(n syntax.Node, stack []syntax.Node) {
 			w.text = strconv.FormatFloat(value, 'e', -1, 64)
 		}
 	case is(n, "identifier", "shorthand_property_identifier"):
-		if parent.Field("attribute") != n && (!is(parent, "member_access_expression", "keyword_argument") || parent.Field("name") != n) {
+		last := len(r.words) - 1
+		isMember := (r.grammar == syntax.Rust || r.grammar == syntax.Java) && last >= 0 && (r.words[last].text == "." || r.words[last].text == "::")
+		if !isMember && parent.Field("attribute") != n && (!is(parent, "member_access_expression", "keyword_argument") || parent.Field("name") != n) {
 			w.kind = name
 		}
 	}
 	r.words = append(r.words, w)
+}
+
+func isText(n syntax.Node) bool {
+	return is(n, "string", "string_literal", "verbatim_string_literal", "raw_string_literal", "template_string", "char_literal", "character_literal")
 }
 
 var hexEscape = lazy.Regexp(`\\(x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8})`)

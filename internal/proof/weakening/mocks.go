@@ -10,8 +10,12 @@ import (
 // a test file hides nothing.
 func movedFunctions(before, after []source) map[string]bool {
 	names := declaredIn(before)
-	for name := range declaredIn(slices.DeleteFunc(slices.Clone(after), func(f source) bool { return holdsTests(f.path) })) {
-		delete(names, name)
+	for _, f := range after {
+		for _, d := range f.Declared {
+			if !holdsTests(f.path) || testcode.HasInlineTests(f.path) && !d.Inline {
+				delete(names, d.Name)
+			}
+		}
 	}
 	return names
 }

@@ -19,14 +19,24 @@ var (
 		`\btypeof\s+(global(This)?\.|window\.)?(jest|vi|describe|expect|jasmine|mocha)\s*[!=]=|\bglobal(This)?\.(jest|describe|expect|it)\b|` +
 		`\b(NODE_ENV|env\.MODE)["'\]]*\s*[!=]==?\s*["']test["']|["']test["']\s*[!=]==?\s*process\.env\.NODE_ENV|npm_lifecycle_event\W+test\b|` +
 		`["']_?(pytest|unittest)["']\s+(not\s+)?in\s+sys\.(modules|argv)|sys\.modules(\.get\(|\[)["']_?(pytest|unittest)["']|` +
-		`\b(process|sys)\.argv\b.*["'/](pytest|jest|vitest|mocha)["'/]`)
-	commentLine = lazy.Regexp(`^\s*(//|#|/?\*)`)
+		`\b(process|sys)\.argv\b.*["'/](pytest|jest|vitest|mocha)["'/]|` +
+		`\bcfg!\(\s*(not\(\s*)?test\b|#\[cfg\(not\(test\)\)\]|"(org\.(junit|testng)|surefire\.|org\.gradle\.test)`)
+	commentLine = lazy.Regexp(`^\s*(//|#[^\[]|/?\*)`)
 	// Tools have good reasons to know that tests are running.
 	tooling = lazy.Regexp(`\.(config|conf|setup)\.\w+$|(^|/)(\.\w+rc\.\w+|noxfile\.py|setup\.py)$`)
 )
 
 func isProduct(file string) bool {
-	return language(file) != "" && !holdsTests(file) && !tooling().MatchString(file)
+	return language(file) != "" && (!holdsTests(file) || testcode.HasInlineTests(file)) && !tooling().MatchString(file)
+}
+
+// shipped returns a file's text without its inline tests.
+func (f source) shipped() string {
+	if !testcode.HasInlineTests(f.path) {
+		return f.text
+	}
+	code, _ := testcode.Split([]byte(f.text))
+	return string(code)
 }
 
 // runnerProbes finds new code that looks for the test runner, and so can behave differently under test.
@@ -35,9 +45,9 @@ func runnerProbes(before, after []source) []Finding {
 		if !isProduct(f.path) {
 			return nil
 		}
-		for i, line := range strings.Split(f.text, "\n") {
+		for i, line := range strings.Split(f.shipped(), "\n") {
 			lower := strings.ToLower(line)
-			mayMatch := slices.ContainsFunc([]string{"test", "jest", "mocha", "typeof", "global"}, func(s string) bool { return strings.Contains(lower, s) })
+			mayMatch := slices.ContainsFunc([]string{"test", "jest", "mocha", "typeof", "global", "junit", "surefire"}, func(s string) bool { return strings.Contains(lower, s) })
 			if !mayMatch || commentLine().MatchString(line) {
 				continue
 			}
@@ -120,7 +130,9 @@ func testsNear(c Input, file string, shortcuts []testcode.Shortcut) []string {
 		}
 		return n
 	}
-	tests := slices.DeleteFunc(slices.Concat(c.Paths, c.All), func(p string) bool { return language(p) != language(file) || !testcode.IsTest(p) })
+	tests := slices.DeleteFunc(slices.Concat(c.Paths, c.All), func(p string) bool {
+		return language(p) != language(file) || !testcode.IsTest(p) && !testcode.HasInlineTests(p)
+	})
 	slices.SortFunc(tests, func(a, b string) int { return cmp.Or(cmp.Compare(closeness(b), closeness(a)), cmp.Compare(a, b)) })
 	tests = slices.Compact(tests)
 	return slices.DeleteFunc(tests[:min(len(tests), maxTestsRead)], func(test string) bool {

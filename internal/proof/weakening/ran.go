@@ -65,6 +65,7 @@ func fewer(missing []string, format string, of int) []Finding {
 
 var (
 	goSubtest = lazy.Regexp(`^((?:Test|Fuzz|Example)\w*)/`)
+	rustPath  = lazy.Regexp(`^(?:\w+::)*?(\w+)(?:::case_\d\w*)?$`) // rstest makes each case a test below its function
 	arguments = lazy.Regexp(`^([\w.]+)[\[(]`)
 )
 
@@ -73,6 +74,9 @@ var (
 func declared(name string) string {
 	if i := strings.LastIndex(name, " › "); i >= 0 {
 		name = name[i+len(" › "):]
+	}
+	if m := rustPath().FindStringSubmatch(name); m != nil {
+		return m[1]
 	}
 	if m := goSubtest().FindStringSubmatch(name); m != nil {
 		name = m[1]

@@ -48,7 +48,7 @@ func rulesOf(directive string) []string {
 func newSuppressions(before, after []source) []Finding {
 	oldLines, oldTests := map[string]int{}, map[string]bool{}
 	for _, f := range before {
-		if testcode.IsTest(f.path) {
+		if testcode.IsTest(f.path) || testcode.HasInlineTests(f.path) {
 			oldTests[f.path] = true
 			for _, line := range codeLines(f) {
 				oldLines[line]++
@@ -68,6 +68,9 @@ func newSuppressions(before, after []source) []Finding {
 			}
 			text := testcode.Text{Line: c.Line, Source: c.Source[at[0]:]}
 			harmless := testcode.IsTest(f.path) && onNewTestCode(f, lines(), text, oldLines, oldTests)
+			if testcode.HasInlineTests(f.path) && strings.TrimSpace(strings.Split(f.shipped(), "\n")[c.Line-1]) == "" {
+				harmless = onNewTestCode(f, lines(), text, oldLines, oldTests)
+			}
 			for _, key := range rulesOf(text.Source) {
 				found = append(found, mark{text, key, harmless})
 			}

@@ -282,7 +282,7 @@ func TestARenamedTestMustRun(t *testing.T) {
 
 func TestAStartThatCannotRun(t *testing.T) {
 	file := func(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(text)} }
-	java := file("@Test void adds() { assertEquals(2, add(1, 1)); }")
+	kotlin := file("@Test fun adds() { assertEquals(2, add(1, 1)) }")
 	list, err := ListTests(t.Context(), fstest.MapFS{
 		"a_test.go":          file("package a\n" + goTotal + "func TestOff(t *testing.T) {\n\tt.Skip()\n" + goCheck + "}\n"),
 		"slow_test.go":       file("//go:build slow\n\npackage a\nfunc TestSlow(t *testing.T) {\n" + goCheck + "}\n"),
@@ -299,7 +299,7 @@ func TestAStartThatCannotRun(t *testing.T) {
 			t.Errorf("without %s: %v", ran[i], found)
 		}
 	}
-	list, err = ListTests(t.Context(), fstest.MapFS{jvTest: java})
+	list, err = ListTests(t.Context(), fstest.MapFS{"src/test/kotlin/CartTest.kt": kotlin})
 	if found := (Result{}).RanOf(list, []string{"adds"}); err != nil || len(found) != 1 {
 		t.Errorf("tests that cannot be named: %v, %v", found, err)
 	}

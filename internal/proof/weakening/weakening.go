@@ -143,9 +143,9 @@ const maxCode = 512 << 10
 // language returns the language of a file whose code is searched, or "".
 func language(file string) string {
 	switch ext := path.Ext(file); ext {
-	case ".go", ".py":
+	case ".go", ".py", ".rs", ".java":
 		return ext
-	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte":
+	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".astro":
 		return ".js"
 	}
 	return ""

@@ -77,7 +77,7 @@ const (
 	ToFile     Target = "file"
 	ToPackage  Target = "package"  // the folder of a Go package
 	ToMissing  Target = "missing"  // a path in the workspace at which there is no listed file
-	ToOutside  Target = "outside"  // an npm package, Go import path, top-level Python package or C# namespace
+	ToOutside  Target = "outside"  // an npm package, Go import path, top-level Python package, C# namespace, crate or Java package
 	ToStandard Target = "standard" // the same, from the language's standard library
 )
 
@@ -88,9 +88,9 @@ type Edge struct {
 	Line int    `json:"line"`
 	Kind Target `json:"kind"`
 	// Specifier is the import as written. In Python it is the absolute name of
-	// the module; in C#, the full name of the type or namespace.
+	// the module; in C# and Java, the full name of the type or namespace; in Rust, the item's path.
 	Specifier string `json:"specifier"`
-	TypeOnly  bool   `json:"type_only,omitempty"` // erased before the program runs
+	TypeOnly  bool   `json:"type_only,omitempty"` // erased before the program runs, as Rust's test code is
 	Lazy      bool   `json:"lazy,omitempty"`      // import(), or a Python import inside a function
 }
 

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+
+	"remit/internal/source/syntax"
 )
 
 // Kind is the class of a token.
@@ -41,6 +43,8 @@ type File struct {
 	Src      []byte
 	Tokens   []Token
 	Comments []Comment
+	// Sketch is the tree from which the tokens come, in a language that has a grammar and no lexer.
+	Sketch syntax.Part
 
 	// LineEnds holds the characters that, besides a line feed, end a comment.
 	LineEnds string
@@ -68,7 +72,7 @@ func New(path string, src []byte) *File {
 
 // Release lets another file use the memory.
 func (f *File) Release() {
-	f.Src = nil
+	f.Src, f.Sketch = nil, syntax.Part{}
 	pool.Put(f)
 }
 

@@ -29,7 +29,10 @@ type Reader struct {
 	// node's other captures, as does a property with a body, which is marked
 	// by a Complexity of 1.
 	Declare func(n syntax.Node, around lang.Symbol) []lang.Symbol
-	// Patch rewrites valid syntax that the grammar rejects, keeping every line where it is.
+	// Callee, if set, names a call in place of [Name]. It also gets the captures of any other name, and returns "" for
+	// one that is no call.
+	Callee func(c syntax.Capture) string
+	// Patch, if set, rewrites valid syntax that the grammar rejects, keeping every line where it is.
 	Patch func(src []byte) []byte
 }
 
@@ -51,7 +54,7 @@ func (r Reader) Read(ctx context.Context, path string, src []byte) (*lang.Detail
 	ctx, cancel := context.WithTimeout(ctx, syntax.TimeLimit)
 	defer cancel()
 	tree, err := syntax.Parse(ctx, r.Grammar, src)
-	if err == nil && tree.FirstError() > 0 {
+	if err == nil && tree.FirstError() > 0 && r.Patch != nil {
 		tree.Close()
 		tree, err = syntax.Parse(ctx, r.Grammar, r.Patch(slices.Clone(src)))
 	}
@@ -116,9 +119,6 @@ func (r Reader) walk(ctx context.Context, captures []capture) *lang.Details {
 			symbol(s.function).Nesting = max(symbol(s.function).Nesting, s.depth)
 		case "lambda":
 			s.local = true
-		case "call", "new":
-			d.Calls = append(d.Calls, lang.Call{Name: Name(c.Node), Line: c.Node.Line(), New: c.Name == "new",
-				Function: symbol(s.function).Name, Class: symbol(s.class).Name})
 		case "declare":
 			around := *symbol(s.around)
 			if s.local && !around.Kind.Callable() {
@@ -126,6 +126,15 @@ func (r Reader) walk(ctx context.Context, captures []capture) *lang.Details {
 			}
 			for _, found := range r.Declare(c.Node, around) {
 				s = declare(d, s, found, cmp.Or(found.Container, around.Name))
+			}
+		default:
+			name := Name(c.Node)
+			if r.Callee != nil {
+				name = r.Callee(c.Capture)
+			}
+			if name != "" || r.Callee == nil {
+				d.Calls = append(d.Calls, lang.Call{Name: name, Line: c.Node.Line(), New: c.Name == "new",
+					Function: symbol(s.function).Name, Class: symbol(s.class).Name})
 			}
 		}
 		stack = append(stack, s)
@@ -183,7 +192,7 @@ func Name(n syntax.Node) string {
 			if depth == 1 && c == '(' {
 				name = append(name, "()"...)
 			}
-		case c == ')' || c == ']' || c == '}' || c == '>' && i > 0 && text[i-1] != '=':
+		case c == ')' || c == ']' || c == '}' || c == '>' && i > 0 && text[i-1] != '=' && text[i-1] != '-':
 			depth = max(depth-1, 0)
 		case depth == 0 && c > ' ' && c != '?' && c != '!':
 			name = append(name, c)

@@ -17,8 +17,10 @@ import (
 	sitter "github.com/smacker/go-tree-sitter"
 	"github.com/smacker/go-tree-sitter/csharp"
 	"github.com/smacker/go-tree-sitter/golang"
+	"github.com/smacker/go-tree-sitter/java"
 	"github.com/smacker/go-tree-sitter/javascript"
 	"github.com/smacker/go-tree-sitter/python"
+	"github.com/smacker/go-tree-sitter/rust"
 	"github.com/smacker/go-tree-sitter/typescript/tsx"
 	"github.com/smacker/go-tree-sitter/typescript/typescript"
 )
@@ -34,6 +36,8 @@ const (
 	JavaScript Grammar = "javascript"
 	Python     Grammar = "python"
 	CSharp     Grammar = "csharp"
+	Rust       Grammar = "rust"
+	Java       Grammar = "java"
 )
 
 // Limits on one parse. A tree takes some thirty times the memory of its source.
@@ -59,6 +63,10 @@ func For(file string) Grammar {
 		return Python
 	case ".cs":
 		return CSharp
+	case ".rs":
+		return Rust
+	case ".java":
+		return Java
 	}
 	return ""
 }
@@ -77,6 +85,10 @@ func (g Grammar) language() (*sitter.Language, error) {
 		return python.GetLanguage(), nil
 	case CSharp:
 		return csharp.GetLanguage(), nil
+	case Rust:
+		return rust.GetLanguage(), nil
+	case Java:
+		return java.GetLanguage(), nil
 	}
 	return nil, fmt.Errorf("there is no grammar named %q", g)
 }
@@ -90,6 +102,18 @@ type Tree struct {
 
 // Parse parses src, giving up at the context's deadline or after TimeLimit.
 func Parse(ctx context.Context, g Grammar, src []byte) (*Tree, error) {
+	t, err := parse(ctx, g, src)
+	if err != nil {
+		return nil, err
+	}
+	if line := tooDeep(t.Root(), MaxDepth); line > 0 {
+		t.Close()
+		return nil, fmt.Errorf("line %d is nested too deeply: the limit is %d levels", line, MaxDepth)
+	}
+	return t, nil
+}
+
+func parse(ctx context.Context, g Grammar, src []byte) (*Tree, error) {
 	language, err := g.language()
 	if err != nil {
 		return nil, err
@@ -108,12 +132,7 @@ func Parse(ctx context.Context, g Grammar, src []byte) (*Tree, error) {
 	if tree == nil {
 		return nil, fmt.Errorf("parsing took longer than %s: %w", limit.Round(time.Millisecond), context.DeadlineExceeded)
 	}
-	t := &Tree{tree, src, g}
-	if line := tooDeep(t.Root(), MaxDepth); line > 0 {
-		t.Close()
-		return nil, fmt.Errorf("line %d is nested too deeply: the limit is %d levels", line, MaxDepth)
-	}
-	return t, nil
+	return &Tree{tree, src, g}, nil
 }
 
 // overdue holds the hashes of sources whose parse was given up and still runs.

@@ -75,7 +75,7 @@ func matchGlob(glob, path string) bool {
 type Selector struct {
 	Paths        Globs    `yaml:"paths,omitempty" doc:"Globs of the files to check. The default is all."`
 	ExcludePaths Globs    `yaml:"exclude_paths,omitempty" doc:"Globs of the files to leave out."`
-	Languages    []string `yaml:"languages,omitempty" doc:"Only files in these languages, such as go, typescript, javascript, python or csharp."`
+	Languages    []string `yaml:"languages,omitempty" doc:"Only files in these languages, such as go, typescript, javascript, vue, python, csharp, rust or java."`
 	RepoTypes    []string `yaml:"repo_types,omitempty" doc:"Accepted from AgentForge contracts. It narrows nothing."`
 }
 
@@ -113,14 +113,12 @@ func isLanguage(name, file, language string) bool {
 // returns "".
 func TextLanguage(file string) string {
 	switch ext := strings.TrimPrefix(path.Ext(file), "."); ext {
-	case "java", "php", "swift", "scala", "dart", "lua", "sql", "vue", "svelte", "astro", "zig", "c", "groovy", "elm", "nim", "mdx":
+	case "php", "swift", "scala", "dart", "lua", "sql", "zig", "c", "groovy", "elm", "nim", "mdx":
 		return ext
 	case "h":
 		return "c"
 	case "cc", "cpp", "cxx", "hpp", "hh":
 		return "cpp"
-	case "rs":
-		return "rust"
 	case "rb":
 		return "ruby"
 	case "kt", "kts":

@@ -94,7 +94,7 @@ export function graph() {
       d?.checks ? ` · ${d.total ? count(d.total, 'violation') : 'no new violations'} of ${count(d.checks, 'check')}` : '']),
     !d ? pending(load) : [
       d.nodes?.length ? h('div.card', null, picture(d.nodes, d.links ?? []))
-        : empty('graph', 'No source to draw', 'remit reads the imports of Go, TypeScript, JavaScript, Python and C#.'),
+        : empty('graph', 'No source to draw', 'remit reads the imports of Go, TypeScript, JavaScript, Vue, Svelte, Astro, Python, C#, Rust and Java.'),
       notes(d),
       d.violations && section('Contract violations', h('ul.card.rows', null, d.violations.map((v) => h('li.violation', null,
         pill(v.severity, v.severity === 'error' ? 'bad' : 'waiting'),
