@@ -21,11 +21,11 @@ COVER := $(CURDIR)/bin/cover
 
 .PHONY: build install dist cross demo test race cover apidiff e2e lint bench generate
 
-build: ## Build bin/remit
-	go build $(BUILD) -o bin/ ./cmd/remit
+build: ## Build bin/remit and bin/remit-chat
+	go build $(BUILD) -o bin/ ./cmd/...
 
-install: ## Install remit into GOBIN, or ~/go/bin
-	go install $(BUILD) ./cmd/remit
+install: ## Install remit and remit-chat into GOBIN, or ~/go/bin
+	go install $(BUILD) ./cmd/...
 
 dist: build ## Pack an archive and an MCP bundle for this platform into dist/
 	go run ./internal/cmd/dist bin/remit$(EXE) '$(DIST)'

@@ -34,7 +34,7 @@ func TestRelease(t *testing.T) {
 		r = r.In(releaseName)
 		for name, want := range map[string]string{
 			"VERSION": "v1.2.3\n", "LICENSE": "Apache License", "THIRD_PARTY_LICENSES": "github.com/spf13/cobra v", "docs/install.md": "# Install",
-			"completions/_remit": "#compdef remit", "completions/remit.fish": "complete -c remit", "completions/remit.ps1": "Register-ArgumentCompleter",
+			"THIRD_PARTY_LICENSES_CHAT": "go.mau.fi/libsignal v", "completions/_remit": "#compdef remit", "completions/remit.fish": "complete -c remit", "completions/remit.ps1": "Register-ArgumentCompleter",
 		} {
 			releaseHolds(t, r.Read(name), want)
 		}
@@ -78,6 +78,8 @@ func releaseRepo(t *testing.T, path ...string) *remittest.Repo {
 func releaseFromCLI(t *testing.T, bin string) {
 	r, remit := releaseRepo(t, bin), bin+"/remit"
 	releaseHolds(t, r.Run(remit, "version").OK(), "remit v1.2.3 ")
+	releaseHolds(t, r.Run(bin+"/remit-chat", "--version").OK(), "remit-chat v1.2.3")
+	releaseHolds(t, r.Run(remit, "chat", "telegram").Stderr, "REMIT_CHAT_ALLOW lists nobody") // which only remit-chat says
 	releaseDeclare(r, remit, "grep -q new src/auth/token.txt")
 	releaseWork(t, r, remittest.Dial(t, &mcp.CommandTransport{Command: r.Command(remit, "serve")}, remittest.Options{}), remit)
 }

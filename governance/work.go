@@ -193,7 +193,12 @@ func (w *Work) Learn(ctx context.Context, text string, paths []string, everywher
 
 // Guide sends a person's advice to the agent under the intent.
 func (w *Work) Guide(ctx context.Context, advice string) error {
-	return w.Repo.guidance.Guide(ctx, w.Cause, advice)
+	return w.GuideAs(ctx, w.Repo.Person(ctx), advice)
+}
+
+// GuideAs is like [Work.Guide], for a person other than the one at this machine.
+func (w *Work) GuideAs(ctx context.Context, by, advice string) error {
+	return w.Repo.guidance.Guide(ctx, w.Cause, by, advice)
 }
 
 // Advise takes note of a finished call, and returns advice for the agent, or "".

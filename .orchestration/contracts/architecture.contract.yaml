@@ -15,10 +15,11 @@ checks:
       layers:
         - name: programs and test support
           paths:
-            [cmd/remit, bench, bench/replay, e2e, internal/cmd/cover, internal/cmd/demo, internal/cmd/dist, internal/testing/agenttest,
+            [cmd/remit, cmd/remit-chat, bench, bench/replay, e2e,
+             internal/cmd/cover, internal/cmd/demo, internal/cmd/dist, internal/testing/agenttest,
              internal/testing/apitest, internal/testing/blametest, internal/testing/gittest, internal/testing/remittest,
              internal/testing/thirdparty]
-        - {name: server, paths: [server]}
+        - {name: server and chat bridge, paths: [server, internal/chat]}
         - name: doors
           paths:
             [tools, resources, prompts, internal/hook, internal/dashboard, internal/task/supervise, internal/task/delegate]
@@ -63,7 +64,8 @@ checks:
             [internal/workspace, internal/workspace/atomicfile, internal/workspace/journal, internal/workspace/state]
         - name: git and processes
           paths:
-            [internal/git, internal/command/shell, internal/command/detach, internal/command/loginshell]
+            [internal/git, internal/command/shell, internal/command/detach, internal/command/loginshell,
+             internal/command/sibling]
         - name: basics
           paths:
             [internal/text/lazy, internal/text/mask, internal/text/term, internal/text/textdiff, internal/text/words,
@@ -103,6 +105,13 @@ checks:
     applies_to: {exclude_paths: [internal/source/syntax]}
     config: {forbid: [github.com/smacker/go-tree-sitter]}
     fix_hint: Use internal/source/syntax.
+
+  - id: chat-stays-apart
+    description: The chat libraries would slow the start of every hook call, and one of them is under the GPL.
+    type: imports
+    applies_to: {exclude_paths: [cmd/remit-chat, internal/chat]}
+    config: {forbid: [internal/chat, go.mau.fi, github.com/go-telegram]}
+    fix_hint: Keep the code in internal/chat, which only remit-chat links.
 
   - id: packages-have-a-job
     description: A package is named for what it does.

@@ -14,12 +14,8 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
-	"time"
-
-	"github.com/lmittmann/tint"
 
 	"remit/internal/fault"
-	"remit/internal/text/mask"
 	"remit/internal/text/term"
 )
 
@@ -39,7 +35,7 @@ const errFailed = exitStatus(1)
 func run(args []string) int {
 	a := &app{out: term.New(os.Stdout), errs: term.New(os.Stderr)}
 	defer a.close()
-	startLogging(a.errs)
+	slog.SetDefault(a.errs.Logger())
 	if status, handled := quickHook(args); handled {
 		return status
 	}
@@ -67,19 +63,4 @@ func run(args []string) int {
 		return 2
 	}
 	return 1
-}
-
-// startLogging logs to standard error, at the level in REMIT_LOG, without secrets.
-func startLogging(errs *term.Printer) {
-	var level slog.Level
-	_ = level.UnmarshalText([]byte(os.Getenv("REMIT_LOG"))) // anything else leaves it at info
-	slog.SetDefault(slog.New(tint.NewTextHandler(errs, &tint.Options{
-		Level: level, NoColor: !errs.Colour(), TimeFormat: time.TimeOnly,
-		ReplaceAttr: func(_ []string, attr slog.Attr) slog.Attr {
-			if _, isError := attr.Value.Any().(error); isError || attr.Value.Kind() == slog.KindString {
-				attr.Value = slog.StringValue(mask.Secrets(attr.Value.String()))
-			}
-			return attr
-		},
-	})))
 }

@@ -21,7 +21,7 @@ import (
 )
 
 // Guide sends a person's advice to the agent under an intent, with its next result.
-func (s *Service) Guide(ctx context.Context, cause gate.Cause, advice string) error {
+func (s *Service) Guide(ctx context.Context, cause gate.Cause, by, advice string) error {
 	if err := approval.PersonOnly("send advice"); err != nil {
 		return err
 	}
@@ -32,7 +32,6 @@ func (s *Service) Guide(ctx context.Context, cause gate.Cause, advice string) er
 	if advice == "" || len(advice) > 4000 {
 		return fault.New(fault.Validation, "advice takes 1 to 4,000 bytes").Then("Say briefly what the agent should do.")
 	}
-	by := s.approvals.Person(ctx)
 	note := change.Note{Cause: cause, Event: trace.Intent, Action: "advised", Payload: gate.Payload{"by": by, "response": advice}}
 	if _, err := s.store.Note(ctx, note); err != nil {
 		return err

@@ -1,6 +1,7 @@
 // Dist packs a built remit for release: an archive, an MCP bundle and their
-// checksums. It runs the binary for its version, completions and tools, so it
-// packs only for the platform that it runs on. `make dist` calls it.
+// checksums. The archive also gets the remit-chat that lies beside the binary.
+// Dist runs the binary for its version, completions and tools, so it packs only
+// for the platform that it runs on. `make dist` calls it.
 //
 //	go run ./internal/cmd/dist BINARY FOLDER
 package main
@@ -98,8 +99,24 @@ func (r *release) name() string {
 	return fmt.Sprintf("remit_%s_%s_%s", strings.TrimPrefix(r.version, "v"), runtime.GOOS, runtime.GOARCH)
 }
 
+// bridge returns remit-chat, and the licences of its modules, which differ from remit's.
+func (r *release) bridge(ctx context.Context) ([]file, error) {
+	name := "remit-chat" + filepath.Ext(r.binary)
+	path := filepath.Join(filepath.Dir(r.binary), name)
+	program, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	notices, err := thirdPartyLicences(ctx, path)
+	return []file{{name: name, data: program, executable: true}, {name: "THIRD_PARTY_LICENSES_CHAT", data: notices}}, err
+}
+
 func (r *release) archive(ctx context.Context) (file, error) {
-	files := slices.Concat([]file{r.program, {name: "VERSION", data: []byte(r.version + "\n")}}, r.legal)
+	bridge, err := r.bridge(ctx)
+	if err != nil {
+		return file{}, err
+	}
+	files := slices.Concat([]file{r.program, {name: "VERSION", data: []byte(r.version + "\n")}}, r.legal, bridge)
 	for shell, name := range map[string]string{"bash": "remit.bash", "zsh": "_remit", "fish": "remit.fish", "powershell": "remit.ps1"} {
 		script, err := output(ctx, r.binary, "completion", shell)
 		if err != nil {

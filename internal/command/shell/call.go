@@ -57,6 +57,8 @@ func (w *walker) judge(written string, args []string) verdict {
 	}
 	if name == "remit" {
 		return w.remit(args[1:])
+	} else if name == "remit-chat" {
+		return w.remit(append([]string{"chat"}, args[1:]...))
 	}
 	if len(args) == 2 && (among(args[1], "--version --help") || among(args[1], "-v -V -version") && among(name, versioned)) &&
 		!strings.Contains(name, ".") && byName(name).risk == Mutating {

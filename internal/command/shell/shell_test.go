@@ -88,6 +88,8 @@ func TestPersonOnly(t *testing.T) {
 		"remit audit --install-hook":             "remit audit --install-hook",
 		"remit audit --remove-hook":              "remit audit --remove-hook",
 		"remit discover --write":                 "remit discover --write",
+		"remit chat telegram":                    "remit chat",
+		"A=1 ~/go/bin/remit-chat telegram":       "remit chat",
 		"remit $WHAT":                            "remit …",
 		"remit invented-later":                   "remit invented-later",
 		"remit check; remit trace log":           "",

@@ -184,7 +184,7 @@ func (s Site) sandboxed(attempt func() error) error {
 func WithoutCredentials(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return name == "REMIT_TOKEN" || strings.HasPrefix(name, "REMIT_NOTIFY_") ||
+		return name == "REMIT_TOKEN" || strings.HasPrefix(name, "REMIT_NOTIFY_") || strings.HasPrefix(name, "REMIT_CHAT_") ||
 			strings.HasPrefix(name, "OTEL_EXPORTER_OTLP_") && strings.HasSuffix(name, "HEADERS")
 	})
 }

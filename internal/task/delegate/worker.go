@@ -75,8 +75,14 @@ func (d *Service) Wake(ctx context.Context) error {
 	return nil
 }
 
+// program returns the path of remit, from which a worker is started.
+var program = os.Executable
+
+// UseProgram says where remit is, in a process that is not remit. Call it as the process starts.
+func UseProgram(path string) { program = func() (string, error) { return path, nil } }
+
 func (d *Service) spawn() error {
-	self, err := os.Executable()
+	self, err := program()
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package remittest
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -29,6 +30,9 @@ var moduleRoot = func() string {
 // buildEnv is the environment from before any test changed it.
 var buildEnv = os.Environ()
 
+// goTool is found then too. If there is none, the build says so.
+var goTool, _ = exec.LookPath("go")
+
 // coverDir is where the binary writes coverage data. `make cover` sets it.
 var coverDir = os.Getenv("REMIT_COVERDIR")
 
@@ -38,9 +42,14 @@ var raceEnabled = sync.OnceValue(func() bool {
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 })
 
-// build compiles one binary that all the test processes of a checkout share.
+var (
+	buildRemit = sync.OnceValues(func() (string, error) { return build("remit") })
+	buildChat  = sync.OnceValues(func() (string, error) { return build("remit-chat") })
+)
+
+// build compiles a binary that all the test processes of a checkout share.
 // It is kept in the temporary folder, where any user can run it.
-var build = sync.OnceValues(func() (string, error) {
+func build(program string) (string, error) {
 	name := fmt.Sprintf("remit-test-%d-%.6x", os.Getuid(), sha256.Sum256([]byte(moduleRoot)))
 	args := []string{"build"}
 	if raceEnabled() {
@@ -55,25 +64,35 @@ var build = sync.OnceValues(func() (string, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
-	lock := flock.New(dir + ".lock")
+	lock := flock.New(dir + "-" + program + ".lock")
 	if err := lock.Lock(); err != nil {
 		return "", err
 	}
 	defer lock.Close()
-	args = append(args, "-o", dir+string(filepath.Separator), "./cmd/remit")
-	cmd := exec.CommandContext(context.Background(), "go", args...)
+	args = append(args, "-o", dir+string(filepath.Separator), "./cmd/"+program)
+	cmd := exec.CommandContext(context.Background(), cmp.Or(goTool, "go"), args...)
 	cmd.Dir, cmd.Env = moduleRoot, buildEnv
 	if out, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building remit: %w\n%s", err, out)
+		return "", fmt.Errorf("building %s: %w\n%s", program, err, out)
 	}
-	return filepath.Join(dir, "remit"), nil
-})
+	return filepath.Join(dir, program), nil
+}
 
 // Binary returns the path of remit, built from this checkout. It has the race
 // detector if the tests do, and records coverage under `make cover`.
 func Binary(t testing.TB) string {
 	t.Helper()
-	path, err := build()
+	path, err := buildRemit()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// ChatBinary builds remit-chat beside [Binary], where `remit chat` finds it, and returns its path.
+func ChatBinary(t testing.TB) string {
+	t.Helper()
+	path, err := buildChat()
 	if err != nil {
 		t.Fatal(err)
 	}

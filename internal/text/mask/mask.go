@@ -30,6 +30,7 @@ var patterns = sync.OnceValue(func() []*regexp.Regexp {
 		`(?P<keep>hooks\.slack\.com/services/)[\w/]+`,
 		`\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abprs]-|npm_|pypi-|hf_|AIza)[\w-]{16,}`,
 		`\b(?:AKIA|ASIA)[A-Z0-9]{16}\b`,
+		`\d{8,12}:AA[\w-]{30,}`, // a Telegram bot's token
 		`\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}`,
 	} {
 		all = append(all, regexp.MustCompile(pattern))
@@ -48,6 +49,10 @@ var environment = sync.OnceValue(func() *strings.Replacer {
 	}
 	return strings.NewReplacer(pairs...)
 })
+
+// ReadEnvironment reads the secrets in the environment now, so that they are still masked
+// once their variables are unset.
+func ReadEnvironment() { environment() }
 
 // Secrets replaces what looks like a credential with ***.
 func Secrets(text string) string {

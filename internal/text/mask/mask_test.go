@@ -4,18 +4,19 @@ import "testing"
 
 func TestSecrets(t *testing.T) {
 	for text, want := range map[string]string{
-		"API_KEY=abc123 make deploy":                  "API_KEY=*** make deploy",
-		`export DB_PASSWORD="two words"; run`:         "export DB_PASSWORD=***; run",
-		`curl -H 'Authorization: Basic YTpi' x`:       "curl -H 'Authorization: ***' x",
-		"curl -u ann:hunter2 https://example.com":     "curl -u ann:*** https://example.com",
-		"psql postgres://ann:hunter2@db/shop":         "psql postgres://ann:***@db/shop",
-		"login --auth-token hunter2 -v":               "login --auth-token *** -v",
-		"mysql -u ann -phunter2 shop":                 "mysql -u ann -p*** shop",
-		`{"client_secret": "hunter2"}`:                `{"client_secret": ***}`,
-		"echo ghp_" + "0123456789abcdefghijklmnop":    "echo ***",
-		"-----BEGIN RSA PRIVATE" + " KEY-----\nabc\n": "***",
-		"go test ./token -run TestPassword":           "go test ./token -run TestPassword",
-		"Rotate tokens: src/auth/token.go:12":         "Rotate tokens: src/auth/token.go:12",
+		"API_KEY=abc123 make deploy":                                   "API_KEY=*** make deploy",
+		`export DB_PASSWORD="two words"; run`:                          "export DB_PASSWORD=***; run",
+		`curl -H 'Authorization: Basic YTpi' x`:                        "curl -H 'Authorization: ***' x",
+		"curl -u ann:hunter2 https://example.com":                      "curl -u ann:*** https://example.com",
+		"psql postgres://ann:hunter2@db/shop":                          "psql postgres://ann:***@db/shop",
+		"login --auth-token hunter2 -v":                                "login --auth-token *** -v",
+		"mysql -u ann -phunter2 shop":                                  "mysql -u ann -p*** shop",
+		`{"client_secret": "hunter2"}`:                                 `{"client_secret": ***}`,
+		"echo ghp_" + "0123456789abcdefghijklmnop":                     "echo ***",
+		"-----BEGIN RSA PRIVATE" + " KEY-----\nabc\n":                  "***",
+		"/bot123456789:AA" + "0123456789abcdefghijklmnopqrstuvw/getMe": "/bot***/getMe",
+		"go test ./token -run TestPassword":                            "go test ./token -run TestPassword",
+		"Rotate tokens: src/auth/token.go:12":                          "Rotate tokens: src/auth/token.go:12",
 	} {
 		if got := Secrets(text); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
