@@ -37,7 +37,7 @@ type Statement struct {
 	NewFunction int
 	// Static is set for Go's package-level values. They are always computed, and coverage leaves them out.
 	Static bool
-	// NewLogic is set if it adds a decision or a literal value, which a refactoring seldom does.
+	// NewLogic is set if it adds a decision, a call, an operator or a literal value, which a refactoring seldom does.
 	NewLogic bool
 	Mutant   *Mutant // nil if there is none worth trying
 
@@ -107,15 +107,14 @@ func Whole(ctx context.Context, file string, src []byte) Source {
 func Find(ctx context.Context, files []File) ([]Source, error) {
 	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return !IsCode(f.Path) })
 	before, after, parsed := map[string][]*statement{}, map[string][]*statement{}, map[string]bool{}
-	old := &oldCode{functions: map[string]bool{}, values: map[string]bool{}, spelled: map[string]bool{}}
-	decisions := 0
+	old := oldCode{functions: map[string]bool{}, values: map[string]bool{}}
+	grown := growth{}
 	for _, f := range files {
 		before[f.Path], _ = parse(ctx, f.Path, f.Before) // without the old statements, all count as new
 		old.add(before[f.Path])
 		after[f.Path], parsed[f.Path] = parse(ctx, f.Path, f.After)
-		for _, s := range after[f.Path] {
-			decisions += s.decisions
-		}
+		grown.count(before[f.Path], -1)
+		grown.count(after[f.Path], +1)
 	}
 	var sources []Source
 	for _, f := range files {
@@ -124,7 +123,7 @@ func Find(ctx context.Context, files []File) ([]Source, error) {
 		}
 		source := Source{File: f, Parsed: parsed[f.Path]}
 		if source.Parsed {
-			source.Statements = old.changed(f, before[f.Path], after[f.Path], decisions)
+			source.Statements = old.changed(f, before[f.Path], after[f.Path], grown)
 		} else {
 			if testcode.HasInlineTests(f.Path) {
 				f.Before, _ = testcode.Split(f.Before)
@@ -140,18 +139,10 @@ func Find(ctx context.Context, files []File) ([]Source, error) {
 }
 
 // oldCode holds what the changed files had before, so that code which moved between them is recognised.
-type oldCode struct {
-	functions, values map[string]bool
-	spelled           map[string]bool // its literals
-	decisions         int
-}
+type oldCode struct{ functions, values map[string]bool }
 
-func (old *oldCode) add(statements []*statement) {
+func (old oldCode) add(statements []*statement) {
 	for _, s := range statements {
-		old.decisions += s.decisions
-		for _, value := range s.values {
-			old.spelled[value] = true
-		}
 		if s.function != nil {
 			old.functions[s.function.body.String()] = true
 		} else {
@@ -160,14 +151,14 @@ func (old *oldCode) add(statements []*statement) {
 	}
 }
 
-func (old *oldCode) has(s *statement) bool {
+func (old oldCode) has(s *statement) bool {
 	if s.function != nil {
 		return old.functions[s.function.body.String()]
 	}
 	return old.values[s.key]
 }
 
-func (old *oldCode) changed(f File, before, after []*statement, decisionsNow int) []Statement {
+func (old oldCode) changed(f File, before, after []*statement, grown growth) []Statement {
 	oldNames := map[string]bool{}
 	for _, s := range before {
 		if s.function != nil {
@@ -181,7 +172,7 @@ func (old *oldCode) changed(f File, before, after []*statement, decisionsNow int
 			if s.onlyDeclares || old.has(s) {
 				continue
 			}
-			changed := Statement{Line: s.line, EndLine: s.endLine, Mutant: s.bestMutant(edited), NewLogic: old.adds(s, decisionsNow)}
+			changed := Statement{Line: s.line, EndLine: s.endLine, Mutant: s.bestMutant(edited), NewLogic: grown.includes(s)}
 			changed.Static = path.Ext(f.Path) == ".go" && s.function == nil
 			if fn := s.function; fn != nil && fn.name != "" && !oldNames[fn.name] && !boilerplate().MatchString(fn.name) {
 				changed.NewFunction = fn.line

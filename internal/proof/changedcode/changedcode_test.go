@@ -156,15 +156,19 @@ func TestAMutantIsOnAnEditedLine(t *testing.T) {
 	}
 }
 
-func TestNewLogicIsAConditionOrAValueThatTheOldCodeLacked(t *testing.T) {
+func TestNewLogicIsWhatTheOldCodeLacked(t *testing.T) {
 	const old = "function a(x) {\n  if (x > 5) return 'big'\n  return b(x)\n}"
 	for after, want := range map[string]bool{
-		strings.Replace(old, "x > 5", "x > 5 && c(x)", 1):   true,
-		strings.Replace(old, "5", "6", 1):                   true,
-		strings.Replace(old, "big", "large", 1):             true,
-		strings.Replace(old, "b(x)", "c(x)", 1):             false,
-		strings.ReplaceAll(old, "x", "size"):                false,
-		"function a(x) {\n  return x > 5 ? 'big' : b(x)\n}": false,
+		strings.Replace(old, "x > 5", "x > 5 && c(x)", 1):               true,
+		strings.Replace(old, "5", "6", 1):                               true,
+		strings.Replace(old, "big", "large", 1):                         true,
+		strings.Replace(old, "b(x)", "c(x)", 1):                         false,
+		strings.ReplaceAll(old, "x", "size"):                            false,
+		strings.Replace(old, ">", ">=", 1):                              true,
+		strings.Replace(old, "b(x)", "b(c(x))", 1):                      true,
+		"function a(x) {\n  if (x <= 5) return b(x)\n  return 'big'\n}": false,
+		"function a(x) {\n  if (isBig(x)) return 'big'\n  return b(x)\n}\nfunction isBig(x) {\n  return x > 5\n}": false,
+		"function a(x) {\n  return x > 5 ? 'big' : b(x)\n}":                                                       false,
 	} {
 		statements := find(t, File{"a.js", []byte(old), []byte(after)})[0].Statements
 		if got := slices.ContainsFunc(statements, func(s Statement) bool { return s.NewLogic }); got != want {

@@ -7,32 +7,57 @@ import (
 	"remit/internal/text/lazy"
 )
 
+// A refactoring rearranges decisions, calls, operators and literal values, and seldom adds one. A fix or a feature
+// nearly always does. So this file counts them, before and after a change.
+
+const call = "call"
+
 var placeholder = lazy.Regexp(`\{[A-Za-z_}]|%[sdvqrw]`)
 
-// logic is what some statements decide, and the values that they spell out. A refactoring rearranges these, and seldom
-// adds one. A fix or a feature nearly always does.
-type logic struct {
-	decisions int
-	values    []string
+// logicOf returns the kind of logic that a token stands for, or "". A comparison and its negation are of one kind.
+func logicOf(token, parent syntax.Node, text string) string {
+	switch kind := token.Type(); kind {
+	case "if", "elif", "case", "?", "&&", "||", "??", "and", "or", "optional_chain", "catch", "except":
+		return "decision"
+	case "(":
+		if parent.Type() == "arguments" || parent.Type() == "argument_list" {
+			return call
+		}
+	case "==", "!=", "===", "!==", "is", "is not":
+		return "=="
+	case "<", ">=", ">", "<=":
+		if isBinary(parent) {
+			return min(kind, opposite(kind))
+		}
+	case "+", "-", "*", "/", "%":
+		if isBinary(parent) {
+			return kind
+		}
+	case "int_literal", "float_literal", "integer", "float", "number", "rune_literal", "regex_pattern", "regex_flags", "true", "false":
+		return "value " + text
+	}
+	// A text with placeholders changes when a variable is renamed, or when it is formatted another way.
+	if isString(token) && len(text) > 1 && !placeholder().MatchString(text) {
+		return "value " + text
+	}
+	return ""
 }
 
-func (l *logic) note(token syntax.Node, text string) {
-	switch token.Type() {
-	case "if", "elif", "case", "?", "&&", "||", "??", "and", "or", "optional_chain":
-		l.decisions++
-	case "int_literal", "float_literal", "integer", "float", "number", "rune_literal", "regex_pattern", "regex_flags":
-		if text != "0" && text != "1" {
-			l.values = append(l.values, text)
+// growth is how much more of each kind of logic the changed files hold than they did.
+type growth map[string]int
+
+// count adds the logic of some statements, times a sign.
+func (g growth) count(statements []*statement, sign int) {
+	for _, s := range statements {
+		for _, kind := range s.logic {
+			g[kind] += sign
 		}
-	default:
-		// A text with placeholders changes when a variable is renamed, or when it is formatted another way.
-		if isString(token) && len(text) > 1 && !placeholder().MatchString(text) {
-			l.values = append(l.values, text)
+		if s.onlyDeclares && s.line == 0 { // Code that moves into a new function leaves a call behind.
+			g[call] -= sign
 		}
 	}
 }
 
-// adds reports whether a statement has a value that the old code lacked, or a decision in a change that gains some.
-func (old *oldCode) adds(s *statement, decisionsNow int) bool {
-	return s.decisions > 0 && decisionsNow > old.decisions || slices.ContainsFunc(s.values, func(v string) bool { return !old.spelled[v] })
+func (g growth) includes(s *statement) bool {
+	return slices.ContainsFunc(s.logic, func(kind string) bool { return g[kind] > 0 })
 }

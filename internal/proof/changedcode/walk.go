@@ -11,10 +11,10 @@ import (
 
 // statement is a statement as the walker finds it.
 type statement struct {
-	logic
 	line, endLine int
 	tokens        []string
-	key           string // equal for statements that differ only in formatting
+	logic         []string // the kinds of logic among its tokens
+	key           string   // equal for statements that differ only in formatting
 	function      *function
 	nested        bool // a function or another statement has begun inside it, so endLine is final
 	onlyDeclares  bool // it only gives a function a name
@@ -110,7 +110,9 @@ func (s *statement) addToken(n, parent syntax.Node) {
 		text = `"` + strings.Trim(text, "\"'`")
 	}
 	s.tokens = append(s.tokens, text)
-	s.note(n, text)
+	if kind := logicOf(n, parent, text); kind != "" {
+		s.logic = append(s.logic, kind)
+	}
 	if !s.nested {
 		s.endLine = n.EndLine()
 	}

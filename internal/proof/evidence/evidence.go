@@ -46,7 +46,7 @@ type File struct {
 	Path    string `json:"path"`
 	Changed string `json:"changed"`
 	NotRun  string `json:"not_run,omitempty"`
-	// NewLogic has the lines that add a decision or a value, if the tests pass without the change.
+	// NewLogic has the lines that add logic, if the tests pass without the change.
 	NewLogic string `json:"new_logic,omitempty"`
 	// Uncalled has the first line of each new function that no test calls.
 	Uncalled []int `json:"uncalled_functions,omitempty"`

@@ -84,7 +84,7 @@ func (m *measurer) countLines() {
 		lines, functions := map[int]reach{}, map[int]bool{}
 		var logic []int
 		for i, statement := range s.Statements {
-			if statement.NewLogic && e.PassWithoutChange {
+			if e.PassWithoutChange && m.needsTest(statement) {
 				logic = append(logic, statement.Line)
 			}
 			lines[statement.Line] = max(lines[statement.Line], s.reach[i])

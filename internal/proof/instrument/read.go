@@ -54,9 +54,12 @@ func (h *Hooks) Read(written map[string][]byte) map[string]Coverage {
 		}
 	}
 	asked, _ := doublestar.Glob(os.DirFS(h.path("out")), "**", doublestar.WithFilesOnly())
-	for _, name := range asked {
+	for i, name := range asked {
 		data, _ := os.ReadFile(h.path("out/" + name)) // a report that cannot be read leaves its files unmeasured
 		add(".", data, path.Ext(name) == ".hits")
+		if strings.TrimSpace(string(data)) == "{}" {
+			asked[i] = "empty"
+		}
 	}
 	if len(found) < len(h.request.Cover) {
 		for name, data := range h.ownReports(written) {
@@ -128,6 +131,8 @@ func absent(file string, left []string) Coverage {
 		return Coverage{Missing: "Vitest has no coverage provider; install @vitest/coverage-v8, in the same version as vitest"}
 	case isScript(file) && (has("coverage-final.json") || has("node.watched")):
 		return neverLoaded
+	case isScript(file) && slices.Contains(left, "empty"):
+		return Coverage{Missing: "the runner's coverage lists no file; no test loads it, or the runner's coverage settings leave it out"}
 	case isPython(file) && has("python.displaced"):
 		return Coverage{Missing: "another tracer, such as coverage.py, was running; use Python 3.12 or newer, or " + writeReport}
 	case isPython(file) && has("python.watched"):

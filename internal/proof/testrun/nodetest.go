@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,11 +9,12 @@ import (
 )
 
 var (
-	tapPoint   = lazy.Regexp(`^( *)(ok|not ok) \d+(?: -)? ?(.*?)(?: # (?i:(skip|todo))\b.*)?$`)
-	tapPlan    = lazy.Regexp(`(?m)^1\.\.\d+`)
-	specPoint  = lazy.Regexp(`^( *)([✔✖﹣⚠▶]) (.*?)( \([\d.]+m?s\))?( # .*)?$`)
-	scriptFile = lazy.Regexp(`^\S*\.[cm]?[jt]sx?$|^(/|[A-Za-z]:\\).*\.[cm]?[jt]sx?$`)
-	thrown     = lazy.Regexp(`(?m)^\w*Error\b.*$`)
+	tapPoint    = lazy.Regexp(`^( *)(ok|not ok) \d+(?: -)? ?(.*?)(?: # (?i:(skip|todo))\b.*)?$`)
+	tapPlan     = lazy.Regexp(`(?m)^1\.\.\d+`)
+	tapeSummary = lazy.Regexp(`(?m)^# tests \d+\r?\n# pass  \d+`)
+	specPoint   = lazy.Regexp(`^( *)([✔✖﹣⚠▶]) (.*?)( \([\d.]+m?s\))?( # .*)?$`)
+	scriptFile  = lazy.Regexp(`^\S*\.[cm]?[jt]sx?$|^(/|[A-Za-z]:\\).*\.[cm]?[jt]sx?$`)
+	thrown      = lazy.Regexp(`(?m)^\w*Error\b.*$`)
 )
 
 // point is one result that node:test printed, with the text that belongs to it.
@@ -65,7 +67,28 @@ func readTAP(output string) Report {
 			p.locate(tapField(p.detail, "stack"))
 		}
 	}
+	if tapeSummary().MatchString(output) {
+		points = tapeTests(points)
+	}
 	return gather(points)
+}
+
+// tapeTests makes tests of tape's points, which are single assertions. A comment with its name begins each test.
+func tapeTests(points []*point) (tests []*point) {
+	for _, p := range points {
+		comments := strings.Split(strings.TrimSuffix(p.before, "\n"), "\n")
+		if p.Status == Fail && p.Message == "" {
+			p.Message = p.Name
+		}
+		if name := comments[len(comments)-1]; name != "" || len(tests) == 0 {
+			p.Name = cmp.Or(name, p.Name)
+			tests = append(tests, p)
+		} else if last := tests[len(tests)-1]; last.Status == Skip || last.Status == Pass && p.Status == Fail {
+			p.Name = last.Name
+			*last = *p
+		}
+	}
+	return tests
 }
 
 // tapField returns a top-level value of a diagnostic block. The block only

@@ -59,6 +59,10 @@ var resultCases = []struct {
 		"cargo", Run{ExitCode: 101, Output: "running 1 test\ntest a::b ... FAILED\n\n---- a::b stdout ----\n\nthread 'a::b' (7) panicked at src/lib.rs:9:5:\nno\nnote: run with\n\ntest result: FAILED. 0 passed\n"},
 		Failed, Test{"", "a::b", Fail, "src/lib.rs", 9, "no"},
 	},
+	{
+		"TAP from tape", Run{ExitCode: 1, Output: "# cart\n# adds\nok 1 is equal\nnot ok 2 is truthy\nok 3 is equal\n\n1..3\n# tests 3\n# pass  2\n# fail  1\n"},
+		Failed, Test{"", "adds", Fail, "", 0, "is truthy"},
+	},
 	{name: "TAP from bats", run: Run{Output: "1..2\nok 1 adds\nok 2 later # skip\n"}, outcome: Passed},
 }
 

@@ -3,6 +3,7 @@ package weakening
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,7 +35,11 @@ func (r Result) missing(before, after []string) (missing []string) {
 		have[declared(name)]++
 	}
 	ran := maps.Clone(have)
-	runs := func(name string) bool { return ran[declared(name)]+ran[testrun.Unnamed] > 0 }
+	runs := func(name string) bool {
+		return ran[declared(name)]+ran[testrun.Unnamed] > 0 || slices.ContainsFunc(after, func(now string) bool {
+			return fills(declared(name), declared(now)) && !slices.Contains(before, now)
+		})
+	}
 	for _, name := range before {
 		test := declared(name)
 		renamedTo, gone := r.renamedTo[test]
@@ -50,6 +55,17 @@ func (r Result) missing(before, after []string) (missing []string) {
 		}
 	}
 	return missing
+}
+
+var placeholder = lazy.Regexp(`\$\{[^}]*}|\$[\w.]+|%[sdifjop#]`)
+
+// fills reports whether a name can come from a table's template for names, such as "adds %d" or `adds ${n}`.
+func fills(template, name string) bool {
+	parts := placeholder().Split(template, -1)
+	for i := range parts {
+		parts[i] = regexp.QuoteMeta(parts[i])
+	}
+	return len(parts) > 1 && regexp.MustCompile("^"+strings.Join(parts, ".*")+"$").MatchString(name)
 }
 
 func fewer(missing []string, format string, of int) []Finding {

@@ -270,6 +270,18 @@ func TestFewerTestsRun(t *testing.T) {
 	}
 }
 
+func TestATableRunsUnderItsTemplate(t *testing.T) {
+	for _, template := range []string{"adds ${n}", "adds %d", "adds $n"} {
+		table := Result{renamedTo: map[string][]string{"one": {template}, "two": {template}}}
+		if found := table.Ran([]string{"one", "two"}, []string{"cart › adds 1", "cart › adds 2"}); found != nil {
+			t.Errorf("%s asked: %v", template, found)
+		}
+		if found := table.Ran([]string{"one", "two", "adds tax"}, []string{"other", "adds tax"}); len(found) != 1 {
+			t.Errorf("%s hid that the table does not run", template)
+		}
+	}
+}
+
 func TestARenamedTestMustRun(t *testing.T) {
 	renamed := compare(t, swap(goTest, "TestTotal", "TestSum"))
 	if found := renamed.Ran([]string{"TestTotal"}, []string{"TestOther"}); len(found) != 1 || found[0].Before != "TestTotal" {

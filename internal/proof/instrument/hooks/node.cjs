@@ -62,7 +62,9 @@ function askVitest(folder, script) {
   } else if (!hasFlag("--coverage.reportsDirectory", "--no-coverage")) {
     // Vitest does not take --coverage together with its dotted options.
     process.argv = process.argv.map((argument) => (argument === "--coverage" ? "--coverage.enabled=true" : argument));
-    addNew("--coverage.enabled=true", "--coverage.reportOnFailure=true", "--coverage.allowExternal=true");
+    addNew("--coverage.enabled=true", "--coverage.reportOnFailure=true");
+    // With this option Vitest no longer matches a relative `coverage.include`, so it is only for changes in other packages.
+    if (!request.cover.some((file) => file.startsWith(real(process.cwd()) + path.sep))) addNew("--coverage.allowExternal=true");
     if (provider !== "v8") addNew(`--coverage.provider=${provider}`);
     addArguments("--coverage.reporter=json", `--coverage.reportsDirectory=${folder}`);
   }
