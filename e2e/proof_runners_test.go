@@ -61,6 +61,11 @@ func proofPytest(t *testing.T, _ string) []string {
 	return []string{proofPath(filepath.Join(thirdparty.Conda(t, "pytest=9.0.3", "python=3.12"), "bin"))}
 }
 
+func proofNextest(t *testing.T, dir string) []string {
+	proofOnPath("cargo")(t, dir)
+	return []string{proofPath(filepath.Join(thirdparty.Conda(t, "cargo-nextest=0.9.132"), "bin"))}
+}
+
 func proofDotnet(t *testing.T, _ string) []string {
 	root := filepath.Join(thirdparty.Conda(t, "dotnet-sdk=10.0.401"), "lib", "dotnet")
 	return []string{
@@ -88,7 +93,7 @@ func TestProofRealRunners(t *testing.T) {
 		{"mocha in parallel", "mocha", "npx mocha -p -j 2", proofNpm("mocha@12.0.3"), "cart › adds", "test/cart.js", 4},
 		{"rspec", "rspec", "rspec", proofOnPath("rspec"), "cart adds", "spec/cart_spec.rb", 3},
 		{"quiet cargo", "cargo", "cargo test -q --lib", proofOnPath("cargo"), "adds", "src/lib.rs", 2},
-		{"nextest", "cargo", "cargo nextest run --no-fail-fast", proofOnPath("cargo-nextest"), "adds", "src/lib.rs", 2},
+		{"nextest", "cargo", "cargo nextest run --no-fail-fast", proofNextest, "adds", "src/lib.rs", 2},
 		{"pytest", "pytest", "make test", proofPytest, "test_adds", "test_cart.py", 6},
 		{"junit", "pytest", "pytest --junitxml=out/mine.xml", proofPytest, "test_adds", "test_cart.py", 6},
 		{"unittest", "unittest", "python -m unittest", proofPytest, "test_adds", "test_cart.py", 8},

@@ -108,7 +108,8 @@ func (x *examiner) runMeasured(ctx context.Context, site transact.Site, name, li
 	}
 	if len(run.report.Tests) > 0 {
 		for path, c := range covered {
-			if run.report.Outcome == testrun.Failed && c.Missing == "" && !c.Lines.AnyRan() {
+			// After a panic, Go's profile leaves the package out.
+			if run.report.Outcome == testrun.Failed && !c.Lines.AnyRan() && (c.Missing == "" || strings.HasSuffix(path, ".go")) {
 				c = instrument.Coverage{Missing: "a test failed, and a test program that crashes leaves no coverage"}
 			}
 			m.Coverage[path] = m.Coverage[path].Merge(c)
