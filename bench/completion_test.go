@@ -3,7 +3,6 @@
 package bench
 
 import (
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -16,47 +15,30 @@ import (
 // BenchmarkCompletion times `remit intent complete` against `go test` with coverage, in real modules that gain a tested
 // function. The first completion in a checkout also runs the tests of the starting state. The next starts where that ended.
 func BenchmarkCompletion(b *testing.B) {
-	for _, c := range []struct {
-		name, module string
-		rounds       int
-	}{
-		{"pflag", "github.com/spf13/pflag@v1.0.10", 3},
-		{"chi", "github.com/go-chi/chi/v5@v5.2.3", 1},
+	for _, c := range []struct{ name, module string }{
+		{"pflag", "github.com/spf13/pflag@v1.0.10"},
+		{"chi", "github.com/go-chi/chi/v5@v5.2.3"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			var download struct{ Dir string }
-			if err := json.Unmarshal(sourceRun(b, b.TempDir(), nil, "go", "mod", "download", "-json", c.module), &download); err != nil {
-				b.Fatal(err)
-			}
-			times := map[string][]time.Duration{}
-			for range c.rounds {
-				for _, proof := range []string{"report", "require"} {
-					r := completionRepo(b, download.Dir, proof)
-					if proof == "report" {
-						completionChange(r, c.name)
-						times["plain"] = append(times["plain"], sourceTime(func() {
-							r.Run("sh", "-c", "go test -count=1 -coverprofile=$HOME/cover.out ./...").OK()
-						}))
-						r.Git("clean", "-qf", "*.go")
-					}
-					for _, which := range []string{"first", "next"} {
-						completionChange(r, c.name)
-						var shown string
-						took := sourceTime(func() { shown = r.Remit("intent", "complete", "INT-1").OK() })
-						if !strings.Contains(shown, "ran 10 of 10 changed lines") || strings.Contains(shown, "of 10 mutants") != (proof == "require") {
-							b.Fatal(shown)
-						}
-						times[proof+"-"+which] = append(times[proof+"-"+which], took)
-						r.Remit("intent", "reopen", "INT-1").OK()
-					}
-				}
-			}
-			plain := sourceMedian(times["plain"])
-			delete(times, "plain")
+			sourceDecode(b, sourceRun(b, b.TempDir(), nil, "go", "mod", "download", "-json", c.module), &download)
+			r := completionRepo(b, download.Dir, "off")
+			completionChange(r, c.name)
+			plain := sourceTime(func() { r.Run("sh", "-c", "go test -count=1 -coverprofile=$HOME/cover.out ./...").OK() })
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(plain, "plain-ms")
-			for name, all := range times {
-				b.ReportMetric(sourceMedian(all)/plain, "x-"+name)
+			b.ReportMetric(plain.Seconds(), "plain-s")
+			for _, proof := range []string{"report", "require"} {
+				r := completionRepo(b, download.Dir, proof)
+				for _, which := range []string{"first", "next"} {
+					completionChange(r, c.name)
+					var shown string
+					took := sourceTime(func() { shown = r.Remit("intent", "complete", "INT-1").OK() })
+					if !strings.Contains(shown, "ran 10 of 10 changed lines") || strings.Contains(shown, "of 10 mutants") != (proof == "require") {
+						b.Fatal(shown)
+					}
+					b.ReportMetric(took.Seconds()/plain.Seconds(), "x-"+proof+"-"+which)
+					r.Remit("intent", "reopen", "INT-1").OK()
+				}
 			}
 		})
 	}
