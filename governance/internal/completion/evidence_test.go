@@ -128,7 +128,7 @@ func TestReportShowsTheEvidenceAndFailsNothing(t *testing.T) {
 func TestACrashIsNamedWhereItLeavesNoCoverage(t *testing.T) {
 	_, w, sh := provingProject(t, "")
 	sh(`printf 'package a\nfunc A() { b() }\n' >src/a.go
-echo '[ -e out/crashed ] || { touch out/crashed; echo not ok 2 crashes; }' >src/check_test.sh`)
+echo 'mkdir out/crashed && echo not ok 2 crashes || echo ok 2 crashes' >src/check_test.sh`)
 	if e := wantDone(t, w).Evidence; !strings.Contains(fmt.Sprint(e.Unmeasured), "crashes leaves no coverage") {
 		t.Errorf("got %+v", e)
 	}
