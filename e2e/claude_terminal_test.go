@@ -32,7 +32,7 @@ func atDesk(t *testing.T, agent string, install ...string) *desk {
 		".orchestration/active_intents.yaml": "active_intents:\n  - {id: AUTH, name: Rotate tokens, owned_scope: [auth]}\n",
 		"auth/a.txt":                         "one\ntwo\n",
 		"pay/b.txt":                          "one\n",
-		"late.sh":                            "until [ -e ~/go ] || [ ! -d ~ ]; do sleep 0.1; done; echo x > auth/late.txt; echo x >> pay/b.txt; touch ~/gone; while [ -e ~/go ]; do sleep 0.1; done\n",
+		"late.sh":                            "until [ -e ~/go ]; do [ -d ~ ] || exit; sleep 0.1; done; echo x > auth/late.txt; echo x >> pay/b.txt\n",
 	})}
 	d.home.Link("remit", remittest.Binary(t))
 	d.Env = d.home.Env()
@@ -236,23 +236,25 @@ func TestClaudeCodeCommandInTheBackground(t *testing.T) {
 		agenttest.Tool("Bash", map[string]any{"command": "sh late.sh", "run_in_background": true}),
 		agenttest.Say("It runs."),
 		agenttest.Read("auth/a.txt"),
-		complete().After(func() {
-			d.home.Write("go", "")
-			remittest.Eventually(t, "the script's writes", func() bool { return d.Exists(d.home.Dir + "/gone") })
-		}),
+		agenttest.Say("It still runs."),
+		complete(), // woken by the command's end
 		agenttest.Say("Stopped."),
 	)
 	d.Write(".orchestration/config.yaml", "hooks: {stop_retries: 0}\n")
 	term := d.startClaude(unasked...)
+	turnsEnded := func(n int) {
+		remittest.Eventually(t, "the end of a turn", func() bool { return strings.Count(term.Screen(), "· done") == n })
+	}
 	term.Enter("start it")
-	term.Await("It runs.")
-	term.Await("· done")
+	turnsEnded(1)
 	d.Write("notes.txt", "the person's\n")
-	term.Enter("finish")
+	term.Enter("how is it going?")
+	turnsEnded(2)
+	d.home.Write("go", "")
 	term.Await("Stopped.")
 
 	hooksWant(t, "the next turn", model.Result(3), "notes.txt changed while the agent was not at work")
-	hooksWant(t, "completing", model.Result(4), "SCOPE_VIOLATION", "pay/b.txt")
+	hooksWant(t, "completing", model.Result(5), "SCOPE_VIOLATION", "pay/b.txt")
 	hooksWantChanges(t, d.Repo, agenttest.Claude, "auth/late.txt")
 	if strings.Contains(d.Read(".orchestration/active_intents.yaml"), "COMPLETED") || strings.Contains(d.Remit("resolve", "--list").OK(), "notes.txt") {
 		t.Error("the intent was completed, or the person's file is a violation")

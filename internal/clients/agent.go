@@ -39,7 +39,9 @@ type Agent struct {
 	alsoRuns  []string
 	recognise func(Envelope) bool
 	// asks reports whether it shows a hook's question to a person. It is nil if it never does.
-	asks   func(Envelope) bool
+	asks func(Envelope) bool
+	// ended reports whether the command that a call started in the background has come to its end. It is nil if that is never known.
+	ended  func(e Envelope, callID string) bool
 	render func(Reply, Event) []object
 
 	entry             func(hookCommand) any // its form of a hook in File
@@ -102,6 +104,11 @@ func (a *Agent) Duplicates(other *Agent, root string) bool {
 
 // Asks reports whether the agent will put a hook's question to a person.
 func (a *Agent) Asks(e Envelope) bool { return a.asks != nil && a.asks(e) }
+
+// CommandEnded reports whether the command that a call started in the background is known to have come to its end.
+func (a *Agent) CommandEnded(e Envelope, callID string) bool {
+	return a.ended != nil && a.ended(e, callID)
+}
 
 // Event returns the agent's event with this name, ignoring case. An agent also knows the names of those whose hooks it runs.
 func (a *Agent) Event(name string) (Event, bool) {

@@ -1,6 +1,8 @@
 package clients
 
 import (
+	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 )
@@ -50,6 +52,7 @@ var claude = Agent{
 	asks: func(e Envelope) bool {
 		return e.PermissionMode != "bypassPermissions" && e.PermissionMode != "dontAsk" && os.Getenv("CLAUDE_CODE_ENTRYPOINT") != "sdk-cli"
 	},
+	ended: endedInTranscript,
 	entry: func(c hookCommand) any {
 		hook := handler{Type: "command", Command: c.guarded, Timeout: c.seconds}
 		if c.Moment == Before && c.guarded != c.direct {
@@ -58,6 +61,22 @@ var claude = Agent{
 		return group{[]handler{hook}}
 	},
 	render: func(r Reply, e Event) []object { return nested(r, e, "updatedInput") },
+}
+
+// endedInTranscript looks among the conversation's last messages for the notice with which Claude Code wakes its model
+// when a command ends. No hook reports that.
+func endedInTranscript(e Envelope, callID string) bool {
+	const tail = 1 << 20
+	f, err := os.Open(e.Transcript)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	_, _ = f.Seek(-tail, io.SeekEnd) // a shorter file is read from its start
+	text, _ := io.ReadAll(f)
+	_, notice, _ := bytes.Cut(text, []byte("<tool-use-id>"+callID+"</tool-use-id>"))
+	_, status, _ := bytes.Cut(notice, []byte("<status>"))
+	return bytes.HasPrefix(status, []byte("completed<")) || bytes.HasPrefix(status, []byte("failed<"))
 }
 
 const claudeHarmless = "Read Glob Grep LS LSP WebFetch WebSearch ToolSearch Skill AskUserQuestion TodoWrite Agent Task Workflow SendMessage " +

@@ -113,6 +113,11 @@ func (codexServer) add(data []byte, o Options) ([]byte, error) {
 	return edited, nil
 }
 
+func (codexServer) launch(data []byte, root string) Launch {
+	entry, _, _ := readCodex(data)
+	return server{}.launchOf(append([]string{entry.Command}, entry.Args...), root)
+}
+
 func (codexServer) remove(data []byte) ([]byte, error) {
 	if _, found, err := readCodex(data); !found || err != nil {
 		return data, err

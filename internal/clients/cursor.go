@@ -33,9 +33,8 @@ var cursor = Agent{
 	},
 	alsoRuns:  []string{Claude},
 	recognise: func(e Envelope) bool { return e.CursorVersion != "" },
-	entry: func(c hookCommand) any {
-		return handler{Command: c.guarded, Timeout: c.seconds, FailClosed: c.Moment == Before && c.guarded != c.direct}
-	},
+	// With failClosed, Cursor is reported to block every tool for which a hook does not say "allow", and remit never does.
+	entry:  func(c hookCommand) any { return handler{Command: c.guarded, Timeout: c.seconds} },
 	render: renderForCursor,
 }
 

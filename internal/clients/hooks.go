@@ -21,7 +21,6 @@ type handler struct {
 	Timeout    int    `json:"timeout,omitempty"`
 	TimeoutSec int    `json:"timeoutSec,omitempty"`
 	OnFailure  string `json:"onFailure,omitempty"`
-	FailClosed bool   `json:"failClosed,omitempty"`
 }
 
 // group has no matcher, so that the client also reports the tools that remit does not know.

@@ -73,6 +73,12 @@ func (openCodeServer) add(data []byte, o Options) ([]byte, error) {
 	})
 }
 
+func (openCodeServer) launch(data []byte, root string) Launch {
+	var line []string
+	decodeAt(data, &line, "mcp", name, "command")
+	return server{}.launchOf(line, root)
+}
+
 func (openCodeServer) remove(data []byte) ([]byte, error) {
 	return editJSON(data, func(top node) error {
 		removed := top.prune("mcp", func(key string, _ node) bool { return key == name })

@@ -82,17 +82,6 @@ func (s server) launchOf(line []string, root string) Launch {
 	return Launch{}
 }
 
-func (codexServer) launch(data []byte, root string) Launch {
-	entry, _, _ := readCodex(data)
-	return server{}.launchOf(append([]string{entry.Command}, entry.Args...), root)
-}
-
-func (openCodeServer) launch(data []byte, root string) Launch {
-	var line []string
-	decodeAt(data, &line, "mcp", name, "command")
-	return server{}.launchOf(line, root)
-}
-
 // launch trusts the whole entry, since the file is the user's own. The app starts it at the top of the disk, with little
 // of the user's environment.
 func (desktopServer) launch(data []byte, root string) Launch {

@@ -2,6 +2,7 @@ package hook_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -180,6 +181,21 @@ func TestACommandInTheBackgroundIsWatched(t *testing.T) {
 	s.sh("echo person >docs/afterwards")
 	s.wantSilence(s.call(s.before, "mcp__remit__complete_intent", "{}"))
 	s.wantStanding("docs/last", "docs/old")
+}
+
+func TestACommandThatEndsBetweenTurnsAnswersForItsChanges(t *testing.T) {
+	for status, standing := range map[string][]string{"completed": {"docs/old"}, "failed": {"docs/old"}, "killed": nil} {
+		s := newSession(t, claude, "hooks: {stop_checks: false}")
+		transcript := filepath.Join(t.TempDir(), "transcript")
+		s.selectIntent()
+		s.members = fmt.Sprintf(`"tool_use_id": "call1", "transcript_path": %q, "background_tasks": [{"type": "shell"}],`, transcript)
+		for _, event := range []string{s.before, s.after, s.stop} {
+			s.wantSilence(s.call(event, "Bash", `{"command": "make", "run_in_background": true}`))
+		}
+		s.sh(fmt.Sprintf("echo new >docs/old; echo '<tool-use-id>call1</tool-use-id> <status>%s</status>' >'%s'", status, transcript))
+		s.wantTold(s.call(s.before, "Read", "{}"), "docs/old")
+		s.wantStanding(standing...)
+	}
 }
 
 func TestACommandThatAPersonSendsToTheBackgroundIsWatched(t *testing.T) {

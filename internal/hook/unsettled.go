@@ -16,6 +16,7 @@ type unsettled struct {
 	// Command is the key of the baseline of its newest command in the background. A comparison covers all the files,
 	// so one baseline does for the older commands too.
 	Command string `json:"command,omitempty"`
+	Call    string `json:"call,omitempty"` // the client's id for the call that started it
 	// Idle is set from the end of a turn to the start of the next.
 	Idle    bool      `json:"idle,omitempty"`
 	Unsaved []unsaved `json:"unsaved,omitempty"`
@@ -44,7 +45,7 @@ func (c *call) noteUnsettled(r *governance.Repo, change func(*unsettled)) error 
 // watchCommand follows a command's move to the background. It takes the place of any that was watched before.
 func (c *call) watchCommand(key string) error {
 	var earlier string
-	err := c.noteUnsettled(c.home, func(u *unsettled) { earlier, u.Command = u.Command, key })
+	err := c.noteUnsettled(c.home, func(u *unsettled) { earlier, u.Command, u.Call = u.Command, key, c.CallID })
 	if err != nil || earlier == "" || earlier == key {
 		return err
 	}
@@ -98,7 +99,9 @@ func (c *call) compareBackground(ctx context.Context, u unsettled) reply {
 	if err != nil {
 		return told(err)
 	}
-	found, err := c.home.WatchCommand(ctx, governance.Watch{Key: u.Command, Intent: cause.Intent, Idle: u.Idle})
+	// A command that has come to its end is what woke the agent, so it was being waited for like any other.
+	idle := u.Idle && !c.agent.CommandEnded(c.Envelope, u.Call)
+	found, err := c.home.WatchCommand(ctx, governance.Watch{Key: u.Command, Intent: cause.Intent, Idle: idle})
 	if found == nil {
 		return told(err)
 	}
