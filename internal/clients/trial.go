@@ -56,14 +56,14 @@ func decodeAt(data []byte, into any, path ...string) {
 	})
 }
 
-type serverEntry struct {
+type launchEntry struct {
 	Command string
 	Args    []string
 	Env     map[string]string
 }
 
 func (s server) launch(data []byte, root string) Launch {
-	var entry serverEntry
+	var entry launchEntry
 	decodeAt(data, &entry, s.key, name)
 	return s.launchOf(append([]string{entry.Command}, entry.Args...), root)
 }
@@ -85,7 +85,7 @@ func (s server) launchOf(line []string, root string) Launch {
 // launch trusts the whole entry, since the file is the user's own. The app starts it at the top of the disk, with little
 // of the user's environment.
 func (desktopServer) launch(data []byte, root string) Launch {
-	var entry serverEntry
+	var entry launchEntry
 	decodeAt(data, &entry, "mcpServers", name)
 	launch := Launch{Args: append([]string{entry.Command}, entry.Args...), Dir: filepath.VolumeName(root) + string(filepath.Separator), Env: []string{}}
 	for variable := range strings.FieldsSeq("HOME LOGNAME SHELL USER APPDATA LOCALAPPDATA SYSTEMROOT TEMP USERPROFILE") {
