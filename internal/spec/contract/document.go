@@ -60,10 +60,11 @@ type Entry struct {
 // document is a contract file that has been read.
 type document struct {
 	Header
-	root    node
-	entries []node    // its own checks
-	checks  []lineage // its own and the inherited ones
-	missing []string  // the built-in contracts that it extends and remit lacks
+	root      node
+	entries   []node         // its own checks
+	checks    []lineage      // its own and the inherited ones
+	positions map[string]int // in checks, by id
+	missing   []string       // the built-in contracts that it extends and remit lacks
 }
 
 func (d *document) inForce() bool {
@@ -97,6 +98,7 @@ func readDocument(name string, data []byte, set *Set) (*document, error) {
 		return nil, err
 	}
 	d.Name = cmp.Or(d.Name, stem(name))
+	lines := map[string]int{} // of each check, by its id
 	for _, item := range root.get("checks").items() {
 		entry, err := knownKeysOnly[Entry](item, set)
 		if err != nil {
@@ -106,9 +108,10 @@ func readDocument(name string, data []byte, set *Set) (*document, error) {
 		if strings.TrimSpace(id) == "" {
 			return nil, item.errorf("each check needs an id")
 		}
-		if i := slices.IndexFunc(d.entries, func(e node) bool { return e.get("id").text() == id }); i >= 0 {
-			return nil, item.errorf("the check %s is already declared on line %d", id, d.entries[i].Line)
+		if line, declared := lines[id]; declared {
+			return nil, item.errorf("the check %s is already declared on line %d", id, line)
 		}
+		lines[id] = entry.Line
 		d.entries = append(d.entries, entry)
 	}
 	for _, item := range root.get("exemptions").items() {

@@ -104,9 +104,13 @@ func (l *loader) resolve(name string, children []string) (*document, error) {
 }
 
 func (d *document) inherit(c lineage) {
-	i := slices.IndexFunc(d.checks, func(have lineage) bool { return have.id == c.id })
-	if i < 0 {
+	i, known := d.positions[c.id]
+	if !known {
+		if d.positions == nil {
+			d.positions = map[string]int{}
+		}
 		i = len(d.checks)
+		d.positions[c.id] = i
 		d.checks = append(d.checks, lineage{id: c.id, through: append(slices.Clone(c.through), d)})
 	}
 	for _, entry := range c.entries {
@@ -186,10 +190,8 @@ func (l *loader) addChecks(d *document, top []*document) error {
 }
 
 func (d *document) check(id string) lineage {
-	for _, c := range d.checks {
-		if c.id == id {
-			return c
-		}
+	if i, known := d.positions[id]; known {
+		return d.checks[i]
 	}
 	return lineage{}
 }
