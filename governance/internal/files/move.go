@@ -90,7 +90,7 @@ func (s *Service) readForRemoval(ctx context.Context, caller Caller, path string
 	if err != nil {
 		return nil, err
 	} else if present == nil {
-		return nil, workspace.Missing(path)
+		return nil, s.store.Missing(path)
 	}
 	return present, s.checkFresh(ctx, caller, path, present, "", false)
 }

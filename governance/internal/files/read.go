@@ -27,7 +27,7 @@ func (s *Service) Read(ctx context.Context, caller Caller, given string) (string
 	}
 	caller.saw(path, content.Hash())
 	if content == nil {
-		return "", nil, workspace.Missing(path)
+		return "", nil, s.store.Missing(path)
 	}
 	return path, content, nil
 }
@@ -44,7 +44,7 @@ func (s *Service) List(ctx context.Context, caller Caller, folder, glob string) 
 		return nil, s.store.Refuse(ctx, caller.Cause, err)
 	}
 	if _, exists := s.store.Kind(top); !exists {
-		return nil, workspace.Missing(top)
+		return nil, s.store.Missing(top)
 	}
 	if glob = strings.TrimPrefix(glob, "./"); glob != "" && !strings.Contains(glob, "/") {
 		glob = "**/" + glob

@@ -45,7 +45,7 @@ func (s *Service) Edit(ctx context.Context, caller Caller, target Rewrite, edits
 		if err := s.store.ReadPolicy(caller.Intent).Check(path); err != nil {
 			return nil, err
 		} else if present == nil {
-			return nil, workspace.Missing(path)
+			return nil, s.store.Missing(path)
 		}
 		return textdiff.Apply(present.Data, edits, workspace.MaxFileBytes)
 	})

@@ -9,7 +9,6 @@ import (
 	"remit/internal/proof/receipt"
 	"remit/internal/provenance/blame"
 	"remit/internal/text/textdiff"
-	"remit/internal/workspace"
 	"remit/trace"
 )
 
@@ -58,7 +57,7 @@ func (s *Service) Blame(ctx context.Context, given string, first, last int) (*Bl
 	case err != nil:
 		return nil, err
 	case content == nil:
-		return nil, workspace.Missing(path)
+		return nil, s.store.Missing(path)
 	case textdiff.Binary(content.Data):
 		return nil, fault.New(fault.Validation, "%s is a binary file, and has no lines to blame", path).
 			Then("`remit trace log` shows the records that changed it.")
