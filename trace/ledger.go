@@ -35,8 +35,9 @@ const lockTimeout = 30 * time.Second
 
 // Ledger is one checkout's ledger.
 type Ledger struct {
-	ws     *workspace.Workspace
-	waiter chan struct{} // a semaphore, so that only one goroutine at a time waits for the lock file
+	ws      *workspace.Workspace
+	waiter  chan struct{} // a semaphore, so that only one goroutine at a time waits for the lock file
+	claimed sync.Once
 
 	checkedIndex os.FileInfo // the version of git's index that is known not to list the current segment
 }
@@ -107,6 +108,7 @@ func (l *Ledger) acquire(ctx context.Context) (*flock.Flock, error) {
 	held := false
 	err := os.MkdirAll(l.ws.StateDir, 0o700)
 	if err == nil {
+		l.claimed.Do(l.ws.ClaimState)
 		held, err = lock.TryLock()
 	}
 	if err == nil && !held {

@@ -43,6 +43,7 @@ func At(dir string) (*Workspace, error) {
 		w.StateDir = filepath.Join(w.Git.CommonDir, "remit", "main")
 	default:
 		w.StateDir = filepath.Join(w.Git.CommonDir, "remit", "worktrees", filepath.Base(w.Git.Dir))
+		w.setAsideInheritedState()
 	}
 	return w, nil
 }

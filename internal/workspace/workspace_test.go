@@ -136,3 +136,26 @@ func TestFilesAreTheSameWithAndWithoutGit(t *testing.T) {
 		runGit(t, top, "init", "-q")
 	}
 }
+
+func TestANewWorktreeDoesNotInheritTheStateOfItsName(t *testing.T) {
+	top := tree(t, "repo/")
+	runGit(t, top+"/repo", "init", "-q")
+	runGit(t, top+"/repo", "commit", "-qm", "start", "--allow-empty")
+	runGit(t, top+"/repo", "worktree", "add", "-q", "../topic")
+	first := open(t, top+"/topic")
+	must(t, os.MkdirAll(first.StateDir, 0o700))
+	must(t, os.WriteFile(first.StateDir+"/ledger.jsonl", nil, 0o600))
+	first.ClaimState()
+	runGit(t, top+"/repo", "worktree", "move", "../topic", "../moved")
+	if _, err := os.Stat(open(t, top+"/moved").StateDir + "/ledger.jsonl"); err != nil {
+		t.Errorf("a worktree that was moved lost its state: %v", err)
+	}
+	runGit(t, top+"/repo", "worktree", "remove", "../moved")
+	runGit(t, top+"/repo", "worktree", "add", "-q", "../topic")
+	if _, err := os.Stat(open(t, top+"/topic").StateDir); !os.IsNotExist(err) {
+		t.Errorf("the new worktree has state: %v", err)
+	}
+	if kept, _ := filepath.Glob(first.StateDir + "~*/ledger.jsonl"); len(kept) != 1 {
+		t.Errorf("the old ledger was not set aside: %v", kept)
+	}
+}
