@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"slices"
 
 	"remit/governance"
 )
@@ -28,6 +29,8 @@ func listIntents() tool {
 		if out.Listing, err = r.ListIntents(); err != nil {
 			return out, err
 		}
+		open := slices.DeleteFunc(slices.Clone(out.Intents), func(each governance.Listed) bool { return !each.Open })
+		out.Intents = append(open, slices.DeleteFunc(out.Intents, func(each governance.Listed) bool { return each.Open })...)
 		out.Intents, out.NextOffset = page(out.Intents, in.Offset)
 		return out, nil
 	})
