@@ -61,15 +61,16 @@ checks:
              internal/spec/workflow, internal/spec/yamlfile]
         - name: workspace
           paths:
-            [internal/workspace, internal/workspace/atomicfile, internal/workspace/journal, internal/workspace/state]
+            [internal/workspace, internal/workspace/atomicfile, internal/workspace/folder, internal/workspace/journal,
+             internal/workspace/state]
         - name: git and processes
           paths:
             [internal/git, internal/command/shell, internal/command/detach, internal/command/loginshell,
              internal/command/sibling]
         - name: basics
           paths:
-            [internal/text/lazy, internal/text/mask, internal/text/term, internal/text/textdiff, internal/text/words,
-             internal/fault, internal/version]
+            [internal/text/lazy, internal/text/mask, internal/text/prefilter, internal/text/term, internal/text/textdiff,
+             internal/text/words, internal/fault, internal/version]
 
   - id: gate-is-pure
     description: The gate reads no file and starts no program, so a verdict depends only on its arguments.

@@ -1,0 +1,30 @@
+//go:build !linux && !darwin
+
+package folder
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Exact says that no program can change a file and leave its [Entry] as it was.
+const Exact = false
+
+// List returns a folder's entries, sorted by name. It leaves out those that cannot be examined.
+func List(dir string) ([]Entry, error) {
+	listed, err := os.ReadDir(dir)
+	entries := make([]Entry, len(listed))
+	inShares(len(listed), func(from, to int) {
+		for i := from; i < to; i++ {
+			// What Windows lists of a file that is open can be out of date.
+			if info, err := os.Lstat(filepath.Join(dir, listed[i].Name())); err == nil {
+				entries[i] = Entry{Name: listed[i].Name(), Mode: info.Mode(), Size: info.Size(), Changed: info.ModTime().UnixNano()}
+			}
+		}
+	})
+	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Name == "" }), err
+}
+
+// ReadSmall is never ok here, so the caller reads the file in the ordinary way.
+func ReadSmall(*os.File, string, []byte) (data []byte, ok bool) { return nil, false }
