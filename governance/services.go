@@ -31,6 +31,7 @@ type recorder interface {
 	Changed(id string) (Changed, error)
 	IntentMap(ctx context.Context) ([]byte, error)
 	Recover(ctx context.Context) error
+	ServeOneCall()
 	Close()
 }
 

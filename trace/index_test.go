@@ -206,3 +206,33 @@ func TestSaveMapKeepsAMapThatRemitDidNotWrite(t *testing.T) {
 		equal(t, "the map and the copy", []string{c.read(c.ws.Path(MapFile)), c.read(c.statePath("intent_map.replaced.md"))}, mapHeading+body, "my own notes\n")
 	}
 }
+
+func TestAnEditedMapEqualsOneMadeAnew(t *testing.T) {
+	c := newFolder(t)
+	intents := []*intent.Intent{{ID: "A", Name: "One"}, {ID: "B", Name: "Two"}}
+	names := map[string][]string{}
+	symbols := func(path string) []string { return names[path] }
+	x := c.index()
+	for i, step := range []string{"A b", "A a", "B a", "A ab", "B a deleted", "A a", "B c", "B a"} {
+		words := strings.Fields(step)
+		edit := Edit{Path: words[1], After: text(step)}
+		names[edit.Path] = []string{fmt.Sprint("Name", i)}
+		if len(words) > 2 {
+			edit.Before, edit.After, names[edit.Path] = text("x"), nil, nil
+		}
+		r := &Record{Event: WriteEnd, IntentID: words[0]}
+		r.AddFile(edit, Author{})
+		c.add(r)
+		want, err := x.Map(t.Context(), intents, symbols)
+		must(t, err)
+		w, err := c.Lock(t.Context())
+		must(t, err)
+		if edited := w.EditMap(intents[words[0][0]-'A'], r, symbols); edited != (i > 0) {
+			t.Errorf("%s: edited: %v", step, edited)
+		} else if !edited {
+			must(t, w.SaveMap(want))
+		}
+		w.Unlock()
+		equal(t, step, []string{c.read(c.ws.Path(MapFile))}, string(want))
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"remit/internal/spec/intent"
@@ -30,7 +31,7 @@ func (x *Index) Map(ctx context.Context, intents []*intent.Intent, symbols func(
 	}
 	out := bytes.NewBufferString(mapHeading)
 	for _, in := range intents {
-		fmt.Fprintf(out, "\n## %s: %s\n\n%s. Scope: %s\n", oneLine(in.ID), oneLine(in.Name), in.Status, codeList(in.Scope()))
+		out.WriteString(mapSection(in))
 		mapFiles(out, touched[in.ID], symbols)
 		delete(touched, in.ID)
 	}
@@ -44,24 +45,89 @@ func (x *Index) Map(ctx context.Context, intents []*intent.Intent, symbols func(
 	return out.Bytes(), nil
 }
 
+func mapSection(in *intent.Intent) string {
+	return fmt.Sprintf("\n## %s: %s\n\n%s. Scope: %s\n", oneLine(in.ID), oneLine(in.Name), in.Status, codeList(in.Scope()))
+}
+
 func mapFiles(out *bytes.Buffer, files []Touch, symbols func(string) []string) {
 	if len(files) > 0 {
 		out.WriteByte('\n')
 	}
 	for _, t := range files[:min(len(files), maxMapFiles)] {
-		out.WriteString("- " + codeList([]string{t.Path}))
-		if t.Hash == "" {
-			out.WriteString(" (deleted)")
-		} else if names := symbols(t.Path); len(names) > maxMapSymbols {
-			fmt.Fprintf(out, ": %s and %d more", codeList(names[:maxMapSymbols]), len(names)-maxMapSymbols)
-		} else if len(names) > 0 {
-			out.WriteString(": " + codeList(names))
-		}
-		out.WriteByte('\n')
+		out.WriteString(mapLine(t.Path, t.Hash == "", symbols))
 	}
 	if more := len(files) - maxMapFiles; more > 0 {
 		fmt.Fprintf(out, "- and %d more files\n", more)
 	}
+}
+
+const deletedMark = " (deleted)\n"
+
+func mapLine(path string, deleted bool, symbols func(string) []string) string {
+	line := "- " + codeList([]string{path})
+	if deleted {
+		return line + deletedMark
+	}
+	if names := symbols(path); len(names) > maxMapSymbols {
+		line += fmt.Sprintf(": %s and %d more", codeList(names[:maxMapSymbols]), len(names)-maxMapSymbols)
+	} else if len(names) > 0 {
+		line += ": " + codeList(names)
+	}
+	return line + "\n"
+}
+
+// EditMap brings one change into intent_map.md, without reading the ledger or any other
+// file. It reports false if the map must be made anew with [Index.Map]. An intent that
+// lists as many files as it can gains none until then.
+func (w *Writer) EditMap(in *intent.Intent, r *Record, symbols func(path string) []string) bool {
+	const fewFiles = 100
+	data, _ := os.ReadFile(w.ws.Path(MapFile))
+	text, section := string(data), mapSection(in)
+	if !strings.HasPrefix(text, mapHeading) || !strings.Contains(text, section) || len(r.Metadata.Files) > fewFiles {
+		return false
+	}
+	for _, f := range r.Metadata.Files {
+		start, line := "- "+codeList([]string{f.Path}), mapLine(f.Path, f.AfterHash == "", symbols)
+		// Every intent that has changed the file lists the symbols that it has now.
+		elsewhere := line
+		if f.AfterHash == "" {
+			elsewhere = start + "\n"
+		}
+		parts := strings.Split(text, "\n"+start)
+		for i := 1; i < len(parts); i++ {
+			if strings.HasPrefix(parts[i], deletedMark) {
+				parts[i] = start + parts[i]
+			} else {
+				_, rest, _ := strings.Cut(parts[i], "\n")
+				parts[i] = elsewhere + rest
+			}
+		}
+		text = withMapLine(strings.Join(parts, "\n"), section, start, line)
+	}
+	return text == string(data) || w.SaveMap([]byte(text)) == nil
+}
+
+// withMapLine puts a file's line, which begins with start, in its place in a section.
+func withMapLine(text, section, start, line string) string {
+	before, rest, _ := strings.Cut(text, section)
+	end := strings.Index(rest, "\n## ")
+	if end < 0 {
+		end = len(rest)
+	}
+	lines := slices.Collect(strings.Lines(strings.TrimPrefix(rest[:end], "\n")))
+	pathOf := func(line string) string {
+		path, _, _ := strings.Cut(strings.TrimPrefix(line, "- `"), "`")
+		return path
+	}
+	listed := lines[:min(len(lines), maxMapFiles)]
+	i, found := slices.BinarySearchFunc(listed, pathOf(start), func(line, path string) int { return strings.Compare(pathOf(line), path) })
+	switch {
+	case found:
+		lines[i] = line
+	case len(lines) < maxMapFiles:
+		lines = slices.Insert(lines, i, line)
+	}
+	return before + section + "\n" + strings.Join(lines, "") + rest[end:]
 }
 
 // SaveMap writes intent_map.md if it differs. A map that a person or another

@@ -78,7 +78,7 @@ func (s *Store) Commit(w *trace.Writer, permit *gate.Permit) (*trace.Record, err
 		return nil, fault.New(fault.Internal, "the change was made and recorded, but may not be on disk yet: %w", err).
 			Then("Check the disk, then read the file again.")
 	}
-	s.TouchMap()
+	s.mapChange(w, permit.Policy(), record)
 	return record, nil
 }
 

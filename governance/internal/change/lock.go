@@ -35,6 +35,7 @@ func (s *Store) Locked(ctx context.Context, do func(*trace.Writer) error) error 
 		return err
 	}
 	defer w.Unlock()
+	s.expirePolicy()
 	if err := s.resume(w); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 // file is made in the state folder, so that a crash leaves nothing in the working
 // tree. If that fails, as across file systems, it is made beside the target.
 func (s *Store) WriteOwn(rel string, data []byte) error {
+	defer s.expirePolicy()
 	kind, exists := s.Kind(rel)
 	special := exists && !kind.IsRegular()
 	if special || atomicfile.WriteVia(filepath.Join(s.StateDir, "next"), s.Path(rel), data, 0o644) != nil {

@@ -3,6 +3,7 @@ package change
 import (
 	"path/filepath"
 	"strings"
+	"time"
 
 	"remit/governance/internal/gate"
 	"remit/internal/spec/config"
@@ -20,10 +21,25 @@ func (s *Store) Policy() (*gate.Policy, error) {
 	return p.WithLinks(s.linkTargets()), nil
 }
 
+// A reading is a policy, with what shows whether it is still in force.
+type reading struct {
+	*gate.Policy
+	dirStamp uint64 // see [Store.intentsDirStamp]
+	time     time.Time
+}
+
+// oneCallSpan is how long a process that serves one call goes by one reading of the policy.
+const oneCallSpan = 200 * time.Millisecond
+
 // ParsedPolicy is a quicker [Store.Policy] for a caller that will not ask which
-// paths are protected. It compares the files' contents and not their times, so
-// that no edit can go unnoticed, and parses them only when they differ.
+// paths are protected. It compares the files' contents, and for those in intents/ the
+// times that no program can set, so that no edit can go unnoticed. It parses them only
+// when they differ.
 func (s *Store) ParsedPolicy() (*gate.Policy, error) {
+	last := s.lastPolicy.Load()
+	if s.oneCall && last != nil && time.Since(last.time) < oneCallSpan {
+		return last.Policy, nil
+	}
 	var sources gate.Sources
 	for i, name := range gate.PolicyFiles {
 		var err error
@@ -31,18 +47,46 @@ func (s *Store) ParsedPolicy() (*gate.Policy, error) {
 			return nil, err
 		}
 	}
-	var err error
+	dirStamp := s.intentsDirStamp()
+	p, err := s.policyOf(sources, dirStamp, last)
+	if err == nil {
+		s.lastPolicy.Store(&reading{p, dirStamp, time.Now()})
+	}
+	return p, err
+}
+
+// policyOf completes the sources with the files in intents/, and parses no more of them than it must.
+func (s *Store) policyOf(sources gate.Sources, dirStamp uint64, last *reading) (p *gate.Policy, err error) {
+	if last != nil && dirStamp != 0 && dirStamp == last.dirStamp {
+		if sources.Folder = last.Sources().Folder; last.Sources().Equal(sources) {
+			return last.Policy, nil
+		}
+		sources.Folder = nil
+	}
+	useCatalog := s.oneCall && dirStamp != 0
+	if useCatalog {
+		if intents := s.cataloguedIntents(sources, dirStamp); intents != nil {
+			return gate.ParsePolicyWith(sources, intents)
+		}
+	}
 	if sources.Folder, err = intent.ReadDir(s.Root); err != nil {
 		return nil, err
 	}
-	if last := s.lastPolicy.Load(); last != nil && last.Sources().Equal(sources) {
-		return last, nil
+	// A policy from the catalog does not hold all its sources.
+	if !s.oneCall && last != nil && last.Sources().Equal(sources) {
+		return last.Policy, nil
 	}
-	p, err := gate.ParsePolicy(sources)
-	if err == nil {
-		s.lastPolicy.Store(p)
+	if p, err = gate.ParsePolicy(sources); err == nil && useCatalog {
+		s.saveCatalog(p, dirStamp)
 	}
 	return p, err
+}
+
+// expirePolicy makes the next caller look at the files again.
+func (s *Store) expirePolicy() {
+	if last := s.lastPolicy.Load(); last != nil && s.oneCall {
+		s.lastPolicy.Store(&reading{Policy: last.Policy, dirStamp: last.dirStamp})
+	}
 }
 
 // PolicyFrom returns the policy that was in force when its files held the sources.

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"remit/governance/internal/gate"
 	"remit/internal/workspace"
 	"remit/internal/workspace/journal"
 	"remit/trace"
@@ -26,7 +25,8 @@ type Store struct {
 	Index  *trace.Index
 
 	journal     *journal.Journal
-	lastPolicy  atomic.Pointer[gate.Policy]
+	lastPolicy  atomic.Pointer[reading]
+	oneCall     bool
 	excludeOnce sync.Once
 	mapper      mapper
 
@@ -42,6 +42,11 @@ func Open(ws *workspace.Workspace) *Store {
 	s.life, s.stop = context.WithCancel(context.Background())
 	return s
 }
+
+// ServeOneCall says that the process will judge one tool call and exit, while an agent
+// waits. It then parses only the intents that it needs, reads the policy again only once it
+// has taken the lock, and edits the intent map instead of making it anew. Call it first.
+func (s *Store) ServeOneCall() { s.oneCall = true }
 
 // Go runs work that outlives its call. [Store.Close] waits for it.
 func (s *Store) Go(work func()) { s.running.Go(work) }

@@ -38,7 +38,7 @@ type baseline struct {
 
 func (x *run) baseline(ctx context.Context) (b baseline, err error) {
 	b = baseline{
-		Cause: x.Cause, Line: x.Line, Dir: x.Dir, Sources: x.policy.Sources(), Ledger: x.s.store.Ledger.End(), Time: time.Now(),
+		Cause: x.Cause, Line: x.Line, Dir: x.Dir, Sources: x.policy.SourcesFor(x.Intent), Ledger: x.s.store.Ledger.End(), Time: time.Now(),
 		Consent: x.call.Consent, Asked: x.call.ForClient, Announced: x.announced, Judged: true, UnknownTool: x.unknownTool,
 	}
 	// Around a command that only reads, every change would be someone else's.

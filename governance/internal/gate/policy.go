@@ -37,16 +37,24 @@ type Policy struct {
 	linked  []string // see [Policy.WithLinks]
 }
 
+// MainIntents returns the content of [intent.File].
+func (s Sources) MainIntents() []byte { return s.Fixed[1] }
+
 // ParsePolicy makes a policy from the contents of its files.
-func ParsePolicy(sources Sources) (p *Policy, err error) {
-	p = &Policy{sources: sources}
+func ParsePolicy(sources Sources) (*Policy, error) { return ParsePolicyWith(sources, nil) }
+
+// ParsePolicyWith is [ParsePolicy] for intents that have been read already, unless they are nil.
+func ParsePolicyWith(sources Sources, intents *intent.Set) (p *Policy, err error) {
+	p = &Policy{sources: sources, Intents: intents}
 	if p.Config, err = config.Parse(sources.Fixed[0]); err != nil {
 		return nil, err
 	}
-	intents := intent.Files{intent.File: sources.Fixed[1]}
-	maps.Copy(intents, sources.Folder)
-	if p.Intents, err = intent.ParseFiles(intents); err != nil {
-		return nil, err
+	if intents == nil {
+		files := intent.Files{intent.File: sources.MainIntents()}
+		maps.Copy(files, sources.Folder)
+		if p.Intents, err = intent.ParseFiles(files); err != nil {
+			return nil, err
+		}
 	}
 	if p.Ignore, err = intent.ParseIgnore(sources.Fixed[2]); err != nil {
 		return nil, err
@@ -55,8 +63,18 @@ func ParsePolicy(sources Sources) (p *Policy, err error) {
 	return p, nil
 }
 
-// Sources returns what the policy was made from.
+// Sources returns what the policy was made from. To keep a policy, use [Policy.SourcesFor].
 func (p *Policy) Sources() Sources { return p.sources }
+
+// SourcesFor returns sources of a policy that judges work under one intent as this one does.
+func (p *Policy) SourcesFor(id string) Sources {
+	sources := p.sources
+	if files := p.Intents.Excerpt(id); files != nil {
+		sources.Fixed[1], sources.Folder = files[intent.File], maps.Clone(files)
+		delete(sources.Folder, intent.File)
+	}
+	return sources
+}
 
 // Warnings lists what people wrote that remit does not act on.
 func (p *Policy) Warnings() []string {
@@ -89,7 +107,7 @@ func (p *Policy) Closed(in *intent.Intent) string {
 // OpenIDs lists the intents under which an agent may work.
 func (p *Policy) OpenIDs() []string {
 	ids := []string{}
-	for _, in := range p.Intents.Intents {
+	for _, in := range p.Intents.All() {
 		if p.Closed(in) == "" {
 			ids = append(ids, in.ID)
 		}

@@ -69,12 +69,18 @@ func ParseFiles(files Files) (*Set, error) {
 		all.Warnings = append(all.Warnings, set.Warnings...)
 		maps.Copy(all.entries, set.entries)
 	}
-	all.markDuplicates()
+	all.byID = all.markDuplicates()
 	return all, nil
 }
 
 // FileOf returns the file that declares an intent, or [File] if none does.
-func (s *Set) FileOf(id string) string { return cmp.Or(s.entries[s.Find(id)].file, File) }
+func (s *Set) FileOf(id string) string {
+	file := s.entries[s.Find(id)].file
+	if s.catalogued != nil {
+		_, file = s.catalogued.find(id)
+	}
+	return cmp.Or(file, File)
+}
 
 // NewFile returns the path and the content of a file in [Dir] for a new intent.
 func NewFile(in Intent) (file string, data []byte) {

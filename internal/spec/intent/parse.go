@@ -23,6 +23,9 @@ type Set struct {
 	top     *yaml.Node
 	list    yamlfile.Pair // the first list of intents; it has no key if the whole file is the list
 	entries map[*Intent]entry
+
+	byID       map[string]*Intent // only [ParseFiles] sets it
+	catalogued *catalogued        // only [FromCatalog] sets it
 }
 
 // entry is where an intent is written in the file.
@@ -71,6 +74,12 @@ func parse(file string, data []byte) (*Set, error) {
 
 // Find returns the intent with the id, or nil.
 func (s *Set) Find(id string) *Intent {
+	if s.catalogued != nil {
+		in, _ := s.catalogued.find(id)
+		return in
+	} else if s.byID != nil {
+		return s.byID[id]
+	}
 	if i := slices.IndexFunc(s.Intents, func(in *Intent) bool { return in.ID == id }); i >= 0 {
 		return s.Intents[i]
 	}
@@ -136,7 +145,8 @@ func (s *Set) readEntry(node *yaml.Node, id string, line int) error {
 	return nil
 }
 
-func (s *Set) markDuplicates() {
+// markDuplicates returns the first intent of each id.
+func (s *Set) markDuplicates() map[string]*Intent {
 	first := map[string]*Intent{}
 	for _, in := range s.Intents {
 		other := first[in.ID]
@@ -154,6 +164,7 @@ func (s *Set) markDuplicates() {
 		}
 		in.Duplicate, other.Duplicate = true, true
 	}
+	return first
 }
 
 // looksLikeRule reports whether someone who wrote this folded key would expect
