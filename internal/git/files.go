@@ -94,3 +94,10 @@ func (r *Repo) Ignores(ctx context.Context, path string) bool {
 	_, err := r.Run(ctx, "check-ignore", "--quiet", "--no-index", "--", path)
 	return err == nil
 }
+
+// IgnoresNone reports whether git's ignore rules are known to cover none of the paths.
+func (r *Repo) IgnoresNone(ctx context.Context, paths []string) bool {
+	input := []byte("./" + strings.Join(paths, "\x00./") + "\x00") // so that a colon starts no pathspec magic
+	_, err := Runner{Repo: r, Buffered: true}.Pipe(ctx, input, "check-ignore", "--no-index", "-z", "--stdin")
+	return ExitCode(err) == 1
+}

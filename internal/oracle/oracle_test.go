@@ -340,3 +340,56 @@ func TestAnEditOfAFileThatWasNeverReadableIsNotCalledClean(t *testing.T) {
 		t.Errorf("got %+v", res)
 	}
 }
+
+func TestANewImportIsFollowedWithoutReadingTheRest(t *testing.T) {
+	const project = `-- .orchestration/contracts/rules.contract.yaml --
+checks: [{id: acyclic, type: cycles}]
+-- .gitignore --
+built.ts
+-- go.mod --
+module m
+-- a.ts --
+import './b'
+-- b.ts --
+import './new'
+-- leaf.ts --
+import './built'
+-- built.ts --
+-- built/index.ts --
+import '../new'
+-- alone.ts --
+-- p/one.go --
+package p
+-- p/two.go --
+package p
+import _ "m/q"
+-- q/q.go --
+package q
+-- r/r.go --
+package r
+-- r/r_test.go --
+package r_test
+import _ "m/q"
+`
+	for _, c := range []struct {
+		path, content string
+		cycle         bool
+	}{
+		{"new.ts", "import './alone'", false},
+		{"other.ts", "import './a'", false},
+		{"new.ts", "import './a'", true},
+		{"new.ts", "import './leaf'", true}, // through the file that an ignored one hides
+		{"q/new.go", "package q; import _ \"m/r\"", false},
+		{"q/new.go", "package q; import _ \"m/p\"", true},
+	} {
+		r := newRepo(t, project)
+		r.write(c.path, c.content)
+		res, err := r.Introduced(t.Context(), r.mustRules(), source.Overlay{c.path: nil}, source.Overlay{c.path: []byte(c.content)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if found, readAll := len(res.Violations) > 0, r.listed.Load() != nil; found != c.cycle || readAll != c.cycle {
+			t.Errorf("%s with %s: found a cycle: %v; read every file: %v", c.path, c.content, found, readAll)
+		}
+	}
+}

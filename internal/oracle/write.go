@@ -39,7 +39,7 @@ func (o *Oracle) Introduced(ctx context.Context, rules *Rules, before, after sou
 			return nil, err
 		}
 	}
-	if !few || rules.needsGraph(earlier.files, r.files, after) {
+	if !few || o.needsGraph(ctx, rules, earlier.files, r.files, after) {
 		g, err := o.Graph(ctx)
 		if err != nil {
 			return nil, err
@@ -92,10 +92,12 @@ func (o *Oracle) resolveAlone(ctx context.Context, r *run, rules *Rules, content
 	return nil
 }
 
-// needsGraph reports whether a change can break a rule that depends on other files: it adds an import, or removes a
-// required file.
-func (p *program) needsGraph(before, after []*source.File, contents source.Overlay) bool {
-	for _, s := range p.steps {
+// needsGraph reports whether a change can break a rule that depends on other files: it adds an import that may close
+// a cycle or lead to a forbidden file, or removes a required file.
+func (o *Oracle) needsGraph(ctx context.Context, rules *Rules, before, after []*source.File, contents source.Overlay) bool {
+	gained := gainedImports(before, after)
+	followed := map[contract.EdgeFilter]bool{}
+	for _, s := range rules.steps {
 		switch rule := s.rule.(type) {
 		case *contract.FileExists:
 			for path, content := range contents {
@@ -104,11 +106,12 @@ func (p *program) needsGraph(before, after []*source.File, contents source.Overl
 				}
 			}
 		case *contract.Cycles:
-			if gainsImport(before, after, source.Edge.Inside) {
+			if !followed[rule.EdgeFilter] && o.mayCloseCycle(ctx, gained, contents, rule.EdgeFilter) {
 				return true
 			}
+			followed[rule.EdgeFilter] = true
 		case *contract.Imports:
-			if rule.Transitive && gainsImport(before, after, func(source.Edge) bool { return true }) {
+			if rule.Transitive && len(gained) > 0 {
 				return true
 			}
 		}
@@ -116,7 +119,22 @@ func (p *program) needsGraph(before, after []*source.File, contents source.Overl
 	return false
 }
 
-func gainsImport(before, after []*source.File, matters func(source.Edge) bool) bool {
+// mayCloseCycle follows each file's new imports, and reports false if none leads back to it.
+func (o *Oracle) mayCloseCycle(ctx context.Context, gained [][]source.Edge, contents source.Overlay, filter contract.EdgeFilter) bool {
+	var reached []string
+	for _, edges := range gained {
+		files, mayLoop, err := o.index.Reach(ctx, edges, contents, func(e source.Edge) bool { return counts(filter, e) })
+		if mayLoop || err != nil {
+			return true
+		}
+		reached = append(reached, files...)
+	}
+	// An ignored file, such as a build's output, may have stood in for the source that does close one.
+	return len(reached) > 0 && o.ws.Git != nil && !o.ws.Git.IgnoresNone(ctx, reached)
+}
+
+// gainedImports returns the new imports of each file that has some.
+func gainedImports(before, after []*source.File) (gained [][]source.Edge) {
 	had := map[source.Edge]bool{}
 	for _, f := range before {
 		for _, e := range f.Edges {
@@ -124,10 +142,14 @@ func gainsImport(before, after []*source.File, matters func(source.Edge) bool) b
 			had[e] = true
 		}
 	}
-	return slices.ContainsFunc(after, func(f *source.File) bool {
-		return slices.ContainsFunc(f.Edges, func(e source.Edge) bool {
+	for _, f := range after {
+		edges := slices.DeleteFunc(slices.Clone(f.Edges), func(e source.Edge) bool {
 			e.Line = 0
-			return matters(e) && !had[e]
+			return had[e]
 		})
-	})
+		if len(edges) > 0 {
+			gained = append(gained, edges)
+		}
+	}
+	return gained
 }

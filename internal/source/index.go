@@ -23,6 +23,7 @@ type Index struct {
 	last *Graph
 
 	neighbours sync.Map // by path, the *File that Edges last scanned for its offers
+	reached    sync.Map // by path, the *File that Reach last scanned
 }
 
 // NewIndex returns an empty index. It reads nothing yet.
@@ -43,7 +44,7 @@ func (x *Index) Update(ctx context.Context, paths []string) (*Graph, error) {
 	now, files := time.Now(), make([]*File, len(paths))
 	err := each(ctx, len(paths), func(i int, buf *[]byte) {
 		if i == 0 || paths[i] != paths[i-1] {
-			files[i] = x.refresh(paths[i], now, buf)
+			files[i] = x.refresh(paths[i], x.last.File(paths[i]), now, buf)
 		}
 	})
 	if err != nil {
@@ -59,8 +60,7 @@ func (x *Index) Update(ctx context.Context, paths []string) (*Graph, error) {
 }
 
 // refresh stats before it reads, so a write between the two is seen next time.
-func (x *Index) refresh(path string, now time.Time, buf *[]byte) *File {
-	old := x.last.File(path)
+func (x *Index) refresh(path string, old *File, now time.Time, buf *[]byte) *File {
 	s, err := x.disk.stat(path, now)
 	switch {
 	case err == nil && (s == stamp{} || s.mode.IsDir()):
