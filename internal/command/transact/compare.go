@@ -19,23 +19,27 @@ import (
 // Compare returns what has changed since a snapshot, whoever changed it. The
 // command's arguments serve only as a hint of what git was asked to do.
 func (s Site) Compare(ctx context.Context, snap *Snapshot, args []string) (Outcome, error) {
-	now, err := s.walk(ctx, snap)
+	w, err := s.walk(ctx, func(p string) bool { return snap.Ignored[p] && shell.Rebuildable(p) })
 	if err != nil {
 		return Outcome{}, err
 	}
-	c := comparison{Site: s, snap: snap, now: now, made: s.made()}
+	c := comparison{Site: s, snap: snap, made: s.made()}
+	c.then, c.now = snap.Files.differences(w.files)
 	if repo := s.Workspace.Git; repo != nil {
 		c.objects = history.Open(ctx, repo, "")
 		defer c.objects.Close()
 	}
 	changed := c.changed()
-	added := slices.DeleteFunc(slices.Clone(changed), func(p string) bool { _, existed := snap.Files[p]; return existed })
+	added := slices.DeleteFunc(slices.Clone(changed), func(p string) bool { _, existed := c.then[p]; return existed })
 	output, err := s.output(ctx, added, c.rulesBefore, s.presentRules)
 	if err != nil {
 		return Outcome{}, err
 	}
 	if slices.Contains(changed, ".git/info/exclude") { // Git can be asked only about the new rules, so trust them only for new build folders.
-		maps.DeleteFunc(output, func(p string, _ bool) bool { return !shell.Rebuildable(p) || c.snap.Files[path.Dir(p)] != stamp{} })
+		maps.DeleteFunc(output, func(p string, _ bool) bool {
+			_, existed := snap.Files[path.Dir(p)]
+			return !shell.Rebuildable(p) || existed && path.Dir(p) != "."
+		})
 	}
 	for _, p := range changed {
 		if output[p] && !strings.HasPrefix(p, ".git/") {
@@ -83,24 +87,25 @@ func (s Site) branchesElsewhere() map[string]bool {
 type comparison struct {
 	Site
 	Outcome
-	snap    *Snapshot
-	now     map[string]fs.FileInfo
-	objects *history.Objects
-	made    generatedFiles
-	written []string // The ignored files that the command wrote.
+	snap *Snapshot
+	// then and now hold the stamps in the folders in which something has changed.
+	then, now map[string]stamp
+	objects   *history.Objects
+	made      generatedFiles
+	written   []string // The ignored files that the command wrote.
 }
 
 func (c *comparison) changed() []string {
 	changed := map[string]bool{}
-	for p, info := range c.now {
-		old, existed := c.snap.Files[p]
-		grown := IsLedger(p) && (!existed || info.Size() > old.size())
-		if stampOf(info) != old && !grown && (existed || !info.IsDir()) {
+	for p, now := range c.now {
+		old, existed := c.then[p]
+		grown := IsLedger(p) && (!existed || now.size() > old.size())
+		if now != old && !grown && (existed || !now.mode().IsDir()) {
 			changed[p] = true
 		}
 	}
-	for p, old := range c.snap.Files {
-		if c.now[p] == nil && !old.mode().IsDir() {
+	for p, old := range c.then {
+		if _, exists := c.now[p]; !exists && !old.mode().IsDir() {
 			changed[p] = true
 		}
 	}
@@ -112,12 +117,12 @@ func (c *comparison) rulesBefore(dir string) []byte {
 	if !c.snap.Saved[file] {
 		return nil
 	}
-	data, _ := os.ReadFile(c.savedPath(file, c.snap.Files[file]))
+	data, _ := os.ReadFile(c.savedPath(file, c.snap.Files.in(path.Clean(dir))[file]))
 	return data
 }
 
 func (c *comparison) sort(p string) (err error) {
-	old, existed := c.snap.Files[p]
+	old, existed := c.then[p]
 	if existed && c.snap.ignores(p) && !c.guarded(p) {
 		if c.made.isUserFile(p, old) {
 			c.IgnoredUserFiles = append(c.IgnoredUserFiles, p)
@@ -127,8 +132,12 @@ func (c *comparison) sort(p string) (err error) {
 		return nil
 	}
 	f := File{Path: p}
-	if f.After, err = readContent(c.locate(p), c.now[p]); errors.Is(err, fs.ErrPermission) {
-		f.After = &workspace.Content{Mode: fileMode(c.now[p].Mode())}
+	var info fs.FileInfo
+	if _, exists := c.now[p]; exists {
+		info, _ = os.Lstat(c.locate(p)) // If it has gone since the walk, it counts as deleted.
+	}
+	if f.After, err = readContent(c.locate(p), info); errors.Is(err, fs.ErrPermission) {
+		f.After = &workspace.Content{Mode: fileMode(info.Mode())}
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -1,6 +1,8 @@
 package transact
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -9,19 +11,24 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"remit/internal/command/shell"
 	"remit/internal/git"
 	"remit/internal/git/history"
 	"remit/internal/workspace"
+	"remit/internal/workspace/state"
 )
 
 // Snapshot is the state of a workspace before a command runs without the sandbox. It
 // can be stored as JSON, and compared by another process within a day.
 type Snapshot struct {
-	Files workspace.ByPath[stamp] `json:"files"` // folders too
+	Files listing `json:"files"`
 	// Saved marks the files whose content is kept in the state folder, since HEAD
 	// does not have it.
 	Saved workspace.ByPath[bool] `json:"saved,omitempty"`
@@ -53,67 +60,92 @@ const (
 
 // Snapshot records the workspace. Unlike the sandbox it looks at every file.
 func (s Site) Snapshot(ctx context.Context) (*Snapshot, error) {
-	snap := &Snapshot{Files: map[string]stamp{}, Saved: map[string]bool{}, Ignored: map[string]bool{}}
-	repo := s.Workspace.Git
+	snap := &Snapshot{Saved: map[string]bool{}, Ignored: map[string]bool{}}
 	dirty := map[string]bool{}
-	if repo != nil {
-		status, err := repo.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all")
-		if err != nil {
-			return nil, err
-		}
-		for _, line := range git.Fields(status) {
-			p := strings.TrimSuffix(line[3:], "/")
-			if line[0] == '!' {
-				snap.Ignored[p] = true
-			} else {
-				dirty[p] = true
-			}
-		}
-		if snap.Git, err = readState(ctx, repo); err != nil {
-			return nil, err
-		}
+	// The walk runs beside git, and waits for it only at a folder that it may have to skip.
+	status := sync.OnceValue(func() error { return s.readStatus(ctx, snap.Ignored, dirty) })
+	var asking errgroup.Group
+	asking.Go(status)
+	if repo := s.Workspace.Git; repo != nil {
+		asking.Go(func() (err error) {
+			snap.Git, err = readState(ctx, repo)
+			return err
+		})
 	}
-	files, err := s.walk(ctx, snap)
-	if err != nil {
+	w, err := s.walk(ctx, func(p string) bool { return shell.Rebuildable(p) && status() == nil && snap.Ignored[p] })
+	if err := cmp.Or(asking.Wait(), err); err != nil {
 		return nil, err
 	}
-	// git status does not cover files in a nested repository, or a workspace without git.
-	var foreign []string
-	for p, info := range files {
-		if !info.IsDir() && !snap.ignores(p) && (repo == nil || inNestedRepository(files, p)) {
-			foreign = append(foreign, p)
-			dirty[p] = true
-		}
-	}
-	ignored, err := s.output(ctx, foreign, s.presentRules, s.presentRules)
-	if err != nil {
+	snap.Files = w.files
+	if err := s.saveUncommitted(ctx, snap, dirty); err != nil {
 		return nil, err
-	}
-	var newest time.Time
-	for p, info := range files {
-		snap.Files[p] = stampOf(info)
-		if changed, _ := identity(info); changed.After(newest) {
-			newest = changed
-		}
-		if ignored[p] {
-			snap.Ignored[p] = true
-		}
-		uncommitted := dirty[p] && !ignored[p]
-		gitSetting := strings.HasPrefix(p, ".git/") || path.Base(p) == ".gitignore"
-		wanted := uncommitted || gitSetting || snap.ignores(p) && s.guarded(p)
-		// Uncommitted records are saved, since git rewrites their files in a rebase. The whole ledger is too large.
-		if wanted && !info.IsDir() && (uncommitted || !IsLedger(p)) {
-			if err := s.save(p, info); err == nil {
-				snap.Saved[p] = true
-			} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
-				return nil, err
-			}
-		}
 	}
 	s.pruneSaved()
 	// A second write within one tick could leave the same stamp.
-	time.Sleep(min(clockTick, clockTick-time.Since(newest)))
+	time.Sleep(min(clockTick, clockTick-time.Since(time.Unix(0, w.newest))))
 	return snap, nil
+}
+
+// readStatus notes the paths that git ignores, and those that differ from HEAD.
+func (s Site) readStatus(ctx context.Context, ignored, dirty map[string]bool) error {
+	if s.Workspace.Git == nil {
+		return nil
+	}
+	status, err := s.Workspace.Git.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all")
+	for _, line := range git.Fields(status) {
+		if p := strings.TrimSuffix(line[min(3, len(line)):], "/"); line[0] == '!' {
+			ignored[p] = true
+		} else {
+			dirty[p] = true
+		}
+	}
+	return err
+}
+
+// saveUncommitted keeps the contents that git could not give back, and those that decide what git sees.
+func (s Site) saveUncommitted(ctx context.Context, snap *Snapshot, dirty map[string]bool) error {
+	var nested []string
+	for dir, e := range snap.Files {
+		if dir != "." && (bytes.Contains(e, []byte(".git\x00")) && snap.Files.in(dir)[dir+"/.git"] != stamp{}) {
+			nested = append(nested, dir)
+		}
+	}
+	var foreign []string
+	wanted := map[string]stamp{}
+	for dir, e := range snap.Files {
+		// git status does not cover files in a nested repository, or a workspace without git.
+		uncovered := s.Workspace.Git == nil || slices.ContainsFunc(nested, func(top string) bool { return strings.HasPrefix(dir+"/", top+"/") })
+		inIgnored, inGit := snap.ignores(dir), strings.HasPrefix(dir+"/", ".git/")
+		for name, st := range e.all() {
+			p := join(dir, string(name))
+			ignored := inIgnored || snap.Ignored[p]
+			switch {
+			case st.mode().IsDir():
+			case uncovered && !ignored:
+				foreign, wanted[p] = append(foreign, p), st
+			// Uncommitted records are saved, since git rewrites their files in a rebase. The whole ledger is too large.
+			case dirty[p], (inGit || string(name) == ".gitignore" || ignored && s.guarded(p)) && !IsLedger(p):
+				wanted[p] = st
+			}
+		}
+	}
+	output, err := s.output(ctx, foreign, s.presentRules, s.presentRules)
+	if err != nil {
+		return err
+	}
+	for p, st := range wanted {
+		if output[p] {
+			if snap.Ignored[p] = true; path.Base(p) != ".gitignore" {
+				continue
+			}
+		}
+		if err := s.save(p, st); err == nil {
+			snap.Saved[p] = true
+		} else if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (snap *Snapshot) ignores(p string) bool {
@@ -125,52 +157,9 @@ func (snap *Snapshot) ignores(p string) bool {
 	return false
 }
 
-func inNestedRepository(files map[string]fs.FileInfo, p string) bool {
-	for dir := path.Dir(p); dir != "."; dir = path.Dir(dir) {
-		if files[dir+"/.git"] != nil {
-			return true
-		}
-	}
-	return false
-}
-
 // IsLedger reports whether remit itself appends to the file.
 func IsLedger(p string) bool {
 	return p == workspace.Orchestration+"/agent_trace.jsonl" || strings.HasPrefix(p, workspace.Orchestration+"/trace/")
-}
-
-// walk lists the working tree without its ignored build folders. It adds the files in
-// git's directory that decide what git runs and what it sees.
-func (s Site) walk(ctx context.Context, snap *Snapshot) (map[string]fs.FileInfo, error) {
-	files := map[string]fs.FileInfo{}
-	var visit func(p string)
-	visit = func(p string) {
-		full := s.locate(p)
-		info, err := os.Lstat(full)
-		if err != nil || full == s.Workspace.StateDir || p == workspace.Orchestration+"/intent_map.md" {
-			return
-		}
-		if info.IsDir() && (p == ".git" || snap.Ignored[p] && shell.Rebuildable(p)) {
-			return
-		}
-		if p != "." {
-			files[p] = info
-		}
-		if info.IsDir() && path.Base(p) != ".git" && ctx.Err() == nil {
-			entries, _ := os.ReadDir(full) // A folder that was made unreadable shows up as a change of mode.
-			for _, e := range entries {
-				visit(path.Join(p, e.Name()))
-			}
-		}
-	}
-	visit(".")
-	if repo := s.Workspace.Git; repo != nil {
-		own, _ := s.gitName(repo.Dir)
-		for _, p := range []string{".git/config", ".git/hooks", ".git/info/exclude", ".git/info/attributes", ".git/objects/info/alternates", own + "/config.worktree"} {
-			visit(p)
-		}
-	}
-	return files, ctx.Err()
 }
 
 func (s Site) savedPath(p string, st stamp) string {
@@ -178,10 +167,14 @@ func (s Site) savedPath(p string, st stamp) string {
 }
 
 // save keeps a copy of a file, once for each version of it.
-func (s Site) save(p string, info fs.FileInfo) error {
-	saved := s.savedPath(p, stampOf(info))
+func (s Site) save(p string, st stamp) error {
+	saved := s.savedPath(p, st)
 	if os.Chtimes(saved, time.Time{}, time.Now()) == nil {
 		return nil
+	}
+	info, err := os.Lstat(s.locate(p))
+	if err != nil {
+		return err
 	}
 	content, err := readContent(s.locate(p), info)
 	if err != nil {
@@ -201,12 +194,12 @@ func (s Site) save(p string, info fs.FileInfo) error {
 	return os.Rename(temp.Name(), saved)
 }
 
+// pruneSaved deletes the copies that no snapshot needs any more. It looks once an hour, since there can be thousands.
 func (s Site) pruneSaved() {
 	dir := filepath.Join(s.Workspace.StateDir, "snapshots")
-	entries, _ := os.ReadDir(dir)
-	for _, e := range entries {
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > savedLifetime {
-			_ = os.Remove(filepath.Join(dir, e.Name()))
-		}
+	marker := filepath.Join(dir, "pruned")
+	if info, err := os.Stat(marker); err != nil || time.Since(info.ModTime()).Abs() > time.Hour {
+		state.Sweep(dir, savedLifetime)
+		_ = os.WriteFile(marker, nil, 0o600) // without it, the next snapshot looks again
 	}
 }
