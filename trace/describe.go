@@ -23,6 +23,9 @@ type FileDetail struct {
 	// Uncertain means that the file changed while a command ran without the sandbox, and the
 	// command's text does not name it. Someone else may have written these lines.
 	Uncertain bool `json:"uncertain,omitempty"`
+	// Abridged means that the change was too large to describe line by line. It lacks its
+	// fingerprints, its ranges, or both.
+	Abridged bool `json:"abridged,omitempty"`
 	// Fingerprints has a [fingerprint.Patch] for each part of the file that changed.
 	Fingerprints []string `json:"fingerprints,omitempty"`
 }
@@ -42,6 +45,16 @@ type Author struct {
 	Human bool
 }
 
+// A record spends at most so many bytes on ranges and fingerprints, which is enough for
+// about 50,000 changed lines in one file, and twice that in all.
+const (
+	maxFileLineBytes   = 512 << 10
+	maxRecordLineBytes = 1 << 20
+
+	rangeBytes = 128 // at most, in JSON
+	printBytes = 10
+)
+
 // AddFile attributes the lines that an edit really changed to its author, under
 // the record's intent.
 func (r *Record) AddFile(edit Edit, author Author) {
@@ -58,21 +71,46 @@ func (r *Record) AddFile(edit Edit, author Author) {
 	for _, hunk := range hunks {
 		detail.Added += hunk.NewEnd - hunk.New
 		detail.Removed += hunk.OldEnd - hunk.Old
-		lines := after[hunk.New:hunk.NewEnd]
-		if len(lines) == 0 {
-			continue
-		}
-		text := strings.ReplaceAll(strings.Join(lines, ""), "\r\n", "\n")
-		conversation.Ranges = append(conversation.Ranges, Range{hunk.New + 1, hunk.NewEnd, workspace.Hash([]byte(text))})
 	}
-	movedAway := r.pairMove(edit)
-	if !movedAway && !edit.Secret {
-		for _, patch := range fingerprint.Patches(before, after, hunks) {
-			detail.Fingerprints = append(detail.Fingerprints, patch.String())
+	// Fingerprints come first, since ranges hold only until the file changes again.
+	room := min(maxFileLineBytes, maxRecordLineBytes-r.lineBytes)
+	spend := func(bytes int) bool {
+		if bytes > room {
+			return false
+		}
+		room, r.lineBytes = room-bytes, r.lineBytes+bytes
+		return true
+	}
+	if movedAway := r.pairMove(edit); !movedAway && !edit.Secret {
+		detail.Fingerprints, detail.Abridged = fingerprints(before, after, hunks, detail, spend)
+	}
+	if !spend(rangeBytes * len(hunks)) {
+		hunks, detail.Abridged = nil, true
+	}
+	for _, hunk := range hunks {
+		if lines := after[hunk.New:hunk.NewEnd]; len(lines) > 0 {
+			text := strings.ReplaceAll(strings.Join(lines, ""), "\r\n", "\n")
+			conversation.Ranges = append(conversation.Ranges, Range{hunk.New + 1, hunk.NewEnd, workspace.Hash([]byte(text))})
 		}
 	}
 	r.Files = append(r.Files, File{Path: edit.Path, RelativePath: edit.Path, Conversations: []Conversation{conversation}})
 	r.Metadata.Files = append(r.Metadata.Files, detail)
+}
+
+// fingerprints returns a change's patches in their stored form, unless spend refuses their size.
+func fingerprints(before, after []string, hunks []textdiff.Hunk, d FileDetail, spend func(bytes int) bool) (patches []string, abridged bool) {
+	if printBytes*max(d.Added, d.Removed) > maxFileLineBytes { // not worth computing
+		return nil, true
+	}
+	size := 0
+	for _, patch := range fingerprint.Patches(before, after, hunks) {
+		patches = append(patches, patch.String())
+		size += len(patches[len(patches)-1]) + len(`"",`)
+	}
+	if !spend(size) {
+		return nil, true
+	}
+	return patches, false
 }
 
 // pairMove keeps a moved file's lines from counting as removed, whichever of

@@ -37,6 +37,7 @@ const (
 	Verification    Event = "verification"
 	Task            Event = "task"
 	PromptGenerated Event = "prompt_generated"
+	Archived        Event = "archived"
 )
 
 // The mutation classes.
@@ -70,6 +71,8 @@ type Record struct {
 	PrevHash       string `json:"prev_hash,omitempty"`        // of the record before, in the whole ledger
 	PrevSharedHash string `json:"prev_shared_hash,omitempty"` // of the shared record before
 	Hash           string `json:"hash,omitempty"`             // of this line without this member, which is the last
+
+	lineBytes int // what [Record.AddFile] has spent of maxRecordLineBytes
 }
 
 // VCS is the revision that was checked out.
