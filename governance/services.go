@@ -13,6 +13,7 @@ import (
 	"remit/internal/spec/config"
 	"remit/internal/spec/intent"
 	"remit/internal/spec/lesson"
+	"remit/trace"
 )
 
 // These interfaces list what a door may ask of a [Repo], by the part that does
@@ -31,6 +32,7 @@ type recorder interface {
 	Changed(id string) (Changed, error)
 	IntentMap(ctx context.Context) ([]byte, error)
 	Recover(ctx context.Context) error
+	ArchiveLedger(ctx context.Context, before time.Time) (trace.Archive, error)
 	ServeOneCall()
 	Close()
 }

@@ -27,12 +27,26 @@ func (f Filter) Match(e Entry) bool {
 	if f == (Filter{}) {
 		return true
 	}
+	if t, known := e.linkedTime(); known && !f.spans(t) {
+		return false
+	}
 	r := e.Record()
 	return (f.Intent == "" || r.IntentID == f.Intent) &&
 		(f.Event == "" || r.Event == f.Event) &&
-		(f.Since.IsZero() || !r.Timestamp.Before(f.Since)) &&
-		(f.Until.IsZero() || !r.Timestamp.After(f.Until)) &&
+		f.spans(r.Timestamp) &&
 		(f.Path == "" || slices.ContainsFunc(r.Paths(), intent.Scope{f.Path}.Owns))
+}
+
+func (f Filter) spans(t time.Time) bool {
+	return (f.Since.IsZero() || !t.Before(f.Since)) && (f.Until.IsZero() || !t.After(f.Until))
+}
+
+// linkedTime reads the time of one of remit's records without parsing the line.
+func (e Entry) linkedTime() (t time.Time, known bool) {
+	_, rest, _ := bytes.Cut(e.Raw, []byte(`","timestamp":"`))
+	text, _, _ := bytes.Cut(rest, []byte(`"`))
+	known = e.Linked() && t.UnmarshalText(text) == nil
+	return t, known
 }
 
 // Paths returns the files that a record changed, or that it refused to change.

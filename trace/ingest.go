@@ -4,78 +4,78 @@ import (
 	"database/sql"
 	"errors"
 	"os"
-	"path/filepath"
 	"time"
 
 	"remit/internal/workspace"
 )
 
-// batchRecords is how many records are indexed in one transaction.
-const batchRecords = 5000
-
-// clockTick is longer than a tick of the clock that local file systems use for
-// modification times. A folder can change twice in one tick and keep its time.
-const clockTick = 20 * time.Millisecond
+const (
+	// batchRecords is how many records are indexed in one transaction.
+	batchRecords = 1000
+	// stretchBytes is how much of the ledger one row of the table times covers.
+	stretchBytes = 32 << 10
+)
 
 // ingest adds one batch of new records to the index, and reports whether
 // that was all of them.
 func (x *Index) ingest() (done bool, err error) {
-	if done, err = x.ingestFile(x.ledger.Path(), true); err != nil || !done {
+	if done, err = x.ingestLedger(); err != nil || !done {
 		return false, err
 	}
-	// Files under trace/ that others wrote arrive whole and never change, and
-	// this checkout's own are in the ledger, so only a new file can add anything.
-	info, err := os.Stat(x.ledger.ws.Path(SharedDir))
-	if err != nil || info.ModTime().Equal(x.sharedModTime) {
-		return true, ignoreMissing(err)
-	}
-	tickOver := time.Since(info.ModTime()) > clockTick
-	paths, err := x.ledger.SharedFiles()
-	if err != nil {
-		return false, err
-	}
-	for _, path := range paths {
-		if done, err := x.ingestFile(path, false); err != nil || !done {
-			return false, err
-		}
-	}
-	if tickOver {
-		x.sharedModTime = info.ModTime()
-	}
-	return true, nil
+	b := newBatch()
+	// The file that this checkout appends to need not be watched, since the ledger has its records.
+	return x.ingestShared("", func(_ *transaction, _ int64, entry Entry) { b.add(entry, false) }, b.store)
 }
 
-func (x *Index) ingestFile(path string, own bool) (done bool, err error) {
-	name := filepath.Base(path)
-	var offset int64
+func (x *Index) ingestLedger() (done bool, err error) {
+	path := x.ledger.Path()
+	var stored int64
 	var mark string
-	err = x.db.QueryRow("SELECT offset, mark FROM progress WHERE file = ?", name).Scan(&offset, &mark)
+	err = x.db.QueryRow("SELECT offset, mark FROM progress").Scan(&stored, &mark)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return false, err
 	}
-	if offset > 0 && tailHash(path, offset) != mark { // the file was cut off or replaced
-		offset = 0
+	start := resumeAt(path, stored, mark)
+	b := newBatch()
+	room := batchRecords
+	end, done, err := readBatch(path, start, &room, func(entry Entry) { b.add(entry, true) })
+	if err != nil || end == stored && start == stored {
+		return done, err
 	}
-	b := batch{files: map[[2]string]indexed{}, latest: map[[3]string]latestRow{}}
-	start, count := offset, 0
+	return done, x.update(func(t *transaction) {
+		if start == 0 {
+			t.exec("DELETE FROM times")
+		}
+		b.store(t)
+		t.exec("INSERT OR REPLACE INTO progress VALUES (1, ?, ?)", end, tailHash(path, end))
+	})
+}
+
+// resumeAt returns the offset up to which a file was read, or 0 if it has been cut off or replaced since.
+func resumeAt(path string, offset int64, mark string) int64 {
+	if offset > 0 && tailHash(path, offset) != mark {
+		return 0
+	}
+	return offset
+}
+
+// readBatch gives a file's records to add, from an offset, and takes each from room. It
+// returns where it stopped, and whether that is the file's end.
+func readBatch(path string, offset int64, room *int, add func(Entry)) (end int64, done bool, err error) {
 	for entry, err := range ScanFile(path, offset) {
-		if err != nil {
-			return false, err
+		switch {
+		case err != nil:
+			return offset, false, err
+		case entry.Unreadable:
+		case *room <= 0 && entry.Offset >= offset:
+			return offset, false, nil
+		default:
+			*room--
+			add(entry)
+			offset = entry.End
 		}
-		if entry.Unreadable {
-			continue
-		}
-		count++
-		if count > batchRecords && entry.Offset >= offset {
-			break
-		}
-		b.add(entry, own)
-		offset = entry.End
 	}
-	if offset == start {
-		return true, nil
-	}
-	return count <= batchRecords, x.store(b, name, offset, tailHash(path, offset))
+	return offset, true, nil
 }
 
 // tailHash identifies a file's content by the bytes just before an offset, which
@@ -94,12 +94,19 @@ func tailHash(path string, offset int64) string {
 }
 
 // batch keeps only the newest version of each row, so a long ledger costs few
-// writes. It compares times as [Index.store] does, so that the result does not
+// writes. It compares times as [batch.store] does, so that the result does not
 // depend on where one batch ends and the next begins.
 type batch struct {
 	files  map[[2]string]indexed
 	latest map[[3]string]latestRow
+	times  map[int64]stretch
 }
+
+func newBatch() batch {
+	return batch{map[[2]string]indexed{}, map[[3]string]latestRow{}, map[int64]stretch{}}
+}
+
+type stretch struct{ start, newest int64 }
 
 type latestRow struct {
 	time time.Time
@@ -113,6 +120,13 @@ type indexed struct {
 
 func (b batch) add(entry Entry, own bool) {
 	r := entry.Record()
+	if own {
+		s, known := b.times[entry.Offset/stretchBytes]
+		if !known {
+			s.start = entry.Offset
+		}
+		b.times[entry.Offset/stretchBytes] = stretch{s.start, max(s.newest, r.Timestamp.UnixMilli())}
+	}
 	if entry.Linked() && r.Event != WriteEnd {
 		key := [3]string{r.IntentID, string(r.Event), r.Action()}
 		if !r.Timestamp.Before(b.latest[key].time) {
@@ -137,30 +151,20 @@ func (b batch) add(entry Entry, own bool) {
 
 // store can be repeated, and run by several processes at once:
 // a row is never replaced by an older one.
-func (x *Index) store(b batch, file string, offset int64, mark string) error {
-	tx, err := x.db.Begin()
-	if err != nil {
-		return err
-	}
-	exec := func(statement string, args ...any) {
-		if err == nil {
-			_, err = tx.Exec(statement, args...)
-		}
-	}
+func (b batch) store(t *transaction) {
 	for _, row := range b.files {
-		exec(`INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+		t.exec(`INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
 			SET hash = excluded.hash, record = excluded.record, tool = excluded.tool, time = excluded.time, offset = excluded.offset
 			WHERE (excluded.time, excluded.offset) >= (time, offset)`,
 			row.Intent, row.Path, row.Hash, row.Record, row.Tool, row.Time.UnixMilli(), row.offset)
 	}
 	for key, row := range b.latest {
-		exec(`INSERT INTO latest VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+		t.exec(`INSERT INTO latest VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
 			SET time = excluded.time, line = excluded.line WHERE excluded.time >= time`,
 			key[0], key[1], key[2], row.time.UnixMilli(), row.line)
 	}
-	exec("INSERT OR REPLACE INTO progress VALUES (?, ?, ?)", file, offset, mark)
-	if err != nil {
-		return errors.Join(err, tx.Rollback())
+	for number, s := range b.times {
+		t.exec(`INSERT INTO times VALUES (?, ?, ?) ON CONFLICT DO UPDATE
+			SET start = min(start, excluded.start), newest = max(newest, excluded.newest)`, number, s.start, s.newest)
 	}
-	return tx.Commit()
 }

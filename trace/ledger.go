@@ -63,6 +63,13 @@ type head struct {
 	Checked    string  `json:"checked,omitempty"` // the state of trace/ when it was last searched for lost files
 }
 
+// savedHead reads the head without the lock. It is empty if there is none to read.
+func (l *Ledger) savedHead() (h head) {
+	saved, _ := os.ReadFile(l.statePath("head"))
+	_ = json.Unmarshal(saved, &h)
+	return h
+}
+
 // Writer holds the checkout's one lock, which every process takes to change a
 // file or to record anything.
 type Writer struct {
@@ -169,11 +176,13 @@ func (w *Writer) open() (err error) {
 	return nil
 }
 
+const backupFile = "ledger.jsonl"
+
 // ensureLedger makes sure that the ledger exists and has a hard link in the
 // state folder, from which it is restored after `git clean -x`. It reports whether
 // someone put another file in the ledger's place.
 func (w *Writer) ensureLedger() (info os.FileInfo, replaced bool, err error) {
-	backup := w.statePath("ledger.jsonl")
+	backup := w.statePath(backupFile)
 	kept, keptErr := os.Stat(backup)
 	if info, err = os.Stat(w.Path()); errors.Is(err, os.ErrNotExist) {
 		if err := w.create(backup); err != nil {

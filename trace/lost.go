@@ -135,7 +135,7 @@ func (w *Writer) rewrite(sizes map[string]int64) error {
 	}
 	var name string
 	var content []byte
-	for entry, err := range ScanFile(w.Path(), 0) {
+	for entry, err := range w.All() {
 		if err != nil {
 			return err
 		} else if !entry.Linked() {

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"os"
 	"slices"
+	"sync"
 
 	"remit/internal/workspace"
 )
@@ -60,6 +61,8 @@ func ScanFile(path string, from int64) iter.Seq2[Entry, error] {
 	}
 }
 
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 32<<10) }}
+
 func scan(r io.Reader, offset int64) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		var foreign Entry // the lines of another tool's record, so far
@@ -68,7 +71,9 @@ func scan(r io.Reader, offset int64) iter.Seq2[Entry, error] {
 			foreign = Entry{}
 			return splitForeign(gathered, yield)
 		}
-		reader := bufio.NewReaderSize(r, 32<<10)
+		reader := readers.Get().(*bufio.Reader)
+		defer readers.Put(reader)
+		reader.Reset(r)
 		for number := 1; ; number++ {
 			line, err := reader.ReadBytes('\n')
 			if err != nil && !errors.Is(err, io.EOF) {

@@ -49,6 +49,8 @@ func (r *Record) Summary() []Line {
 	switch {
 	case r.Event == Denied:
 		line.Tone, line.Aside = Bad, joined(r.Detail("code"), r.ToolName)
+	case r.Event == Archived:
+		line.Subject = "older records, to " + r.Detail("file")
 	case r.Event == ExecutionStart:
 		line.Verb = "running"
 	case r.Event == ExecutionEnd:

@@ -2,7 +2,6 @@ package trace
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"os"
@@ -17,7 +16,8 @@ const maxProblems = 200
 // Report is the outcome of checking the ledger and the files under trace/.
 type Report struct {
 	Records       int       `json:"records"`
-	Unlinked      int       `json:"unlinked"` // written by other tools, so they cannot be verified
+	Unlinked      int       `json:"unlinked"`           // written by other tools, so they cannot be verified
+	Archived      int       `json:"archived,omitempty"` // records in the archives, which Records leaves out
 	SharedFiles   int       `json:"shared_files"`
 	SharedRecords int       `json:"shared_records"`
 	TornLines     int       `json:"torn_lines"` // moved aside after crashes; never acknowledged
@@ -36,19 +36,16 @@ type Problem struct {
 // Verify checks every record against its hash and its predecessor, and each
 // file's end against what local state remembers. It takes no lock.
 func (l *Ledger) Verify() (Report, error) {
-	var remembered head
-	saved, _ := os.ReadFile(l.statePath("head"))
-	_ = json.Unmarshal(saved, &remembered) // without a head, only the links can be checked
-
+	remembered := l.savedHead() // without a head, only the links can be checked
 	report := Report{Problems: []Problem{}}
 	whole := chain{report: &report, file: LedgerFile, link: "prev_hash", newest: remembered.Hash}
 	if l.tracked() { // checkouts and merges then shorten and interleave it
 		whole.earlier, whole.newest = map[string]bool{}, ""
 	}
-	if err := whole.check(ScanFile(l.Path(), 0)); err != nil {
+	if err := l.checkWithArchives(&whole); err != nil {
 		return report, err
 	}
-	report.Records, report.Unlinked = whole.records, whole.unlinked
+	report.Records, report.Unlinked = whole.records-report.Archived, whole.unlinked
 	if whole.newest != "" {
 		report.add(Problem{File: LedgerFile, Line: whole.line + 1, Kind: "cut_off",
 			Message: fmt.Sprintf("the ledger was cut off: its newest record, %.19s, is missing", whole.newest)})
@@ -103,6 +100,10 @@ type chain struct {
 
 	records, unlinked, line int
 	last                    string
+
+	archived map[string]string // the last hash of each archive, as the records of archiving give it
+	first    bool              // the next record is the first of its file
+	gaps     []gap             // at the starts of files; an archive that was deleted may explain one
 }
 
 func (c *chain) check(entries iter.Seq2[Entry, error]) error {
@@ -133,8 +134,15 @@ func (c *chain) checkRecord(entry Entry) {
 			c.fail(entry, "removed", "the record that this file started with, and is named after, was removed")
 		}
 	case !c.mayFollow(previous):
-		c.fail(entry, "removed", fmt.Sprintf("the record before this one, %.19s, was removed, moved or rewritten", previous))
+		p := c.problem(entry, "removed", fmt.Sprintf("the record before this one, %.19s, was removed, moved or rewritten", previous))
+		if c.first {
+			c.gaps = append(c.gaps, gap{previous, p})
+		} else {
+			c.report.add(p)
+		}
 	}
+	c.noteArchiving(entry)
+	c.first = false
 	c.records++
 	c.last = hash
 	if c.earlier != nil {
@@ -152,7 +160,11 @@ func (c *chain) mayFollow(previous string) bool {
 }
 
 func (c *chain) fail(entry Entry, kind, message string) {
-	c.report.add(Problem{File: c.file, Line: entry.Line, Kind: kind, Record: entry.Record().ID, Message: message})
+	c.report.add(c.problem(entry, kind, message))
+}
+
+func (c *chain) problem(entry Entry, kind, message string) Problem {
+	return Problem{File: c.file, Line: entry.Line, Kind: kind, Record: entry.Record().ID, Message: message}
 }
 
 // readLink reads a link without parsing the line: the links come just before the final hash.

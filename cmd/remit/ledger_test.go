@@ -91,7 +91,7 @@ func TestTheLedgerOutlivesCleaningAndLostState(t *testing.T) {
 	r, c := withThreeChanges(t)
 	for i, lose := range []func(){
 		func() { r.Git("clean", "-fdxq") },
-		func() { r.Write(".git/remit/main/index-1.db", "not a database") },
+		func() { r.Write(".git/remit/main/index-2.db", "not a database") },
 		func() { must(t, os.RemoveAll(r.Path(".git/remit"))) },
 	} {
 		remittest.Eventually(t, "the map is written", func() bool { return r.Exists(trace.MapFile) })

@@ -27,7 +27,7 @@ func (a *app) filterFlags(cmd *cobra.Command, filter *trace.Filter) {
 	flags.BoolVar(&a.recordIDs, "ids", false, "show the start of each record's id, which trace show takes")
 	flags.StringVar(&filter.Intent, "intent", "", "only records of the intent `ID`")
 	flags.StringVar(&filter.Path, "path", "", "only records about this file, folder or `GLOB`, from the repository root")
-	flags.StringVar((*string)(&filter.Event), "event", "", "only records of this `TYPE`: write_end, denied, intent, approval, execution_start, execution_end, verification, task or prompt_generated")
+	flags.StringVar((*string)(&filter.Event), "event", "", "only records of this `TYPE`: write_end, denied, intent, approval, execution_start, execution_end, verification, task, prompt_generated or archived")
 	_ = cmd.RegisterFlagCompletionFunc("intent", a.completeIntents) // the flag was just defined
 }
 
@@ -84,22 +84,20 @@ func traceLogCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "log", Short: "Show the records that match, oldest first", Args: cobra.NoArgs,
 		Example: "  remit trace log --intent INT-001 --path 'src/**' --since 2h",
-		RunE: a.inRepo(func(_ context.Context, r *governance.Repo, _ []string) (err error) {
+		RunE: a.inRepo(func(ctx context.Context, r *governance.Repo, _ []string) (err error) {
 			if filter.Since, err = parseTime(since, false); err != nil {
 				return err
 			}
 			if filter.Until, err = parseTime(until, true); err != nil {
 				return err
 			}
-			files := []string{r.Ledger.Path()}
-			if shared || r.Ledger.End() == 0 {
-				if files, err = r.Ledger.SharedFiles(); err != nil {
-					return err
-				}
+			sources, err := logSources(ctx, r, shared, filter.Since)
+			if err != nil {
+				return err
 			}
 			timeline := a.newTimeline(r, filter)
-			for _, file := range files {
-				if err := timeline.printAll(trace.ScanFile(file, 0), filter); err != nil {
+			for _, entries := range sources {
+				if err := timeline.printAll(entries, filter); err != nil {
 					return err
 				}
 			}
@@ -114,6 +112,23 @@ func traceLogCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&until, "until", "", "only records up to this `TIME`")
 	cmd.Flags().BoolVar(&shared, "shared", false, "read the whole team's records in trace/, not this checkout's ledger")
 	return cmd
+}
+
+// logSources returns the records that `trace log` looks through, a file at a time.
+func logSources(ctx context.Context, r *governance.Repo, shared bool, since time.Time) (sources []iter.Seq2[trace.Entry, error], err error) {
+	if shared || r.Ledger.End() == 0 {
+		files, err := r.Ledger.SharedFiles()
+		for _, file := range files {
+			sources = append(sources, trace.ScanFile(file, 0))
+		}
+		return sources, err
+	}
+	if since.IsZero() {
+		return append(sources, r.Ledger.All()), nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, trace.IndexPatience)
+	defer cancel()
+	return append(sources, r.Ledger.Since(since, r.Index.Since(ctx, since))), nil
 }
 
 func (t *timeline) printAll(entries iter.Seq2[trace.Entry, error], filter trace.Filter) error {

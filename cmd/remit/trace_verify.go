@@ -53,6 +53,9 @@ func describeReport(report trace.Report) string {
 		text = "damaged in " + words.Count(n, "place")
 	}
 	text += fmt.Sprintf(": %s in the ledger, %d under trace/", words.Count(report.Records, "record"), report.SharedRecords)
+	if report.Archived > 0 {
+		text += fmt.Sprintf(", %d archived", report.Archived)
+	}
 	if report.Unlinked > 0 {
 		text += fmt.Sprintf("; %d unlinked, from other tools", report.Unlinked)
 	}

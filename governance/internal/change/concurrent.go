@@ -17,7 +17,7 @@ func (s *Store) WithoutOthers(files []transact.File, ledgerSize int64, since tim
 		return nil, nil
 	}
 	recorded := map[string]string{}
-	for entry, err := range trace.ScanFile(s.Ledger.Path(), ledgerSize) {
+	for entry, err := range trace.ScanFile(s.Ledger.Path(), s.Ledger.Relocate(ledgerSize, since)) {
 		if err != nil {
 			return nil, err
 		}

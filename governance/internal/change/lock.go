@@ -2,6 +2,7 @@ package change
 
 import (
 	"context"
+	"time"
 	"os"
 
 	"remit/internal/command/transact"
@@ -40,4 +41,13 @@ func (s *Store) Locked(ctx context.Context, do func(*trace.Writer) error) error 
 		return err
 	}
 	return do(w)
+}
+
+// ArchiveLedger moves the records that are older than a time out of the ledger.
+func (s *Store) ArchiveLedger(ctx context.Context, before time.Time) (a trace.Archive, err error) {
+	err = s.Locked(ctx, func(w *trace.Writer) error {
+		a, err = w.Archive(before)
+		return err
+	})
+	return a, err
 }

@@ -83,7 +83,7 @@ func (s *Store) revertibleChanges(id string, uncertain bool) (kept []journal.Ent
 	}
 	wanted := map[string]change{}
 	filter := trace.Filter{Intent: id, Event: trace.WriteEnd}
-	for entry, err := range trace.ScanFile(s.Ledger.Path(), 0) {
+	for entry, err := range s.Ledger.All() {
 		if err != nil {
 			return nil, nil, err
 		}

@@ -122,13 +122,13 @@ func (s *Service) briefing(ctx context.Context, p *gate.Policy, in *intent.Inten
 
 // history returns the files that an intent has changed, newest first, and its last refusal.
 func (s *Service) history(ctx context.Context, id string) (touched []trace.Touch, refused []string, err error) {
-	limited, cancel := context.WithTimeout(ctx, 2*time.Second)
+	limited, cancel := context.WithTimeout(ctx, trace.IndexPatience)
 	defer cancel()
 	var denied *trace.Record
 	if touched, err = s.store.Index.Recent(limited, id, 500); err == nil {
 		denied, err = s.store.Index.Latest(limited, id, trace.Denied, "refused")
 	}
-	if limited.Err() != nil { // the index is being rebuilt, and goes on in the background
+	if err != nil && limited.Err() != nil { // the index is being rebuilt, and goes on in the background
 		s.store.TouchMap()
 		return nil, []string{"The history is still being indexed; select the intent again to see it."}, nil
 	}

@@ -29,6 +29,9 @@ func (s *Service) Audit(ctx context.Context, o audit.Options) (*audit.Report, er
 	// Protect paths by name only, since the range may not be what is checked out.
 	o.Protected = (&gate.Policy{}).Protected
 	o.Examine = s.examine
+	if o.Staged {
+		o.Index = s.store.Index
+	}
 	return audit.Run(ctx, s.store.Git, o)
 }
 

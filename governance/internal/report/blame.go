@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"remit/internal/fault"
@@ -73,7 +74,7 @@ func (s *Service) Blame(ctx context.Context, given string, first, last int) (*Bl
 		last = result.TotalLines
 	}
 	text := blame.NewText(path, content.Data)
-	history, err := blame.Open(ctx, blame.WorkingTree(s.store.Workspace), text)
+	history, err := blame.OpenIndexed(ctx, blame.WorkingTree(s.store.Workspace), s.store.Index, nil, text)
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +104,9 @@ func (s *Service) Blame(ctx context.Context, given string, first, last int) (*Bl
 	if history.Altered > 0 {
 		result.Warnings = []string{fmt.Sprintf("Altered records under %s/ were left out (%d); `remit trace verify` names them.",
 			trace.SharedDir, history.Altered)}
+	}
+	if edits, _ := history.History(path); slices.ContainsFunc(edits, func(e *blame.Edit) bool { return e.Abridged && e.Fingerprints == nil }) {
+		result.Warnings = append(result.Warnings, "A change to this file was too large to record line by line, so lines that show no record may be an agent's.")
 	}
 	return result, nil
 }

@@ -196,6 +196,8 @@ func (w *walker) remit(args []string) verdict {
 		return reads()
 	case writing >= 0:
 		command += " " + p.flags[writing].name
+	case command == "trace" && slices.ContainsFunc(p.operands[:min(1, len(p.operands))], func(word string) bool { return word == "archive" || !known(word) }):
+		command += " " + p.operands[0]
 	case command == "check":
 		return changes("runs the contracts' checks")
 	case slices.Contains([]string{"", "help", "version", "completion", "doctor", "trace", "blame", "audit", "graph", "discover", "approvals",

@@ -93,6 +93,7 @@ func TestPersonOnly(t *testing.T) {
 		"remit $WHAT":                            "remit …",
 		"remit invented-later":                   "remit invented-later",
 		"remit check; remit trace log":           "",
+		"remit trace archive --before 1h":        "remit trace archive",
 		"echo remit approve":                     "",
 	} {
 		a := analyze(t, command)

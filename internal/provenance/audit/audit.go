@@ -30,6 +30,8 @@ type Options struct {
 
 	// Protected reports whether a path is part of the policy.
 	Protected func(path string) bool
+	// Index, if set, finds the committed records that bear on the change, so that the others need not be read.
+	Index *trace.Index
 	// Standing holds the standing violations that this checkout knows of.
 	Standing []Problem
 	// Examine runs the checks for Verify. It returns their results, and what weakens them.
@@ -143,6 +145,7 @@ type auditor struct {
 	options Options
 
 	index           *blame.Index
+	changedSegments []string // The files under trace/ that differ from the base.
 	before, after   *intent.Set
 	noIntentsBefore bool                       // The base has no readable intents file.
 	newRecords      []*trace.Record            // The records that the range adds, oldest first.

@@ -49,7 +49,7 @@ func (a *auditor) countLines(ctx context.Context, head *tree, changed []git.Diff
 		files = append(files, f)
 		texts = append(texts, f.text)
 	}
-	if a.index, err = blame.Open(ctx, head, texts...); err != nil {
+	if a.index, err = blame.OpenIndexed(ctx, head, a.options.Index, a.changedSegments, texts...); err != nil {
 		return err
 	}
 	for _, f := range files {

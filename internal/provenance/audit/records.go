@@ -56,6 +56,7 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 			}
 		}
 		if id != base.segments[name] {
+			a.changedSegments = append(a.changedSegments, name)
 			for _, record := range intact(data) {
 				present[record.Hash] = record
 				ids[record.ID] = true

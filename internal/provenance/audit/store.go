@@ -3,6 +3,7 @@ package audit
 import (
 	"bytes"
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -118,6 +119,9 @@ func segmentName(path string) (string, bool) {
 func (t *tree) Segments() ([]string, error) { return t.names, nil }
 
 func (t *tree) Segment(name string) (blame.Segment, error) {
+	if t.segments[name] == "" {
+		return nil, fs.ErrNotExist
+	}
 	data, err := t.objects.Read(t.segments[name])
 	return inMemory{bytes.NewReader(data)}, err
 }

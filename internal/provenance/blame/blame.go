@@ -159,8 +159,8 @@ func (o *origin) lostAny(there []fingerprint.Print) bool {
 	return len(o.prints) > 0
 }
 
-// blameByRanges blames a secrets file, whose records have line numbers and no
-// fingerprints. The numbers are valid only while the file is as the record left it.
+// blameByRanges blames a secrets file or a very large change, whose record has line numbers
+// and no fingerprints. The numbers are valid only while the file is as the record left it.
 func blameByRanges(lines []Line, data []byte, history []*Edit) {
 	i := slices.IndexFunc(history, func(c *Edit) bool { return c.Added+c.Removed > 0 })
 	if i < 0 || len(history[i].patches) > 0 || !HasHash(data, history[i].AfterHash) {

@@ -116,7 +116,11 @@ func (p *project) open(texts ...*Text) *Index {
 
 func (p *project) blame(path string) []Line {
 	text := NewText(path, gittest.Must(os.ReadFile(p.ws.Path(path))))
-	return gittest.Must(p.open(text).Blame(text))
+	lines := gittest.Must(p.open(text).Blame(text))
+	if indexed := gittest.Must(p.openIndexed(WorkingTree(p.ws), text).Blame(text)); authors(indexed) != authors(lines) {
+		p.Errorf("with the index, the authors are %s and not %s", authors(indexed), authors(lines))
+	}
+	return lines
 }
 
 // authors returns a character for each line: its intent, or a dot for a person.
@@ -144,6 +148,9 @@ func TestBlame(t *testing.T) {
 		{"no records", []step{by(person, "f", sum)}, "......."},
 		{"a new file", []step{by("A", "f", sum)}, "AAAAAAA"},
 		{"a file of one short line", []step{by("A", "f", "x\n")}, "A"},
+		{"a file of one line is wrapped onto two", []step{by("A", "f", "call(first, second)\n"), by(person, "f", "call(first,\n  second)\n")}, "AA"},
+		{"a file of two lines is joined", []step{by("A", "f", "call(first,\n  second)\n"), by(person, "f", "call(first, second)\n")}, "A"},
+		{"a file of one line is replaced", []step{by("A", "f", "call(first, second)\n"), by(person, "f", "call(second,\n  first)\n")}, ".."},
 		{"a binary file has no lines", []step{by("A", "f", "\x00\n")}, ""},
 		{"two intents and a person", []step{by(person, "f", sum), by("A", "f", sum+greet), by("B", "f", shutdown+sum+greet)}, "BBB ....... AAAAAA"},
 		{"an intent rewrites another's line", []step{by("A", "f", sum), by("B", "f", edited(sum, "total := 0", "var total int"))}, "ABAAAAA"},

@@ -59,6 +59,9 @@ func (x *Index) changesTo(path string) ([]*Edit, error) {
 	if changes, read := x.changes[path]; read {
 		return changes, nil
 	}
+	if err := x.need(trace.PathKey(path)); err != nil {
+		return nil, err
+	}
 	var changes []*Edit
 	seen := map[string]bool{} // after `git clean`, a record may be published twice
 	for _, at := range x.byPath[path] {
@@ -112,6 +115,9 @@ func (x *Index) History(path string) ([]*Edit, error) {
 
 // Receipts returns an intent's receipts, oldest first.
 func (x *Index) Receipts(intent string) ([]*receipt.Receipt, error) {
+	if err := x.need(trace.VerificationKey(intent)); err != nil {
+		return nil, err
+	}
 	var receipts []*receipt.Receipt
 	for _, at := range x.verifications[intent] {
 		record, err := x.record(at)

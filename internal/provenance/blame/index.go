@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"runtime"
 	"slices"
@@ -28,6 +27,8 @@ type Index struct {
 	tree  Tree
 	names []string
 	lookup
+	mentions map[fingerprint.Print]map[mention]bool
+	finder   *finder // nil once every record has been scanned
 
 	records map[location]*trace.Record
 	changes map[string][]*Edit
@@ -49,34 +50,60 @@ type mention struct {
 type lookup struct {
 	byPath        map[string][]location
 	verifications map[string][]location // by intent
-	mentions      map[fingerprint.Print]map[mention]bool
+	hits          []hit
 }
 
+// A hit is a record that added or removed some of the wanted lines.
+type hit struct {
+	prints   []fingerprint.Print // those lines, each once
+	mentions []lineMention
+}
+
+type lineMention struct {
+	print fingerprint.Print
+	mention
+}
+
+// maxCommon is how many records may add or remove a line that is still evidence of a move.
+// A record whose only wanted lines are more common is not followed.
+const maxCommon = 32
+
 func newLookup() lookup {
-	return lookup{map[string][]location{}, map[string][]location{}, map[fingerprint.Print]map[mention]bool{}}
+	return lookup{byPath: map[string][]location{}, verifications: map[string][]location{}}
 }
 
 // Open reads through a tree's records once. It follows moves between files only
 // for the texts given here.
 func Open(ctx context.Context, tree Tree, texts ...*Text) (*Index, error) {
-	names, err := tree.Segments()
-	if err != nil {
-		return nil, err
+	x := newIndex(tree)
+	return x, x.scanAll(ctx, wantedIn(texts))
+}
+
+func newIndex(tree Tree) *Index {
+	return &Index{
+		tree: tree, lookup: newLookup(), mentions: map[fingerprint.Print]map[mention]bool{},
+		records: map[location]*trace.Record{}, changes: map[string][]*Edit{},
 	}
-	x := &Index{tree: tree, names: names, lookup: newLookup(), records: map[location]*trace.Record{}, changes: map[string][]*Edit{}}
-	wanted := &wanted{in: map[fingerprint.Print]string{}}
-	for _, text := range texts {
-		wanted.add(text)
+}
+
+func (x *Index) scanAll(ctx context.Context, wanted *wanted) (err error) {
+	if x.names, err = x.tree.Segments(); err != nil {
+		return err
 	}
 	var merging sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
-	workers := min(runtime.GOMAXPROCS(0), 1+len(names)/64)
+	workers := min(runtime.GOMAXPROCS(0), 1+len(x.names)/64)
 	for worker := range workers {
 		group.Go(func() error {
-			s := scanner{lookup: newLookup(), wanted: wanted, buffer: make([]byte, 64<<10)}
-			for segment := worker; segment < len(names) && ctx.Err() == nil; segment += workers {
-				if err := s.scan(tree, names[segment], segment); err != nil {
-					return fmt.Errorf("reading %s/%s: %w", trace.SharedDir, names[segment], err)
+			s := newScanner(wanted)
+			for segment := worker; segment < len(x.names) && ctx.Err() == nil; segment += workers {
+				file, err := x.tree.Segment(x.names[segment])
+				if err == nil {
+					err = s.scan(file, segment)
+					file.Close()
+				}
+				if err != nil {
+					return fmt.Errorf("reading %s/%s: %w", trace.SharedDir, x.names[segment], err)
 				}
 			}
 			merging.Lock()
@@ -85,19 +112,40 @@ func Open(ctx context.Context, tree Tree, texts ...*Text) (*Index, error) {
 			return ctx.Err()
 		})
 	}
-	return x, group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	records := map[fingerprint.Print]int{}
+	for _, h := range x.hits {
+		for _, print := range h.prints {
+			records[print]++
+		}
+	}
+	x.follow(slices.DeleteFunc(x.hits, func(h hit) bool {
+		return !slices.ContainsFunc(h.prints, func(print fingerprint.Print) bool { return records[print] <= maxCommon })
+	}))
+	return nil
 }
 
-func (l lookup) merge(other lookup) {
+func (l *lookup) merge(other lookup) {
 	for path, locations := range other.byPath {
 		l.byPath[path] = append(l.byPath[path], locations...)
 	}
 	for intent, locations := range other.verifications {
 		l.verifications[intent] = append(l.verifications[intent], locations...)
 	}
-	for print, mentions := range other.mentions {
-		maps.Copy(mentions, l.mentions[print])
-		l.mentions[print] = mentions
+	l.hits = append(l.hits, other.hits...)
+}
+
+// follow notes what some records say of the wanted lines in other files.
+func (x *Index) follow(hits []hit) {
+	for _, h := range hits {
+		for _, m := range h.mentions {
+			if x.mentions[m.print] == nil {
+				x.mentions[m.print] = map[mention]bool{}
+			}
+			x.mentions[m.print][m.mention] = true
+		}
 	}
 }
 
@@ -109,13 +157,18 @@ func (x *Index) Close() {
 	}
 }
 
-func (x *Index) bytesAt(at location) (raw []byte, err error) {
-	if x.open == nil || x.opened != at.segment {
+func (x *Index) openSegment(segment int) (err error) {
+	if x.open == nil || x.opened != segment {
 		x.Close()
-		if x.open, err = x.tree.Segment(x.names[at.segment]); err != nil {
-			return nil, err
-		}
-		x.opened = at.segment
+		x.open, err = x.tree.Segment(x.names[segment])
+		x.opened = segment
+	}
+	return err
+}
+
+func (x *Index) bytesAt(at location) (raw []byte, err error) {
+	if err := x.openSegment(at.segment); err != nil {
+		return nil, err
 	}
 	raw = make([]byte, at.size)
 	_, err = x.open.ReadAt(raw, at.offset)
@@ -129,6 +182,14 @@ type wanted struct {
 	in      map[fingerprint.Print]string // the path that has it, or "" if several do
 }
 
+func wantedIn(texts []*Text) *wanted {
+	w := &wanted{in: map[fingerprint.Print]string{}}
+	for _, text := range texts {
+		w.add(text)
+	}
+	return w
+}
+
 func (w *wanted) add(text *Text) {
 	for _, print := range text.prints {
 		if path, known := w.in[print]; known && path != text.Path {
@@ -140,12 +201,16 @@ func (w *wanted) add(text *Text) {
 	}
 }
 
+func (w *wanted) has(print fingerprint.Print) (path string, known bool) {
+	if w.filters[print.Hash()>>28].has(print) {
+		path, known = w.in[print]
+	}
+	return path, known
+}
+
 // outside reports whether a text other than the one at path has the line.
 func (w *wanted) outside(path []byte, print fingerprint.Print) bool {
-	if !w.filters[print.Hash()>>28].has(print) {
-		return false
-	}
-	in, known := w.in[print]
+	in, known := w.has(print)
 	return known && in != string(path)
 }
 
@@ -158,14 +223,14 @@ type scanner struct {
 	wanted *wanted
 	buffer []byte
 	patch  fingerprint.Patch
+	hit    hit // of the record that is being read
 }
 
-func (s *scanner) scan(tree Tree, name string, segment int) error {
-	file, err := tree.Segment(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
+func newScanner(wanted *wanted) *scanner {
+	return &scanner{lookup: newLookup(), wanted: wanted, buffer: make([]byte, 64<<10)}
+}
+
+func (s *scanner) scan(file Segment, segment int) error {
 	lines := bufio.NewScanner(io.NewSectionReader(file, 0, math.MaxInt64))
 	lines.Buffer(s.buffer, math.MaxInt)
 	var offset, next int64
@@ -204,6 +269,11 @@ func (s *scanner) record(line []byte, at location) {
 			}
 		}
 	}
+	if len(s.hit.prints) > 0 {
+		slices.Sort(s.hit.prints)
+		s.hits = append(s.hits, hit{slices.Compact(s.hit.prints), s.hit.mentions})
+		s.hit = hit{}
+	}
 }
 
 // member returns the string that follows a prefix, and what comes after it.
@@ -230,6 +300,11 @@ func member(line []byte, prefix string) (value, rest []byte) {
 // have been moved from this file.
 func (s *scanner) noteMentions(path []byte) {
 	lines := s.patch.Lines
+	for _, line := range lines {
+		if _, wanted := s.wanted.has(line.Print); wanted && line.Changed() {
+			s.hit.prints = append(s.hit.prints, line.Print)
+		}
+	}
 	for from := 0; from < len(lines); from++ {
 		to := from
 		var sum float64
@@ -242,11 +317,8 @@ func (s *scanner) noteMentions(path []byte) {
 		}
 		if sum >= enoughInOtherFile || to-from == len(lines) {
 			for _, line := range lines[from:to] {
-				if (line.Op == fingerprint.Added || line.Op == fingerprint.Removed) && s.wanted.outside(path, line.Print) {
-					if s.mentions[line.Print] == nil {
-						s.mentions[line.Print] = map[mention]bool{}
-					}
-					s.mentions[line.Print][mention{string(path), line.Op}] = true
+				if line.Changed() && s.wanted.outside(path, line.Print) {
+					s.hit.mentions = append(s.hit.mentions, lineMention{line.Print, mention{string(path), line.Op}})
 				}
 			}
 		}

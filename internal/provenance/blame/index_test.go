@@ -27,8 +27,8 @@ func FuzzScanner(f *testing.F) {
 		s := scanner{lookup: newLookup(), wanted: &wanted{in: map[fingerprint.Print]string{}}}
 		s.wanted.add(NewText(path+".moved", []byte(line)))
 		s.record(raw, location{})
-		if len(s.byPath) != 1 || len(s.byPath[path]) != 1 || !s.mentions[fingerprint.Of(line)][mention{path, fingerprint.Added}] {
-			t.Errorf("in %s it found %v and %v", raw, s.byPath, s.mentions)
+		if len(s.byPath) != 1 || len(s.byPath[path]) != 1 || len(s.hits) != 1 || s.hits[0].mentions[0] != (lineMention{fingerprint.Of(line), mention{path, fingerprint.Added}}) {
+			t.Errorf("in %s it found %v and %v", raw, s.byPath, s.hits)
 		}
 		s.record(raw[:len(text)%len(raw)], location{}) // a torn line must not make it panic
 	})

@@ -115,7 +115,9 @@ func (p *placement) runs() []run {
 		}
 		pairs := p.walk(j, i, backward)
 		slices.Reverse(pairs)
-		pairs = append(pairs, p.walk(j, i, forward)...)
+		if pairs = append(pairs, p.walk(j, i, forward)...); len(pairs) == 0 {
+			return
+		}
 		for _, each := range pairs {
 			seen[[2]int{each.want, each.at}] = true
 		}
@@ -144,6 +146,9 @@ func (p *placement) runs() []run {
 				try(j, p.start+j)
 			}
 		}
+	}
+	if len(runs) == 0 { // No line is as it was, but all may have been rewrapped in their place.
+		try(0, p.start)
 	}
 	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(a.distance, b.distance)) })
 	return runs

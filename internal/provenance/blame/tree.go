@@ -14,7 +14,7 @@ import (
 type Tree interface {
 	// Segments returns the names of the files under trace/.
 	Segments() ([]string, error)
-	// Segment opens one of them. It is safe for concurrent use.
+	// Segment opens one of them, or returns [fs.ErrNotExist]. It is safe for concurrent use.
 	Segment(name string) (Segment, error)
 	// Text returns a file's content, or nil if there is none to read.
 	Text(path string) ([]byte, error)
@@ -24,6 +24,7 @@ type Tree interface {
 type Segment interface {
 	io.ReaderAt
 	io.Closer
+	Size() int64
 }
 
 // WorkingTree returns the tree that is on disk.
@@ -49,8 +50,19 @@ func (t workingTree) Segment(name string) (Segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file, nil
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return openFile{file, size}, nil
 }
+
+type openFile struct {
+	*os.File
+	size int64
+}
+
+func (f openFile) Size() int64 { return f.size }
 
 func (t workingTree) Text(path string) ([]byte, error) {
 	content, _ := t.ws.Read(path) // An old record's path may no longer be a readable file.

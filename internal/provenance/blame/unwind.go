@@ -118,8 +118,7 @@ func (d *document) undoPatch(c *Edit, patch fingerprint.Patch) {
 	var reformatted []int
 	var hunks []hunk
 	for _, line := range patch.Lines {
-		changed := line.Op == fingerprint.Added || line.Op == fingerprint.Removed
-		if changed && (hunks == nil || hunks[len(hunks)-1].to != len(want)) {
+		if line.Changed() && (hunks == nil || hunks[len(hunks)-1].to != len(want)) {
 			hunks = append(hunks, hunk{from: len(want), to: len(want)})
 		}
 		switch line.Op {

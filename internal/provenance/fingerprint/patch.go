@@ -28,6 +28,9 @@ type Line struct {
 	Print Print
 }
 
+// Changed reports whether the change added or removed the line.
+func (l Line) Changed() bool { return l.Op == Added || l.Op == Removed }
+
 // Patch holds changes that lie close together, with the unchanged lines around them.
 type Patch struct {
 	Start int // of its first line in the changed file, counted from 1

@@ -19,11 +19,24 @@ func List(dir string) ([]Entry, error) {
 		for i := from; i < to; i++ {
 			// What Windows lists of a file that is open can be out of date.
 			if info, err := os.Lstat(filepath.Join(dir, listed[i].Name())); err == nil {
-				entries[i] = Entry{Name: listed[i].Name(), Mode: info.Mode(), Size: info.Size(), Changed: info.ModTime().UnixNano()}
+				entries[i] = entryOf(info)
 			}
 		}
 	})
 	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Name == "" }), err
+}
+
+// Stat returns the entry of one file or folder. It follows a link.
+func Stat(path string) (Entry, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return Entry{}, err
+	}
+	return entryOf(info), nil
+}
+
+func entryOf(info os.FileInfo) Entry {
+	return Entry{Name: info.Name(), Mode: info.Mode(), Size: info.Size(), Changed: info.ModTime().UnixNano()}
 }
 
 // ReadSmall is never ok here, so the caller reads the file in the ordinary way.

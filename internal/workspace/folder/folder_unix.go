@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -47,6 +48,15 @@ func List(dir string) ([]Entry, error) {
 		}
 	})
 	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Name == "" }), nil
+}
+
+// Stat returns the entry of one file or folder. It follows a link.
+func Stat(path string) (Entry, error) {
+	var stat unix.Stat_t
+	if _, err := retried(func() (int, error) { return 0, unix.Stat(path, &stat) }); err != nil {
+		return Entry{}, &fs.PathError{Op: "stat", Path: path, Err: err}
+	}
+	return Entry{filepath.Base(path), modeOf(&stat), stat.Size, stat.Ctim.Nano(), stat.Ino}, nil
 }
 
 // modeOf converts a mode as package os does.
