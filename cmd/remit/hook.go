@@ -28,7 +28,7 @@ client's own name for it. ` + "`remit install`" + ` sets the hooks up.`,
 	}
 }
 
-// quickHook answers the hook before a tool, which an agent waits for at every
+// quickHook answers the hooks around a tool, which an agent waits for at every
 // step, without building the command tree or starting the signal thread. Any
 // other call is left to hookCommand.
 func quickHook(args []string) (status int, handled bool) {
@@ -39,7 +39,7 @@ func quickHook(args []string) (status int, handled bool) {
 	if !ok {
 		return 0, false
 	}
-	if event, ok := agent.Event(args[2]); !ok || event.Moment != clients.Before {
+	if event, ok := agent.Event(args[2]); !ok || event.Moment != clients.Before && event.Moment != clients.After {
 		return 0, false
 	}
 	if hook.Run(context.Background(), args[1], args[2], os.Stdin, os.Stdout) != nil {

@@ -90,8 +90,12 @@ func (c *call) repoAround(path string) *governance.Repo {
 			if i := slices.IndexFunc(c.opened, func(r *governance.Repo) bool { return r.Root == ws.Root }); i >= 0 {
 				return c.opened[i]
 			}
-			c.opened = append(c.opened, governance.Open(ws))
-			return c.opened[len(c.opened)-1]
+			r := governance.Open(ws)
+			if c.event.Moment == clients.Before || c.event.Moment == clients.After {
+				r.ServeOneCall()
+			}
+			c.opened = append(c.opened, r)
+			return r
 		}
 		if path == filepath.Dir(path) {
 			break

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"remit/governance/internal/completion"
 	"remit/governance/internal/gate"
