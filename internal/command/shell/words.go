@@ -20,6 +20,9 @@ func known(s string) bool { return !strings.Contains(s, unknown) }
 
 // among reports whether s is one of the space-separated names.
 func among(s, names string) bool {
+	if !strings.Contains(names, s) { // the usual case, and much the quicker to find
+		return false
+	}
 	for name := range strings.FieldsSeq(names) {
 		if s == name {
 			return true
