@@ -126,11 +126,12 @@ func BenchmarkFlatRecords(b *testing.B) {
 		if first := timed(r, "remit", "blame", "src/price.ts"); n == 0 {
 			b.ReportMetric(first.Seconds()*1000, "first-blame-ms")
 		}
+		server.close()
 		buildIndex(b, r)
 		if !strings.Contains(r.Remit("audit", "--staged", "--require-trace").OK(), "Measure") {
 			b.Fatal("the audit did not trace the staged change")
 		}
-		repos[n], servers[n] = r, server
+		repos[n], servers[n] = r, selected(b, r)
 	}
 	selecting := func(w *wire) func(int) time.Duration {
 		return func(int) time.Duration { return w.call("select_active_intent", remittest.Args{"intent_id": "A"}) }

@@ -24,6 +24,9 @@ type backlog struct {
 	listed string // the folder's stamp at that listing, or "" if it had only just changed
 }
 
+// fileCost is how many records take as long to index as opening one file does.
+const fileCost = 3
+
 func stampOf(e folder.Entry) string { return fmt.Sprint(e.Size, e.Changed) }
 
 // ingestShared gives one batch of unread records under trace/ to add, with the id of each
@@ -42,7 +45,7 @@ func (d *database) ingestShared(growing string, add func(t *transaction, file in
 	err = d.update(func(t *transaction) {
 		for room := batchRecords; len(rest) > 0 && room > 0 && t.err == nil; {
 			if d.readShared(t, rest[0], &room, add) {
-				rest = rest[1:]
+				rest, room = rest[1:], room-fileCost
 			}
 		}
 		if finish(t); len(rest) == 0 && d.backlog.listed != "" {

@@ -2,8 +2,8 @@ package change
 
 import (
 	"context"
-	"time"
 	"os"
+	"time"
 
 	"remit/internal/command/transact"
 	"remit/trace"
