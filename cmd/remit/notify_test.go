@@ -49,7 +49,7 @@ func TestNotificationOutlivesItsProcessAndHoldsNoSecret(t *testing.T) {
 	})
 	var got struct{ Data notify.Message }
 	body := <-bodies
-	if err := json.Unmarshal(body, &got); err != nil || got.Data.Type != "approval.requested" || got.Data.Link != "https://remit.test/#/inbox?item="+id ||
+	if err := json.Unmarshal(body, &got); err != nil || got.Data.Type != "approval.requested" || got.Data.Link != "https://remit.test/#/inbox?item="+id+"&of=shop" ||
 		!strings.Contains(got.Data.Title, "git push") || strings.Contains(string(body), "dummy-secret") || strings.Contains(string(body), r.Dir) {
 		t.Errorf("the webhook got %s", body)
 	}

@@ -30,7 +30,10 @@ func fileBlame(req *http.Request, r *governance.Repo) (blameWindow, error) {
 		return blameWindow{}, err
 	}
 	blame, err := r.Blame(req.Context(), req.URL.Query().Get("path"), 0, 0)
-	if err != nil {
+	if fault.Is(err, fault.NotFound) {
+		return blameWindow{}, fault.New(fault.NotFound, "%s has no file %s now", r.Name, req.URL.Query().Get("path")).
+			Then("It may have been deleted or moved, or be on another branch. Its timeline shows what agents did to it.")
+	} else if err != nil {
 		return blameWindow{}, err
 	}
 	if p.Secret(blame.Path) || slices.Contains(strings.Split(strings.ToLower(blame.Path), "/"), ".git") {

@@ -2,8 +2,9 @@
 // waits for them, and what is going on, in one repository or many.
 //
 // The page in web/ is plain ES modules, embedded as they are. It gets an overview
-// as a stream (live.go), and asks for the rest view by view. Every action calls
-// the function that the command line calls.
+// as a stream (live.go), and asks for the rest view by view, and again when a file
+// changes (stamp.go). Every action (act.go) calls the function that the command line
+// calls, unless its subject has changed since the page showed it.
 //
 // Agents run as the same user and can reach the port, so the port proves nothing.
 // A browser signs in with a ticket (ticket.go), and then holds a session (session.go).
@@ -51,17 +52,22 @@ func New(hub *governance.Hub, url string) *Dashboard {
 	d.mux.HandleFunc("GET /", serveFile)
 	d.mux.HandleFunc("POST /api/session", d.signIn)
 	for route, handler := range map[string]http.HandlerFunc{
-		"GET /api/live":     d.live,
-		"GET /api/ledger":   inRepo(hub, ledgerPage),
-		"GET /api/intent":   inRepo(hub, intentDetail),
-		"GET /api/task":     inRepo(hub, taskLog),
-		"GET /api/breach":   inRepo(hub, breachDiff),
-		"GET /api/files":    inRepo(hub, fileList),
-		"GET /api/graph":    inRepo(hub, architecture),
-		"GET /api/file":     inRepo(hub, fileBlame),
-		"POST /api/act":     inRepo(hub, act),
-		"POST /api/invite":  invite,
-		"POST /api/signout": d.signOut,
+		"GET /api/live":      d.live,
+		"GET /api/ledger":    inRepo(hub, ledgerPage),
+		"GET /api/intent":    inRepo(hub, intentDetail),
+		"GET /api/task":      inRepo(hub, taskLog),
+		"GET /api/task-diff": inRepo(hub, taskDiff),
+		"GET /api/record":    inRepo(hub, recordDiff),
+		"GET /api/review":    inRepo(hub, intentReview),
+		"GET /api/violation": inRepo(hub, violationDiff),
+		"GET /api/scope":     inRepo(hub, scopePreview),
+		"GET /api/stamp":     inRepo(hub, treeStamp),
+		"GET /api/files":     inRepo(hub, fileList),
+		"GET /api/graph":     inRepo(hub, architecture),
+		"GET /api/file":      inRepo(hub, fileBlame),
+		"POST /api/act":      inRepo(hub, act),
+		"POST /api/invite":   invite,
+		"POST /api/signout":  d.signOut,
 	} {
 		d.mux.Handle(route, d.signedIn(handler))
 	}
@@ -105,6 +111,9 @@ func inRepo[T any](hub *governance.Hub, answer func(*http.Request, *governance.R
 	return func(w http.ResponseWriter, req *http.Request) {
 		r, err := hub.Find(req.URL.Query().Get("workspace"))
 		if err != nil {
+			if fault.Is(err, fault.NotFound) {
+				err = fault.New(fault.NotFound, "there is no repository %.100q here", req.URL.Query().Get("workspace")).Then("It may have been moved or renamed.")
+			}
 			refuse(w, err)
 			return
 		}
@@ -117,7 +126,7 @@ func inRepo[T any](hub *governance.Hub, answer func(*http.Request, *governance.R
 }
 
 func decode(req *http.Request, into any) error {
-	const most = 64 << 10
+	const most = 256 << 10
 	if err := json.NewDecoder(http.MaxBytesReader(nil, req.Body, most)).Decode(into); err != nil {
 		return fault.New(fault.Validation, "the request cannot be read: %w", err).Then("Send a JSON object of at most %d KiB.", most>>10)
 	}

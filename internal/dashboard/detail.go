@@ -2,8 +2,10 @@ package dashboard
 
 import (
 	"net/http"
+	"slices"
 
 	"remit/governance"
+	"remit/internal/fault"
 	"remit/internal/task"
 	"remit/internal/task/delegate"
 	"remit/trace"
@@ -25,21 +27,65 @@ func intentDetail(req *http.Request, r *governance.Repo) (s intentDetails, err e
 	return s, err
 }
 
-func taskLog(req *http.Request, r *governance.Repo) ([]task.Entry, error) {
-	const shown = 100
-	log, err := delegate.With(req.Context(), r, func(d *delegate.Service) ([]task.Entry, error) {
-		return d.Queue.Log(req.Context(), req.URL.Query().Get("id"))
-	})
-	return log[max(0, len(log)-shown):], err
+type review struct {
+	*governance.Review
+	// Failure is why the intent's last long call gave no result, if the page made it.
+	Failure *fault.Error `json:"failure,omitempty"`
 }
 
-// breachDiff shows what a standing violation changed. It is empty for one that no longer stands.
-func breachDiff(req *http.Request, r *governance.Repo) (string, error) {
-	standing, err := r.Breaches()
-	for _, b := range standing {
-		if b.Path == req.URL.Query().Get("path") {
-			return r.BreachDiff(b), err
+func intentReview(req *http.Request, r *governance.Repo) (v review, err error) {
+	id := req.URL.Query().Get("id")
+	if v.Review, err = r.Review(req.Context(), id); err != nil {
+		return v, err
+	}
+	jobs, err := r.Jobs()
+	for _, job := range slices.Backward(jobs) {
+		if job.Intent == id && !job.Background {
+			if job.Actor == person && job.Error != nil && job.Error.Code != fault.ApprovalRequired && !v.OfReceipt {
+				v.Failure = job.Error
+			}
+			break
 		}
 	}
-	return "", err
+	return v, err
+}
+
+func taskLog(req *http.Request, r *governance.Repo) ([]task.Entry, error) {
+	return delegate.With(req.Context(), r, func(d *delegate.Service) ([]task.Entry, error) {
+		return d.Queue.Log(req.Context(), req.URL.Query().Get("id"))
+	})
+}
+
+// change is a diff, or the reason why there is none.
+type change struct {
+	Diff    string `json:"diff"`
+	NotKept string `json:"not_kept,omitempty"`
+}
+
+// taskDiff returns what a task landed or, failing that, what its agent last handed in.
+func taskDiff(req *http.Request, r *governance.Repo) (change, error) {
+	h, err := delegate.Recall(req.Context(), r, req.URL.Query().Get("id"))
+	if err == nil && h.Result != nil && h.Result.TraceID != "" {
+		if landed, missing := r.Changed(h.Result.TraceID); missing == nil && landed.Diff != "" {
+			return change{Diff: landed.Diff}, nil
+		}
+	}
+	if h.Diff == "" {
+		return change{NotKept: "No change of this task is kept."}, err
+	}
+	return change{Diff: h.Diff}, err
+}
+
+type recordChange struct {
+	change
+	Record  record `json:"record"`
+	Command string `json:"command,omitempty"`
+}
+
+func recordDiff(req *http.Request, r *governance.Repo) (recordChange, error) {
+	c, err := r.Changed(req.URL.Query().Get("id"))
+	if err != nil {
+		return recordChange{}, err
+	}
+	return recordChange{change{c.Diff, c.NotKept}, describe(c.Record, nil), c.Record.Detail("command")}, nil
 }

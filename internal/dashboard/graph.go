@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"remit/governance"
@@ -17,7 +18,7 @@ import (
 const (
 	idealNodes    = 24 // the most that a person takes in at a glance
 	maxNodes      = 60
-	maxViolations = 200
+	maxViolations = 200 // in one answer
 )
 
 // diagram is the imports within a folder, gathered into a few nodes.
@@ -25,6 +26,8 @@ type diagram struct {
 	Nodes      []*node            `json:"nodes"`
 	Links      []*link            `json:"links"`
 	Omitted    int                `json:"omitted"` // how many nodes were left out to save space
+	Rest       []*node            `json:"rest"`    // those nodes
+	Skip       int                `json:"skip"`    // how many violations come before those that are listed
 	Violations []oracle.Violation `json:"violations"`
 	Total      int                `json:"total"` // how many contract violations there are in all
 	Baselined  int                `json:"baselined"`
@@ -63,9 +66,17 @@ func architecture(req *http.Request, r *governance.Repo) (*diagram, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := draw(graph.Files(), result.Violations, req.URL.Query().Get("under"))
+	query := req.URL.Query()
+	d := draw(graph.Files(), result.Violations, query.Get("under"), query.Get("only") == "files")
+	skip, _ := strconv.Atoi(query.Get("skip")) // anything else means none
+	d.Skip = max(0, min(skip, (d.Total-1)/maxViolations*maxViolations))
+	d.Violations = d.Violations[d.Skip:min(d.Total, d.Skip+maxViolations)]
 	d.Baselined, d.Checks, d.Proposed = result.Baselined, len(result.Ran), proposed
-	d.Skipped = result.Skipped[:min(len(result.Skipped), maxViolations)]
+	for _, skipped := range result.Skipped {
+		if !slices.ContainsFunc(d.Skipped, func(known oracle.Skip) bool { return known.Check == skipped.Check }) {
+			d.Skipped = append(d.Skipped, skipped)
+		}
+	}
 	return d, nil
 }
 
@@ -111,11 +122,16 @@ func group(files []*source.File, under string) grouping {
 	return g
 }
 
-func draw(all []*source.File, violations []oracle.Violation, under string) *diagram {
+// draw draws a folder or, with ownFiles, only the files that are directly in it.
+func draw(all []*source.File, violations []oracle.Violation, under string, ownFiles bool) *diagram {
 	if under = strings.Trim(path.Clean("/"+under), "/"); under != "" {
 		under += "/"
 	}
-	files := slices.DeleteFunc(slices.Clone(all), func(f *source.File) bool { return f.Language == "" || !strings.HasPrefix(f.Path, under) })
+	inView := func(file string) bool {
+		rest, within := strings.CutPrefix(file, under)
+		return within && (!ownFiles || !strings.Contains(rest, "/"))
+	}
+	files := slices.DeleteFunc(slices.Clone(all), func(f *source.File) bool { return f.Language == "" || !inView(f.Path) })
 	g := group(files, under)
 	nodes, d := g.nodes(files), &diagram{}
 
@@ -125,13 +141,11 @@ func draw(all []*source.File, violations []oracle.Violation, under string) *diag
 	}
 	faulty := map[place]bool{}
 	for _, v := range violations {
-		if !strings.HasPrefix(v.File, under) {
+		if !inView(v.File) {
 			continue
 		}
 		d.Total++
-		if d.Total <= maxViolations {
-			d.Violations = append(d.Violations, v)
-		}
+		d.Violations = append(d.Violations, v)
 		faulty[place{v.File, v.Line}] = true
 		if nodes[g.of(v.File)] != nil {
 			nodes[g.of(v.File)].Violations++
@@ -147,7 +161,7 @@ func draw(all []*source.File, violations []oracle.Violation, under string) *diag
 				target = path.Join(e.To, "any.go")
 			}
 			switch {
-			case e.Inside() && strings.HasPrefix(target, under) && nodes[g.of(target)] != nil:
+			case e.Inside() && inView(target) && nodes[g.of(target)] != nil:
 				to = g.of(target)
 			case !bad:
 				continue
@@ -169,13 +183,23 @@ func draw(all []*source.File, violations []oracle.Violation, under string) *diag
 	return d
 }
 
-// keep stores the most important nodes, and the links between them, in a stable order.
+// keep stores the most important nodes, and the links between them, in a stable order. Both ends of each link
+// that breaks a rule come first.
 func (d *diagram) keep(nodes map[string]*node, links map[[2]string]*link) {
+	faulty := map[string]int{}
+	for _, l := range slices.SortedFunc(maps.Values(links), func(a, b *link) int {
+		return cmp.Or(b.Violations-a.Violations, strings.Compare(a.From, b.From), strings.Compare(a.To, b.To))
+	}) {
+		if l.Violations > 0 && len(faulty) <= maxNodes-2 {
+			faulty[l.From], faulty[l.To] = 1, 1
+		}
+	}
 	ranked := slices.SortedFunc(maps.Values(nodes), func(a, b *node) int {
-		return cmp.Or(b.Violations-a.Violations, b.Files-a.Files, strings.Compare(a.ID, b.ID))
+		return cmp.Or(faulty[b.ID]-faulty[a.ID], b.Violations-a.Violations, b.Files-a.Files, strings.Compare(a.ID, b.ID))
 	})
 	d.Nodes = ranked[:min(len(ranked), maxNodes)]
-	d.Omitted = len(ranked) - len(d.Nodes)
+	d.Rest = ranked[len(d.Nodes):]
+	d.Omitted = len(d.Rest)
 	slices.SortFunc(d.Nodes, func(a, b *node) int { return strings.Compare(a.ID, b.ID) })
 	for _, from := range d.Nodes {
 		for _, to := range d.Nodes {

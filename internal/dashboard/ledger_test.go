@@ -29,7 +29,7 @@ func TestPagesCoverTheLedgerOnce(t *testing.T) {
 	for intent, step := range map[string]int{"": 1, "INT-true": rare} {
 		next := (records - 1) / step * step
 		for to := ledger.End(); to > 0; {
-			s, err := readRecordPage(ledger, trace.Filter{Intent: intent}, 0, to)
+			s, err := readRecordPage(ledger, trace.Filter{Intent: intent}, pathFilter{}, 0, to)
 			if err != nil || s.From >= to || to-s.From > pageBytes*11/10 {
 				t.Fatalf("one request read from %d to %d: %v", s.From, to, err)
 			}

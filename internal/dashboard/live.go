@@ -5,38 +5,42 @@ import (
 	"encoding/json"
 	"log/slog"
 	"net/http"
+	"os"
+	"slices"
 	"time"
+
+	"remit/governance"
 )
 
 const (
 	pollEvery   = 300 * time.Millisecond
-	rescanEvery = 15 * time.Second // also how often a quiet stream shows that it is alive
+	rescanEvery = 15 * time.Second
 )
 
-// live streams the overview, one line each time it changes. It polls, because most changes are made by other
-// processes, which share only files with this one.
+// live streams the overview: a line each time it changes, and an empty line each time it has not, so that the page
+// knows how old it is. It polls, because most changes are made by other processes, which share only files with this one.
 func (d *Dashboard) live(w http.ResponseWriter, req *http.Request) {
 	defer d.watch()()
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	w.Header().Set("X-Accel-Buffering", "no")
 	var sent []byte
 	for rescanned := time.Now(); d.sessions.valid(req); {
-		if time.Since(rescanned) > rescanEvery {
+		if time.Since(rescanned) > rescanEvery || slices.ContainsFunc(d.hub.Repos(), moved) {
 			_, _ = d.hub.Rescan() // on failure, continue with the known repositories
-			rescanned, sent = time.Now(), nil
+			rescanned = time.Now()
 		}
 		started := time.Now()
 		line, err := json.Marshal(overview(req.Context(), d.hub))
 		// The pause grows with the work, so that polling many repositories takes a small share of one core.
-		pause := min(max(pollEvery, 10*time.Since(started)), 5*time.Second)
-		if err == nil && !bytes.Equal(line, sent) {
-			sent = line
-			_, err = w.Write(append(line, '\n'))
-			if err == nil {
-				err = http.NewResponseController(w).Flush()
-			}
-		}
+		pause := min(max(pollEvery, 4*time.Since(started)), 5*time.Second)
 		if err != nil {
+			return
+		} else if bytes.Equal(line, sent) {
+			line = nil
+		} else {
+			sent = line
+		}
+		if _, err := w.Write(append(line, '\n')); err != nil || http.NewResponseController(w).Flush() != nil {
 			return
 		}
 		select {
@@ -45,6 +49,11 @@ func (d *Dashboard) live(w http.ResponseWriter, req *http.Request) {
 		case <-time.After(pause):
 		}
 	}
+}
+
+func moved(r *governance.Repo) bool {
+	_, err := os.Stat(r.Root)
+	return err != nil
 }
 
 // watch lets other processes know that the page is open, until the last browser leaves.

@@ -19,8 +19,8 @@ type repoOverview struct {
 	Mode     string `json:"mode,omitempty"`
 	Ledger   int64  `json:"ledger"` // its size: when that changes, there are new records
 
-	Requests []governance.Request `json:"requests"` // the pending requests, and the last few others
-	Breaches []governance.Breach  `json:"breaches"`
+	Requests []governance.Request `json:"requests"` // those that wait or are always allowed, and the last few others
+	Breaches []breachRow          `json:"breaches"`
 	Intents  []intentRow          `json:"intents"`
 	Tasks    []task.Task          `json:"tasks"`
 	Jobs     []governance.Job     `json:"jobs"`
@@ -58,7 +58,7 @@ func (w *repoOverview) readRequests(_ context.Context, r *governance.Repo) error
 		if q.Status != governance.Waiting {
 			q.Detail = ""
 		}
-		return q.Status == governance.Waiting
+		return q.Status == governance.Waiting || q.Stands()
 	})
 	return err
 }
@@ -96,7 +96,7 @@ func (w *repoOverview) readJobs(_ context.Context, r *governance.Repo) error {
 }
 
 func (w *repoOverview) readBreaches(_ context.Context, r *governance.Repo) (err error) {
-	w.Breaches, err = r.Breaches()
+	w.Breaches, err = breachRows(r)
 	return err
 }
 

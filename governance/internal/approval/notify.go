@@ -91,7 +91,7 @@ func (s *Service) Message(p *gate.Policy, n Notice) notify.Message {
 		m.Title = string(title[:longest]) + "…"
 	}
 	base := cmp.Or(os.Getenv("REMIT_NOTIFY_DASHBOARD"), p.Config.Notify.Dashboard, s.Dashboard().URL, "http://"+DashboardAddress)
-	m.Link = strings.TrimRight(base, "/") + "/#/" + view + "?item=" + url.QueryEscape(n.ID)
+	m.Link = strings.TrimRight(base, "/") + "/#/" + view + "?item=" + url.QueryEscape(n.ID) + "&of=" + url.QueryEscape(s.store.Name)
 	return m
 }
 

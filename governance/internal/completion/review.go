@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
+	"remit/governance/internal/approval"
 	"remit/governance/internal/change"
 	"remit/governance/internal/gate"
 	"remit/internal/git/snapshot"
+	"remit/internal/proof/evidence"
 	"remit/internal/proof/receipt"
 	"remit/internal/spec/intent"
 	"remit/internal/workspace"
@@ -30,6 +33,19 @@ type Review struct {
 	Last    *Examination `json:"last,omitempty"`
 	Current bool         `json:"current,omitempty"`
 	Proof   *Proof       `json:"proof,omitempty"`
+	// Marks and Evidence are what the last checks measured, by line and in words, if they are current.
+	Marks    map[string]map[int]evidence.Mark `json:"marks,omitempty"`
+	Evidence []string                         `json:"evidence,omitempty"`
+	SignOff  *OpenSignOff                     `json:"sign_off,omitempty"`
+}
+
+// OpenSignOff is a request to complete an intent that waits, or is approved and not yet used.
+type OpenSignOff struct {
+	ID      string                 `json:"id"`
+	Status  approval.RequestStatus `json:"status"`
+	Reasons []string               `json:"reasons"`
+	// Outdated is set if the files have changed since, so that the request is not about the review's diff.
+	Outdated bool `json:"outdated,omitempty"`
 }
 
 // Review gathers an intent's change for a person to read. It runs no check, and records nothing.
@@ -51,11 +67,32 @@ func (s *Service) Review(ctx context.Context, id string) (*Review, error) {
 		}
 		// A standing intent starts again at each receipt, so until its next change the receipt is all there is to see.
 		if !hasChange || !in.Standing || r.Diff != "" {
-			return r, nil
+			r.addEvidence()
+			return r, s.addSignOff(id, r)
 		}
 	}
 	s.reviewReceipt(ctx, p, r)
+	r.addEvidence()
 	return r, nil
+}
+
+func (r *Review) addEvidence() {
+	if !r.Current || r.Last.Evidence == nil {
+		return
+	}
+	var whole bool
+	r.Evidence = r.Last.Evidence.Details()
+	if r.Marks, whole = r.Last.Evidence.Marks(); !whole {
+		r.Evidence = slices.Insert(r.Evidence, 0, "the change is too large for each line's result to be kept, so some lines have no mark")
+	}
+}
+
+func (s *Service) addSignOff(id string, r *Review) error {
+	q, err := s.lastSignOff(id)
+	if q != nil && (q.Status == approval.Waiting || q.Status == approval.Approved && !q.Used) {
+		r.SignOff = &OpenSignOff{q.ID, q.Status, q.Reasons, !strings.HasPrefix(q.Key, r.Digest+"\x00")} // see signOff
+	}
+	return err
 }
 
 func (s *Service) reviewWork(ctx context.Context, p *gate.Policy, in *intent.Intent, r *Review) error {

@@ -1,6 +1,6 @@
 // The page's side of the session, and its calls.
 
-/** @typedef {{code: string, message: string, next?: string}} Fault */
+/** @import {Fault, Workspace} from './types.js' */
 
 export class Refusal extends Error {
   /** @param {Fault} fault */
@@ -11,6 +11,9 @@ export class Refusal extends Error {
   }
 }
 
+/** Whether a call that failed may succeed if it is simply made again. @param {unknown} error */
+export const mayPass = (error) => !(error instanceof Refusal) || error.code === 'INTERNAL_ERROR';
+
 /** @param {string} path @param {RequestInit} init */
 async function send(path, init) {
   const response = await fetch(`api/${path}`, { ...init, headers: { 'X-Remit-Session': localStorage.getItem('session') ?? '' } });
@@ -18,10 +21,13 @@ async function send(path, init) {
   return response;
 }
 
-/** @param {string} path @param {Record<string, string | number>} query @returns {Promise<any>} */
+/** Go writes an empty list as null. @param {string} text */
+const parse = (text) => JSON.parse(text, (_, value) => value ?? []);
+
+/** @param {string} path @param {Record<string, string | number | string[]>} query @returns {Promise<any>} */
 export async function get(path, query) {
-  const pairs = Object.entries(query).map(([name, value]) => [name, String(value)]);
-  return (await send(`${path}?${new URLSearchParams(pairs)}`, {})).json();
+  const pairs = Object.entries(query).flatMap(([name, values]) => [values].flat().map((value) => [name, String(value)]));
+  return parse(await (await send(`${path}?${new URLSearchParams(pairs)}`, {})).text());
 }
 
 /** @param {string} path @param {object} body @returns {Promise<any>} */
@@ -35,17 +41,17 @@ export async function signIn(ticket) {
 }
 
 /**
- * Calls take with each overview, until the stream ends.
+ * Calls take with each overview, or with nothing when the last one still holds, until the stream ends.
  * @param {AbortSignal} signal
- * @param {(workspaces: import('./state.js').Workspace[]) => void} take
+ * @param {(workspaces?: Workspace[]) => void} take
  */
 export async function follow(signal, take) {
-  const body = /** @type {ReadableStream<Uint8Array>} */ ((await send('live', { signal })).body);
+  const body = /** @type {ReadableStream<BufferSource>} */ ((await send('live', { signal })).body);
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = '', part; !(part = await reader.read()).done;) {
     const lines = (rest + part.value).split('\n');
     rest = lines.pop() ?? '';
-    // Go writes an empty list as null.
-    if (lines.length) take(JSON.parse(lines[lines.length - 1], (_, value) => value ?? []));
+    const newest = lines.findLast(Boolean);
+    if (lines.length) take(newest && parse(newest));
   }
 }

@@ -1,8 +1,9 @@
 // Views describe what they want with h(), and patch() makes the page match,
-// keeping the elements that stay: so what a person is typing survives an update.
+// keeping the elements that stay: so the focus and the caret survive an update.
 // Text only ever becomes text nodes. Nothing here parses markup.
 
-/** @typedef {Node | string | number | false | null | undefined | Child[]} Child */
+/** @typedef {Node | string | number | false | null | undefined | Children} Child */
+/** @typedef {Child[]} Children */
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: any) => unknown)>} Props */
 
 const svgTags = new Set(['svg', 'g', 'path', 'rect', 'text', 'defs', 'marker']);
@@ -19,6 +20,7 @@ function visible(text) {
 /**
  * Makes an element. A prop that starts with "on" is a handler, and one that
  * starts with "--" a CSS variable. "key" names an element among its siblings.
+ * With "data-frozen", an element that is already on the page keeps its children.
  * @param {string} selector a tag and its classes, as in "p.note.faint"
  * @param {Props | null} [props]
  * @param {...Child} children
@@ -31,7 +33,7 @@ export function h(selector, props, ...children) {
   if (classes.length) element.classList.add(...classes);
   for (const [name, value] of Object.entries(props ?? {})) {
     if (value === undefined || value === false) continue;
-    if (name.startsWith('on')) Reflect.set(element, name, value);
+    if (name.startsWith('on') || name === 'value' && tag !== 'option') Reflect.set(element, name, value);
     else if (name.startsWith('--')) element.style.setProperty(name, String(value));
     else element.setAttribute(name === 'key' ? 'data-key' : name, value === true ? '' : String(value));
   }
@@ -79,5 +81,8 @@ function update(kept, fresh) {
     else kept.setAttribute(name, value);
   }
   for (const name of events) Reflect.set(kept, name, Reflect.get(fresh, name));
-  patch(kept, [...fresh.childNodes]);
+  const value = kept.matches('input, textarea, select') ? Reflect.get(fresh, 'value') : undefined;
+  if (!fresh.hasAttribute('data-frozen')) patch(kept, [...fresh.childNodes]);
+  // Once a person has used a field, its attributes no longer decide what it shows.
+  if (value !== undefined && value !== Reflect.get(kept, 'value')) Reflect.set(kept, 'value', value);
 }

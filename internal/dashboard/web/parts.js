@@ -1,11 +1,11 @@
 // The small pieces that views are made of.
 
-import { Refusal, post } from './api.js';
+import { Refusal, mayPass } from './api.js';
 import { h, patch } from './dom.js';
-import { href, param, state } from './state.js';
+import { href, itemHref, param, redraw, several } from './state.js';
 
-/** @typedef {import('./dom.js').Child} Child */
-/** @typedef {import('./state.js').Workspace} Workspace */
+/** @import {Child} from './dom.js' */
+/** @import {Check, Workspace} from './types.js' */
 
 const icons = {
   inbox: 'M3 13h5l1.5 3h5l1.5-3h5M3 13l2.5-8h13l2.5 8v6H3z',
@@ -15,6 +15,8 @@ const icons = {
   files: 'M6 3h8l5 5v13H6zM14 3v5h5M9.5 13h6M9.5 17h4',
   graph: 'M9 3h6v5H9zM3 16h6v5H3zM15 16h6v5h-6zM12 8v4M6 16v-4h12v4',
   check: 'M5 12.5l4.5 4.5L19 7.5',
+  dash: 'M6 12h12',
+  fold: 'M9 6l6 6-6 6',
   cross: 'M6 6l12 12M18 6L6 18',
   more: 'M4 7h9M17 7h3M15 5v4M4 17h3M11 17h9M9 15v4',
   lock: 'M5 11h14v10H5zM8 11V7a4 4 0 0 1 8 0v4',
@@ -50,23 +52,43 @@ export function hue(w, id) {
 }
 
 /** @param {Workspace} w @param {string} [id] */
-export const intentChip = (w, id) => id && h('a.chip', { href: href('intents', { item: id, of: w.name }), '--hue': hue(w, id) }, id);
+export const intentChip = (w, id) => id && h('a.chip', { href: itemHref('intents', w, id), '--hue': hue(w, id) }, id);
 
 /** A link to a file's lines. @param {Workspace} w @param {string} path @param {number} [line] */
-export function fileLink(w, path, line) {
-  const workspace = state.workspaces.length > 1 ? w.name : '';
-  return h('a.path', { href: href('files', { workspace, path, line: String(line || '') }) }, line ? `${path}:${line}` : path);
-}
+export const fileLink = (w, path, line) => h('a.path', { href: href('files', { workspace: w.name, path, line: String(line || '') }) }, line ? `${path}:${line}` : path);
+
+/** An id as a question or a confirmation names it. @param {Workspace} w @param {string} id */
+export const named = (w, id) => `${id} in ${w.name}`;
 
 /** A row of small facts, led by the workspace if there are several. @param {Workspace} w @param {...Child} items */
 export const facts = (w, ...items) => h('div.facts', null,
-  [state.workspaces.length > 1 && h('b', null, w.name), ...items].filter(Boolean).map((item) => h('span', null, item)));
+  [several() && h('b', null, w.name), ...items].filter(Boolean).map((item) => h('span', null, item)));
 
 /** @param {string} title @param {Child} summary */
 export const heading = (title, summary) => h('header.heading', null, h('h1', null, title), h('p', null, summary));
 
 /** @param {string} title @param {Child} body */
-export const section = (title, body) => h('section.part', { key: title }, h('h3', null, title), body);
+export const section = (title, body) => h('section.part', { key: title }, h('h2.label', null, title), body);
+
+/** @param {Child[]} entries */
+export const list = (entries) => h('ul.list', null, entries.map((entry) => h('li', null, entry)));
+
+/** @type {Set<string>} */
+const unfolded = new Set();
+
+/**
+ * The first few of some things, and a button that counts the rest and shows them.
+ * @template T
+ * @param {string} key identifies them on the page
+ * @param {T[]} all
+ * @param {number} few
+ * @param {string} noun
+ * @returns {[T[], Child]}
+ */
+export function firstFew(key, all, few, noun) {
+  if (all.length <= few + 1 || unfolded.has(key)) return [all, null];
+  return [all.slice(0, few), h('button.rest', { type: 'button', onclick() { unfolded.add(key); redraw(); } }, `Show the other ${count(all.length - few, noun)}`)];
+}
 
 /** @param {keyof icons} picture @param {string} title @param {string} advice */
 export const empty = (picture, title, advice) => h('div.empty', null, icon(picture), h('h2', null, title), h('p', null, prose(advice)));
@@ -75,19 +97,35 @@ export const empty = (picture, title, advice) => h('div.empty', null, icon(pictu
 export const problem = (fault) => h('div.problem', { role: 'alert' }, h('b', null, fault.message), fault.next && h('span', null, prose(fault.next)));
 
 /** The placeholder for something that is loading. @param {{error?: Error}} load */
-export const pending = (load) => (load.error ? problem(load.error) : h('p.loading', null, 'Loading…'));
+export function pending({ error }) {
+  if (!error) return h('p.loading', null, 'Loading…');
+  return problem(mayPass(error) ? { message: error instanceof Refusal ? error.message : 'remit did not answer.', next: 'The page is trying again.' } : error);
+}
 
-/** @param {import('./state.js').Check[]} list */
-export const checks = (list) => h('ul.checks', null, list.map((check) => h(`li.${check.passed ? 'good' : 'bad'}`, null,
-  icon(check.passed ? 'check' : 'cross'),
-  h('div', null, h('b', null, check.name), ' ', check.summary ?? check.detail ?? (check.passed ? 'passed' : 'failed'),
-    check.failures?.slice(0, 5).map((f) => h('pre', null, f.file && `${f.file}${f.line ? `:${f.line}` : ''}: `, f.message))))));
+/** @param {Check[]} all */
+export const checks = (all) => h('ul.checks', null, all.map((check) => {
+  const [failures, rest] = firstFew(`failures ${location.hash} ${check.name}`, check.failures ?? [], 5, 'failure');
+  return h(`li.${check.not_run ? 'plain' : check.passed ? 'good' : 'bad'}`, null,
+    icon(check.not_run ? 'dash' : check.passed ? 'check' : 'cross'),
+    h('div', null, h('b', null, check.name), ' ', check.summary ?? check.detail ?? (check.passed ? 'passed' : 'failed'),
+      failures.map((f) => h('pre', null, f.test && `${f.test}: `, f.file && `${f.file}${f.line ? `:${f.line}` : ''}: `, f.message)), rest,
+      !check.passed && check.output && h('pre', null, check.output)));
+}));
+
+/** @param {number} [percent] */
+export const bar = (percent) => h(percent ? 'span.bar' : 'span.bar.unknown', { role: 'progressbar', 'aria-label': 'Progress', 'aria-valuenow': percent, '--done': `${percent ?? 0}%` });
+
+/** Text that scrolls in a box of its own, and starts at its end. @param {string} label @param {string} text */
+export const output = (label, text) => h('div.output', { tabindex: 0, role: 'group', 'aria-label': label }, h('pre', null, text.trimEnd()));
 
 /** Whether the address points at something. Two repositories may have intents with one id. @param {Workspace} w @param {string} id */
 export const pointedAt = (w, id) => param('item') === id && ['', w.name].includes(param('of'));
 
+/** @param {Workspace} w @param {string} id */
+export const keyOf = (w, id) => `${w.name}/${id}`;
+
 /** The props of something that keys move between, and that a link can point at. @param {Workspace} w @param {string} id */
-export const item = (w, id) => ({ key: `${w.name}/${id}`, 'data-item': id, tabindex: -1, 'aria-current': pointedAt(w, id) && 'true' });
+export const item = (w, id) => ({ key: keyOf(w, id), 'data-item': id, tabindex: -1, 'aria-current': pointedAt(w, id) && 'true' });
 
 let toastTimer = 0;
 
@@ -96,65 +134,10 @@ export function toast(text, tone) {
   const region = /** @type {HTMLElement} */ (document.getElementById('toast'));
   patch(region, h(`p.${tone}`, null, prose(text)));
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => patch(region, []), tone === 'bad' ? 10000 : 3000);
+  toastTimer = setTimeout(() => patch(region, []), tone === 'bad' ? 10000 : 5000);
 }
 
 /** @param {unknown} error */
 export function report(error) {
   toast(error instanceof Refusal ? `${error.message.replace(/\.?$/, '.')} ${error.next ?? ''}` : 'remit cannot be reached. Look again once it is back.', 'bad');
-}
-
-/**
- * @typedef {object} Choice
- * @property {string} label
- * @property {string} action as the server names it
- * @property {string} done what to say afterwards
- * @property {string} [text] sent in place of what is in the field
- * @property {string} [style] primary or danger
- * @property {string} [shortcut]
- * @property {string} [hint]
- * @property {string} [confirm] a question to ask first
- * @property {boolean} [submits] Enter in the field chooses it, and it needs the field filled
- */
-
-/**
- * Buttons that act on one thing, after a field for the person's words.
- * @param {Workspace} w
- * @param {string} id
- * @param {string} field its label, or "" for none
- * @param {(Choice | false | undefined | '')[]} offered
- */
-export function actions(w, id, field, offered) {
-  const choices = /** @type {Choice[]} */ (offered.filter(Boolean));
-
-  /** @param {HTMLFormElement} form @param {Choice | undefined} choice */
-  async function choose(form, choice) {
-    const input = form.querySelector('input');
-    if (!choice || form.inert || choice.confirm && !confirm(choice.confirm)) return;
-    if (choice.submits && !input?.value.trim()) return input?.focus();
-    /** @type {HTMLElement | null} */ (form.closest('[data-item]'))?.focus({ preventScroll: true });
-    form.inert = true;
-    try {
-      await post(`act?${new URLSearchParams({ workspace: w.name })}`, { do: choice.action, id, text: choice.text ?? input?.value ?? '' });
-      form.reset();
-      toast(choice.done, 'good');
-    } catch (error) {
-      report(error);
-    }
-    form.inert = false;
-  }
-
-  return h('form.actions', {
-    key: field || choices[0]?.action,
-    onsubmit(event) {
-      event.preventDefault();
-      choose(event.currentTarget, choices.find((choice) => choice.submits));
-    },
-  },
-  field && h('input', { type: 'text', placeholder: field, 'aria-label': field, maxlength: 1000, autocomplete: 'off' }),
-  choices.map((choice) => h(`button.${choice.style ?? ''}`, {
-    key: choice.label, type: 'button', title: choice.hint, 'data-action': choice.action, 'aria-keyshortcuts': choice.shortcut,
-    // Ignore the second click of a double click, which would hit whatever has moved into this place.
-    onclick: (event) => event.detail < 2 && choose(event.currentTarget.form, choice),
-  }, choice.label, choice.shortcut && h('kbd', { 'aria-hidden': 'true' }, choice.shortcut))));
 }

@@ -20,7 +20,7 @@ const button = (label, run, pressed) => h(pressed ? 'button.current' : 'button',
 }, label);
 
 const keys = [['1 – 6', 'Go to a view'], ['j  k', 'Next and previous item'], ['Enter', 'Open the item, or write in it'],
-  ['a  r', 'Approve or reject the item'], ['/', 'Search'], ['?', 'This dialog']];
+  ['Esc', 'Leave the field'], ['Shift ↵', 'A new line in a field'], ['a  r', 'Approve or reject the item'], ['/', 'Search'], ['?', 'This dialog']];
 
 export function settings() {
   return h('dialog.card', { 'aria-label': 'Settings', onclick: (event) => { if (event.target === event.currentTarget) event.target.close(); } }, h('div', null,

@@ -15,7 +15,7 @@ import (
 	"remit/internal/text/words"
 )
 
-const maxDiff = 200 << 10
+const maxDiff = 1 << 20
 
 // Verdict is remit's judgement of a task's work.
 type Verdict struct {

@@ -1,26 +1,30 @@
 // The architecture: what imports what, and which of those break a contract.
 
-import { get } from '../api.js';
 import { h } from '../dom.js';
 import { boxHeight, curve, layout } from '../layout.js';
-import { count, empty, fileLink, heading, pending, pill, prose, section } from '../parts.js';
-import { chosen, href, loaded, param, redraw } from '../state.js';
+import { loaded } from '../load.js';
+import { count, empty, fileLink, firstFew, heading, pending, pill, prose, section } from '../parts.js';
+import { chosen, href, param, redraw, setParams } from '../state.js';
 
+/** @import {Loaded} from '../load.js' */
 /** @typedef {{id: string, kind: string, files: number, violations: number}} Part */
 /** @typedef {{from: string, to: string, imports: number, violations: number}} Link */
 /** @typedef {{check: string, severity: string, file: string, line: number, message: string, fix: string}} Violation */
 /**
  * @typedef {object} Diagram
- * @property {Part[] | null} nodes
- * @property {Link[] | null} links
- * @property {Violation[] | null} violations
- * @property {{check: string, reason: string}[] | null} skipped
- * @property {number} omitted
+ * @property {Part[]} nodes
+ * @property {Link[]} links
+ * @property {Violation[]} violations
+ * @property {{check: string, reason: string}[]} skipped
+ * @property {Part[]} rest those that the picture has no room for
+ * @property {number} skip how many violations come before those that are listed
  * @property {number} total
  * @property {number} baselined
  * @property {number} checks
  * @property {boolean} proposed
  */
+
+const pageSize = 200;
 
 let pointed = '';
 
@@ -40,6 +44,12 @@ function label(node) {
 /** @param {Part} node */
 const caption = (node) => (node.violations ? count(node.violations, 'violation') : node.kind === 'folder' ? count(node.files, 'file') : node.kind);
 
+/** Where a part leads. The folder in view stands for the files that are directly in it. @param {Part} node */
+function addressOf(node) {
+  if (node.kind !== 'folder') return node.kind === 'file' && href('files', { path: node.id });
+  return href('graph', node.id === (param('under') || '.') ? { under: param('under'), only: 'files' } : { under: node.id });
+}
+
 /** @param {Part[]} nodes @param {Link[]} links */
 function picture(nodes, links) {
   const room = Math.max(320, (document.querySelector('main')?.clientWidth ?? 0) - 82);
@@ -56,7 +66,7 @@ function picture(nodes, links) {
     })),
     nodes.map((node) => {
       const { x, y, width } = box(node.id);
-      const target = node.kind === 'file' ? href('files', { path: node.id }) : node.kind === 'folder' && node.id !== '.' && href('graph', { under: node.id });
+      const target = addressOf(node);
       const enter = () => target && location.assign(target);
       const imports = links.filter((link) => link.from === node.id).map((link) => link.to);
       return h(`g.node.${node.kind}.${node.violations ? 'bad' : ''}${dim(node.id === pointed || near.some((link) => link.from === node.id || link.to === node.id))}`, {
@@ -72,33 +82,50 @@ function picture(nodes, links) {
 /** @param {Diagram} d */
 function notes(d) {
   return [
-    d.links && 'Arrows point at what is imported. Hover over a part to highlight its arrows, or open it to go deeper.',
-    d.omitted > 0 && `${count(d.omitted, 'smaller part')} left out of the picture.`,
+    d.links.length > 0 && 'Arrows point at what is imported. Hover over a part to highlight its arrows, or open it to go deeper.',
     !d.checks ? 'No contract applies yet: `remit discover` proposes some from the code.'
       : d.proposed && 'These rules are only proposed, from the committed code: `remit discover --write` keeps them.',
     d.baselined > 0 && `The baseline holds ${count(d.baselined, 'known violation')}, not shown.`,
-    d.skipped?.length && `Not checked here: ${[...new Set(d.skipped.map((skip) => skip.check))].join(', ')}. See \`remit check\`.`,
+    d.skipped.length && `Not checked here: ${d.skipped.map((skip) => skip.check).join(', ')}. See \`remit check\`.`,
   ].filter((note) => typeof note === 'string').map((note) => h('p.note', null, prose(note)));
+}
+
+/** @param {Part[]} parts */
+function leftOut(parts) {
+  const [shown, rest] = firstFew(`parts ${location.hash}`, parts, 30, 'part');
+  return section(`${count(parts.length, 'more part')}, left out of the picture`, [h('p.globs.left-out', null, shown.map((node) => h(addressOf(node) ? 'a.path' : 'span.path',
+    { href: addressOf(node) }, node.id, node.violations > 0 && [' ', pill(caption(node), 'bad')]))), rest]);
+}
+
+/** @param {number} first @param {Diagram} d */
+function pager(first, d) {
+  const last = first + d.violations.length;
+  const turn = (/** @type {string} */ label, /** @type {number} */ to) => h('button', { key: label, type: 'button', onclick: () => setParams({ skip: String(Math.max(0, to) || '') }) }, label);
+  return (first > 0 || last < d.total) && h('div.choices.pager', null,
+    h('span.grow.faint', null, `${Math.min(first + 1, last).toLocaleString()} to ${last.toLocaleString()} of ${d.total.toLocaleString()}`),
+    first > 0 && turn('Previous', first - pageSize), last < d.total && turn('Next', last));
 }
 
 export function graph() {
   const [w] = chosen();
   const under = param('under');
-  /** @type {import('../state.js').Loaded<Diagram>} */
-  const load = loaded(`graph ${w.name} ${under}`, `${w.ledger}`, () => get('graph', { workspace: w.name, under }));
-  const d = load.error ? undefined : load.value;
+  /** @type {Loaded<Diagram>} */
+  const load = loaded(w, { route: 'graph', query: { under, only: param('only') }, typed: { skip: param('skip') }, followsFiles: true });
+  const d = load.value;
   const names = under ? under.split('/') : [];
   return [
     heading('Architecture', [h('a', { href: href('graph') }, w.name),
       names.map((name, i) => [' / ', h('a', { href: href('graph', { under: names.slice(0, i + 1).join('/') }) }, name)]),
+      param('only') && ' / its own files',
       d?.checks ? ` · ${d.total ? count(d.total, 'violation') : 'no new violations'} of ${count(d.checks, 'check')}` : '']),
     !d ? pending(load) : [
-      d.nodes?.length ? h('div.card', null, picture(d.nodes, d.links ?? []))
-        : empty('graph', 'No source to draw', 'remit reads the imports of Go, TypeScript, JavaScript, Vue, Svelte, Astro, Python, C#, Rust and Java.'),
+      d.nodes.length ? h('div.card', null, picture(d.nodes, d.links))
+        : empty('graph', 'No source to draw', 'No file here is in a language whose imports remit reads.'),
       notes(d),
-      d.violations && section('Contract violations', h('ul.card.rows', null, d.violations.map((v) => h('li.violation', null,
+      d.rest.length > 0 && leftOut(d.rest),
+      d.total > 0 && section('Contract violations', [pager(d.skip, d), h('ul.card.rows', null, d.violations.map((v) => h('li.violation', null,
         pill(v.severity, v.severity === 'error' ? 'bad' : 'waiting'),
-        h('div.grow', null, fileLink(w, v.file, v.line), h('p', null, v.message), h('p.faint', null, `${v.fix} (${v.check})`)))))),
+        h('div.grow', null, fileLink(w, v.file, v.line), h('p', null, v.message), h('p.faint', null, `${v.fix} (${v.check})`)))))]),
     ],
   ];
 }
