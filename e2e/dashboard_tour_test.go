@@ -3,13 +3,14 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"remit/internal/fault"
 	"remit/internal/testing/remittest"
+	"remit/internal/testing/thirdparty"
 )
 
 // dashShop sets up two repositories with activity to show in every view.
@@ -63,43 +64,83 @@ checks:
 	return shop, docs
 }
 
-func TestDashboardShowsEveryViewAtEveryWidth(t *testing.T) {
-	b := dashBrowser(t)
-	shop, docs := dashShop(t)
-	b.open(dashServe(shop, "--root", shop.Dir, "--root", docs.Dir))
-	views := []struct {
-		address, selector string
-		texts             []string
-	}{
-		{"inbox", ".need", []string{"export const reuse", "git push origin", "version 1?"}},
-		{"intents?item=INT-audit-log", ".entry", []string{"Holds", "Each refresh is logged.", "Rewrite the guide", "red"}},
-		{"tasks", ".progress", []string{"Adding an index"}},
-		{"timeline", ".record", []string{"SCOPE_VIOLATION", "src/auth/session.ts", "version 1?"}},
-		{"files?workspace=shop&path=src/auth/session.ts", ".run[data-intent=INT-audit-log]", []string{"audit('refresh'"}},
-		{"graph?workspace=shop", ".node.bad, .violation", []string{"1 violation", "src/store/db.ts:1"}},
+// accessible checks the page as it stands, in light and in dark: it fits the screen's width, and axe-core
+// finds nothing serious. In Firefox it only takes the screenshots.
+func (b *dashTab) accessible(name string) {
+	b.t.Helper()
+	_, audits := b.dashDriver.(*chromium)
+	if audits && b.eval("typeof axe") == "undefined" {
+		axe, err := os.ReadFile(filepath.Join(thirdparty.Npm(b.t, "axe-core@4.14.1"), "node_modules/axe-core/axe.min.js"))
+		if err != nil {
+			b.t.Fatal(err)
+		}
+		b.evaluate(string(axe))
 	}
-	for _, screen := range []struct {
-		name, theme   string
-		width, height int64
-	}{{"desktop", "light", 1280, 860}, {"desktop", "dark", 1280, 860}, {"phone", "light", 390, 800}, {"phone", "dark", 390, 800}} {
-		b.do(chromedp.EmulateViewport(screen.width, screen.height))
-		b.eval("document.documentElement.dataset.theme = %q", screen.theme)
-		for _, view := range views {
-			name, _, _ := strings.Cut(view.address, "?")
-			b.visit("#/" + view.address)
-			b.shows(view.selector, view.texts...)
-			if b.eval("document.documentElement.scrollWidth <= innerWidth") != "true" {
-				t.Errorf("%s scrolls sideways on a %s", name, screen.name)
-			}
-			b.screenshot(name + "-" + screen.name + "-" + screen.theme)
+	for _, theme := range []string{"dark", "light"} {
+		b.eval("document.documentElement.dataset.theme = %q, document.getElementById('toast').replaceChildren()", theme)
+		b.screenshot(name + "-" + theme)
+		if !audits {
+			continue
+		}
+		b.eval(`window.audit = undefined, axe.run({preload: false, resultTypes: ['violations']}).then(found => {
+			window.audit = found.violations.filter(v => ['serious', 'critical'].includes(v.impact))
+				.flatMap(v => v.nodes.slice(0, 3).map(n => v.id + ' at ' + n.target + ': ' + n.failureSummary)).join('\n');
+		}, error => { window.audit = String(error) })`)
+		b.until("window.audit !== undefined")
+		if found := b.eval("audit"); found != "" {
+			b.t.Errorf("%s in %s is not accessible:\n%s", name, theme, found)
 		}
 	}
-	b.count(".link.bad", 1)
-	if outside := b.eval("performance.getEntriesByType('resource').map(e => e.name).filter(url => !url.startsWith(location.origin))"); outside != "" {
-		t.Errorf("the page asked for %s", outside)
+	if b.eval("document.documentElement.scrollWidth <= innerWidth") != "true" {
+		b.t.Errorf("%s scrolls sideways", name)
 	}
-	b.do(chromedp.KeyEvent("?"))
-	b.screenshot("settings")
-	b.click("dialog [data-key='Sign out']")
-	b.shows(".gate", "not signed in")
+}
+
+func TestDashboardShowsEveryView(t *testing.T) {
+	dashScreens(t, func(t *testing.T, b *dashTab) {
+		shop, docs := dashShop(t)
+		b.open(dashServe(shop, "--root", shop.Dir, "--root", docs.Dir))
+		for _, view := range []struct {
+			keys, click, selector string
+			texts                 []string
+		}{
+			{"1", "", ".need", []string{"export const reuse", "git push origin", "version 1?"}},
+			{"2", dashItem("INT-audit-log") + " .summary", ".entry", []string{"Holds", "Each refresh is logged.", "Rewrite the guide", "red"}},
+			{"3", ".summary", ".progress, .log", []string{"Adding an index", "Attempt 1"}},
+			{"4", ".what a", ".record", []string{"SCOPE_VIOLATION", "+  audit('refresh'", "version 1?"}},
+			{"", "a.today", ".run[data-intent=INT-audit-log]", []string{"audit('refresh'"}},
+			{"6", "", ".node.bad, .violation", []string{"1 violation", "src/store/db.ts:1"}},
+		} {
+			b.press(view.keys)
+			if view.click != "" {
+				b.click(view.click)
+			}
+			b.shows(view.selector, view.texts...)
+			b.accessible(b.eval("document.querySelector('.view').dataset.key"))
+		}
+		b.count(".link.bad", 1)
+		if outside := b.eval("performance.getEntriesByType('resource').map(e => e.name).filter(url => !url.startsWith(location.origin))"); outside != "" {
+			t.Errorf("the page asked for %s", outside)
+		}
+
+		b.press("?")
+		b.click("dialog [data-key=Close]")
+		b.count("dialog[open]", 0)
+		b.click("footer button")
+		for _, theme := range []string{"Light", "Dark", "Auto"} {
+			b.click("dialog [data-key=" + theme + "]")
+			b.until("document.documentElement.dataset.theme === %q", strings.ToLower(theme))
+		}
+		b.eval("Notification.requestPermission = async () => { window.alerts = true }") // the question is the browser's own
+		b.click("dialog [data-key='Allow alerts']")
+		b.until("window.alerts")
+		b.click("dialog [data-key='Sign in another']")
+		b.shows(".invitation", "ticket=")
+		link := b.eval("document.querySelector('.invitation').textContent")
+		b.accessible("settings")
+		b.click("dialog [data-key='Sign out']")
+		b.shows(".gate", "not signed in")
+		b.navigate(link)
+		b.shows(".need", "git push origin")
+	})
 }
