@@ -39,7 +39,7 @@ test('price', () => {
 
 func TestDashboardReviewsAnIntent(t *testing.T) {
 	dashEverywhere(t, func(t *testing.T, b *dashTab) {
-		r := dashRepo(t, "verify: {test: node --test}", remittest.Files{"src/old.test.mjs": dashOldTest})
+		r := dashRepo(t, "proof: require\nverify: {test: node --test}", remittest.Files{"src/old.test.mjs": dashOldTest})
 		r.Env = append(r.Env, "PATH="+os.Getenv("PATH"))
 		b.open(dashServe(r))
 		c := r.Connect("--patience", "5m", "--intent", "INT-1")

@@ -107,6 +107,9 @@ func TestDashboardApprovesOnlyTheWorkThatWasShown(t *testing.T) {
 	asked := c.Refused(fault.ApprovalRequired, "complete_intent", nil).Error.Details["approval_id"].(string)
 	review := func() string { return p.get("review?id=INT-1") }
 	wantAll(t, review(), "+first", asked, `"current":true`)
+	if strings.Contains(review(), "outdated") {
+		t.Errorf("the request is outdated at once: %s", review())
+	}
 	shown := remittest.Args{"seen": dashField(t, review(), "digest")}
 
 	r.Write("src/new.txt", "second\n")

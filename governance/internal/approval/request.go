@@ -45,6 +45,8 @@ type Request struct {
 
 	// Key identifies the exact call, within its intent and tool.
 	Key string `json:"key,omitempty"`
+	// Digest identifies the files in scope that a request for completion is about.
+	Digest string `json:"digest,omitempty"`
 	// Class is what "always, for this intent" covers. Without one, that is not offered.
 	Class string `json:"class,omitempty"`
 	// Covers says that in words. It is set when the request is read.

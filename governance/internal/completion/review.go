@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"remit/governance/internal/approval"
 	"remit/governance/internal/change"
@@ -82,6 +81,9 @@ func (r *Review) addEvidence() {
 	}
 	var whole bool
 	r.Evidence = r.Last.Evidence.Details()
+	if e := r.Last.Evidence; len(e.Mutants) == 0 && e.LinesRun > 0 {
+		r.Evidence = append(r.Evidence, "no mutant was tried, so a line that a test runs may still go unchecked")
+	}
 	if r.Marks, whole = r.Last.Evidence.Marks(); !whole {
 		r.Evidence = slices.Insert(r.Evidence, 0, "the change is too large for each line's result to be kept, so some lines have no mark")
 	}
@@ -90,7 +92,7 @@ func (r *Review) addEvidence() {
 func (s *Service) addSignOff(id string, r *Review) error {
 	q, err := s.lastSignOff(id)
 	if q != nil && (q.Status == approval.Waiting || q.Status == approval.Approved && !q.Used) {
-		r.SignOff = &OpenSignOff{q.ID, q.Status, q.Reasons, !strings.HasPrefix(q.Key, r.Digest+"\x00")} // see signOff
+		r.SignOff = &OpenSignOff{q.ID, q.Status, q.Reasons, q.Digest != r.Digest}
 	}
 	return err
 }

@@ -73,7 +73,7 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 	// agent's request.
 	cause.Tool = "complete_intent"
 	grant, err := s.approvals.Require(ctx, approval.Request{
-		Cause: cause, Title: "complete " + x.in.ID, Reasons: reasons, Detail: detail, Replaces: true,
+		Cause: cause, Title: "complete " + x.in.ID, Reasons: reasons, Detail: detail, Replaces: true, Digest: rec.Content.Digest,
 		Key: strings.Join(append([]string{rec.Content.Digest, string(weakened)}, slices.Concat(manualCriteria, reasons)...), "\x00"),
 	})
 	if err != nil {
