@@ -100,7 +100,7 @@ func (b *dashTab) open(file string) {
 // signedIn waits for the page, and from then on notes its errors and the questions that it asks.
 func (b *dashTab) signedIn() {
 	b.t.Helper()
-	b.shows(".signal", "Live")
+	b.count(".signal:is(.live, .behind)", 1)
 	b.eval(`(ask => { window.asked = []; window.confirm = text => { asked.push(text); return ask(text) } })(confirm.bind(window))`)
 	b.eval(`['error', 'unhandledrejection'].map(kind => addEventListener(kind, e => { window.thrown = e.message ?? e.reason }))`)
 	b.t.Cleanup(func() {

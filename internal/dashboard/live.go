@@ -31,8 +31,9 @@ func (d *Dashboard) live(w http.ResponseWriter, req *http.Request) {
 		}
 		started := time.Now()
 		line, err := json.Marshal(overview(req.Context(), d.hub))
-		// The pause grows with the work, so that polling many repositories takes a small share of one core.
-		pause := min(max(pollEvery, 4*time.Since(started)), 5*time.Second)
+		// The pause grows with the work, so that polling many repositories takes a small share of one core. It stops
+		// growing at a second, since the page wants word every two.
+		pause := min(max(pollEvery, 4*time.Since(started)), max(time.Second, time.Since(started)))
 		if err != nil {
 			return
 		} else if bytes.Equal(line, sent) {
