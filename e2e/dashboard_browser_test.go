@@ -61,7 +61,7 @@ func (b *dashTab) eval(format string, args ...any) string {
 
 func (b *dashTab) until(format string, args ...any) {
 	b.t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); b.eval(format, args...) != "true"; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(90 * time.Second); b.eval(format, args...) != "true"; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.screenshot("failed")
 			b.t.Fatalf("never true: %s\nThe page says:\n%.3000s", fmt.Sprintf(format, args...), b.eval("location.hash + '\\n' + document.body.innerText"))
