@@ -143,7 +143,7 @@ func TestDashboardReachesEveryContractViolation(t *testing.T) {
 contract: {name: no, type: architecture}
 checks: [{id: no-axios, type: imports, severity: error, config: {forbid: [axios]}, fix_hint: Use fetch.}]
 `,
-			"src/own.ts": "export {};\n", "src/part70/a.ts": strings.Repeat("import 'axios';\n", 450),
+			"main.ts": "export {};\n", "src/own.ts": "export {};\n", "src/part70/a.ts": strings.Repeat("import 'axios';\n", 450),
 		}
 		for i := range 70 {
 			files[fmt.Sprintf("src/part%d/a.ts", i)] = "export {};\n"
