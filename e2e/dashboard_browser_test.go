@@ -22,7 +22,7 @@ type dashDriver interface {
 	evaluate(expression string) string
 	point(x, y float64)
 	clickAt(x, y float64)
-	// press types each character: \r is Enter, \x1b is Escape and \b is Backspace.
+	// press types each character: \r is Enter, and \x1b is Escape.
 	press(keys string)
 	capture() []byte
 }

@@ -76,7 +76,22 @@ func (c *chromium) point(x, y float64) {
 
 func (c *chromium) clickAt(x, y float64) { c.do(chromedp.MouseClickXY(x, y)) }
 
-func (c *chromium) press(keys string) { c.do(chromedp.KeyEvent(keys)) }
+// press gives a key's text with its keydown event, so that a page which handles the key keeps it from being typed.
+func (c *chromium) press(keys string) {
+	for _, key := range keys {
+		event := input.DispatchKeyEventParams{Type: "keyDown", Key: string(key), Text: string(key)}
+		if name := map[rune]string{'\r': "Enter", '\x1b': "Escape"}[key]; name != "" {
+			event.Key, event.WindowsVirtualKeyCode = name, int64(key)
+		}
+		if key == '\x1b' {
+			event.Text = ""
+		}
+		_, err := chromedp.Call(c.ctx, input.DispatchKeyEvent, event)
+		c.check(err)
+		_, err = chromedp.Call(c.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyUp", Key: event.Key})
+		c.check(err)
+	}
+}
 
 func (c *chromium) capture() []byte {
 	image, err := chromedp.Run(c.ctx, chromedp.CaptureScreenshot())

@@ -144,7 +144,7 @@ func (f *firefox) clickAt(x, y float64) {
 
 func (f *firefox) press(keys string) {
 	var actions []remittest.Args
-	for _, key := range strings.NewReplacer("\r", "\ue006", "\x1b", "\ue00c", "\b", "\ue003").Replace(keys) {
+	for _, key := range strings.NewReplacer("\r", "\ue006", "\x1b", "\ue00c").Replace(keys) {
 		actions = append(actions, remittest.Args{"type": "keyDown", "value": string(key)}, remittest.Args{"type": "keyUp", "value": string(key)})
 	}
 	f.perform("key", actions...)

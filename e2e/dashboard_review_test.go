@@ -179,6 +179,15 @@ func TestDashboardSteersIntents(t *testing.T) {
 		b.shows("#toast", "no work to stop")
 		b.shows(dashItem("INT-1")+" .summary", "Completed")
 
+		// An approved intent is in force, however old its request is.
+		b.press("1")
+		proposed := dashItem(dashAsks(c, "propose_intent", remittest.Args{"name": "More", "owned_scope": []string{"more"}}))
+		r.Write(".orchestration/config.yaml", "approvals: {expire: 1s}\n")
+		b.act(proposed, "approve", "Approved")
+		b.shows(dashItem(dashAsks(c, "request_scope_expansion", remittest.Args{"paths": []string{"wider"}, "reason": "More room"}))+".settled", "Expired")
+		b.shows(proposed+".settled", "Approved")
+
+		b.press("2")
 		r.Write(".orchestration/active_intents.yaml", "active_intents: [{id: \n")
 		b.shows(".problem", "active_intents.yaml")
 		b.lacks("No intents yet")

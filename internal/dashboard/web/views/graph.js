@@ -70,7 +70,8 @@ function picture(nodes, links) {
       const enter = () => target && location.assign(target);
       const imports = links.filter((link) => link.from === node.id).map((link) => link.to);
       return h(`g.node.${node.kind}.${node.violations ? 'bad' : ''}${dim(node.id === pointed || near.some((link) => link.from === node.id || link.to === node.id))}`, {
-        key: node.id, tabindex: 0, role: target ? 'link' : 'img', 'aria-label': `${node.id}, ${caption(node)}. Imports ${imports.join(', ') || 'nothing here'}.`,
+        key: node.id, tabindex: 0, role: target ? 'link' : 'img', 'aria-label': !target && `${label(node)}, ${caption(node)}`,
+        'aria-description': `${node.id} imports ${imports.join(', ') || 'nothing here'}.`,
         onclick: enter, onkeydown: (event) => { if (event.key === 'Enter') enter(); },
         onpointerenter: point(node.id), onfocus: point(node.id), onpointerleave: point(''), onblur: point(''),
       },
