@@ -24,6 +24,9 @@ export function needs(workspaces) {
   ]).sort((a, b) => (Date.parse(a.since) || Number.MAX_VALUE) - (Date.parse(b.since) || Number.MAX_VALUE));
 }
 
+/** @param {Request} q */
+const statusOf = (q) => (q.status === 'cancelled' ? 'Withdrawn' : sentenceCase(q.status));
+
 /** How long a card stays after it has stopped waiting, if the person is not at it. */
 const lingerTime = 4000;
 
@@ -46,7 +49,7 @@ function vacated(key, place) {
     return null;
   }
   const q = w.requests.find(({ id }) => id === place.id);
-  const outcome = q ? `${sentenceCase(q.status)}${q.ended ? `: ${q.ended}` : q.by ? ` by ${q.by}` : ''}` : 'No longer waiting';
+  const outcome = q ? `${statusOf(q)}${q.ended ? `: ${q.ended}` : q.by ? ` by ${q.by}` : ''}` : 'No longer waiting';
   return h('article.card.need.gone', { ...item(w, place.id), 'data-frozen': true, 'data-outcome': outcome });
 }
 
@@ -76,7 +79,7 @@ function settled(all) {
   const rows = all.filter(({ q }) => q.status !== 'pending' && !stands(q))
     .sort((a, b) => Date.parse(b.q.created) - Date.parse(a.q.created)).filter(({ w, q }, i) => i < 8 || pointedAt(w, q.id));
   return rows.length > 0 && section('Recently decided', [h('ul.card.rows', null, rows.map(({ w, q }) => h('li.settled', item(w, q.id),
-    pill(sentenceCase(q.status), Reflect.get(tones, q.status) ?? 'plain'),
+    pill(statusOf(q), Reflect.get(tones, q.status) ?? 'plain'),
     h('span.grow.lines', null, titleOf(q), h('span.faint', null, q.response && ` “${q.response}”`, q.ended && ` (${q.ended})`)), facts(w, q.by, ago(q.created))))),
   h('p.note', null, h('a', { href: href('timeline', { event: 'approval' }) }, 'Every approval, in the timeline →'))]);
 }
