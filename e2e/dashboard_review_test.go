@@ -171,7 +171,7 @@ func TestDashboardSteersIntents(t *testing.T) {
 
 		// The intent is completed after the person has chosen to stop it, and before that reaches remit.
 		b.click(dashItem("INT-1") + " .summary")
-		b.eval(`(send => { window.fetch = (url, init) => init.method ? new Promise(go => { window.go = go }).then(() => send(url, init)) : send(url, init) })(fetch.bind(window))`)
+		b.eval(`(send => { window.fetch = (url, init) => init.method ? new Promise(go => { window.go = go }).then(() => (window.fetch = send)(url, init)) : send(url, init) })(fetch.bind(window))`)
 		b.click("[data-action=intent-block]")
 		b.until("!!window.go && asked.at(-1).includes('Block INT-1 in shop?')")
 		r.Remit("intent", "complete", "--sign-off", "INT-1").OK()
