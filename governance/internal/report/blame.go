@@ -121,7 +121,7 @@ func (b *BlameRange) describe(path string, c *blame.Edit, receipts []*receipt.Re
 	for _, rec := range receipts {
 		if !rec.Time.Before(c.Timestamp) {
 			b.Receipt = &BlameReceipt{ID: rec.ID, Time: rec.Time, Checks: []string{}}
-			for _, check := range rec.Checks {
+			for _, check := range receipt.Ran(rec.Checks) {
 				b.Receipt.Checks = append(b.Receipt.Checks, check.Name)
 			}
 			return
