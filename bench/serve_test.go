@@ -92,6 +92,38 @@ func sevenKB(version int) string {
 	return text.String()
 }
 
+// BenchmarkServeParsed is the write of BenchmarkServe in the languages that have no lexer, where each write costs a parse.
+func BenchmarkServeParsed(b *testing.B) {
+	for file, form := range map[string]*strings.Replacer{
+		"src/price.rs":   strings.NewReplacer("export function", "pub fn", "): number", ") -> u64", "number", "u64"),
+		"src/Price.java": strings.NewReplacer("export function", "static long", "amount: number): number", "long amount)"),
+	} {
+		b.Run(filepath.Ext(file)[1:], func(b *testing.B) {
+			text := func(version int) string {
+				if filepath.Ext(file) == ".java" {
+					return "class Price {\n" + form.Replace(sevenKB(version)) + "}\n"
+				}
+				return form.Replace(sevenKB(version))
+			}
+			r := remittest.NewRepo(b, remittest.Files{".orchestration/active_intents.yaml": serveIntents, file: text(0)})
+			plain := remittest.NewFolder(b, remittest.Files{file: text(0)})
+			ours, _ := dialWire(b, r.Command("remit", "serve"))
+			theirs, _ := dialWire(b, plain.Command("node", referenceServer(b), plain.Dir))
+			ours.call("select_active_intent", remittest.Args{"intent_id": "A"})
+			alternate(b, "write", 300, func(i int) time.Duration {
+				return ours.call("write_to_file", remittest.Args{"path": file, "content": text(i + 1)})
+			}, func(i int) time.Duration {
+				return theirs.call("write_file", remittest.Args{"path": plain.Path(file), "content": text(i + 1)})
+			})
+			b.ReportMetric(ours.peakKB()/theirs.peakKB(), "memory-ratio")
+		})
+	}
+}
+
+func referenceServer(b *testing.B) string {
+	return filepath.Join(thirdparty.Npm(b, "@modelcontextprotocol/server-filesystem@2026.8.31"), "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js")
+}
+
 // alternate runs two functions in turn, and reports their medians and the ratio.
 func alternate(b *testing.B, name string, rounds int, ours, theirs func(i int) time.Duration) {
 	var a, p []time.Duration
@@ -109,7 +141,7 @@ func alternate(b *testing.B, name string, rounds int, ours, theirs func(i int) t
 // BenchmarkServe compares remit with the reference file server, which checks and
 // syncs nothing.
 func BenchmarkServe(b *testing.B) {
-	server := filepath.Join(thirdparty.Npm(b, "@modelcontextprotocol/server-filesystem@2026.8.31"), "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js")
+	server := referenceServer(b)
 	r := remittest.NewRepo(b, remittest.Files{".orchestration/active_intents.yaml": serveIntents, "src/price.ts": sevenKB(0)})
 	plain := remittest.NewFolder(b, remittest.Files{"src/price.ts": sevenKB(0)})
 	start := func(command func() *exec.Cmd) func(int) time.Duration {

@@ -36,7 +36,7 @@ import {convertToTSX, transform} from "@astrojs/compiler"
 import fs from "node:fs"
 for (const name of fs.readdirSync(process.argv[1], {recursive: true}).filter(name => name.endsWith(".astro"))) {
   const file = process.argv[1] + "/" + name, text = fs.readFileSync(file, "utf8")
-  const scripts = (await transform(text)).scripts.map(script => script.code ?? "import " + JSON.stringify(script.src))
+  const scripts = (await transform(text)).scripts.map(script => script.code || "import " + JSON.stringify(script.src))
   fs.writeFileSync(file + ".tsx", [...scripts, (await convertToTSX(text)).code].join("\n"))
 }`, compiled)
 			sourceWrite(b, compiled, "dc.json", `{"options": {"tsPreCompilationDeps": true, "tsConfig": {"fileName": "tsconfig.json"}}}`)

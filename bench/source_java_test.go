@@ -27,25 +27,21 @@ func BenchmarkSourceRightJava(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer archive.Close()
-	for name, modules := range map[string][]string{"compiler": {"jdk.compiler"}, "tools": {"jdk.javadoc", "jdk.jshell", "jdk.internal.le", "java.net.http"}} {
-		b.Run(name, func(b *testing.B) {
+	for _, module := range []string{"jdk.compiler", "java.net.http", "java.xml"} {
+		b.Run(module, func(b *testing.B) {
 			root := b.TempDir()
-			var options []string
-			for _, module := range modules {
-				sources, _ := fs.Sub(archive, module)
-				if err := os.CopyFS(filepath.Join(root, module), sources); err != nil {
-					b.Fatal(err)
-				}
-				options = append(options, "--patch-module", module+"="+filepath.Join(root, module))
+			sources, _ := fs.Sub(archive, module)
+			if err := os.CopyFS(root, sources); err != nil {
+				b.Fatal(err)
 			}
-			sourceJavac(b, home, root, append(options, "-d", b.TempDir())...)
+			sourceJavac(b, home, root, "--patch-module", module+"="+root, "-d", b.TempDir())
 		})
 	}
 }
 
 func sourceJavac(b *testing.B, home, root string, options ...string) {
 	peer := map[sourcePair]bool{}
-	argv := append([]string{filepath.Join(home, "bin", "java"), "-Xmx2g", "testdata/source/Edges.java", root}, options...)
+	argv := append([]string{filepath.Join(home, "bin", "java"), "-Xmx2g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "testdata/source/Edges.java", root}, options...)
 	for line := range strings.Lines(string(sourceRun(b, ".", nil, argv...))) {
 		from, to, _ := strings.Cut(strings.TrimSpace(line), "\t")
 		peer[sourcePair{from, to}] = true

@@ -19,9 +19,12 @@ public class Edges {
         task.analyze();
         Trees trees = Trees.instance(task);
         Set<String> edges = new TreeSet<>();
+        Map<TypeElement, Optional<Path>> homes = new HashMap<>();
         for (CompilationUnitTree unit : units) {
             String text = unit.getSourceFile().getCharContent(true).toString();
             new TreePathScanner<Void, Void>() {
+                final Path from = relative(unit);
+
                 @Override public Void visitIdentifier(IdentifierTree node, Void unused) {
                     note(node, node.getName());
                     return null;
@@ -35,8 +38,9 @@ public class Edges {
                 void note(Tree node, Name name) {
                     int end = (int) trees.getSourcePositions().getEndPosition(unit, node);
                     boolean written = text.startsWith(name.toString(), end - name.length()); // javac adds the types that it infers
-                    if (written && trees.getElement(getCurrentPath()) instanceof TypeElement type && trees.getPath(type) != null) {
-                        edges.add(relative(unit) + "\t" + relative(trees.getPath(type).getCompilationUnit()));
+                    if (written && trees.getElement(getCurrentPath()) instanceof TypeElement type) {
+                        homes.computeIfAbsent(type, t -> Optional.ofNullable(trees.getPath(t)).map(at -> relative(at.getCompilationUnit())))
+                            .ifPresent(home -> edges.add(from + "\t" + home));
                     }
                 }
 
