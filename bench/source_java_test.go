@@ -27,7 +27,7 @@ func BenchmarkSourceRightJava(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer archive.Close()
-	for _, module := range []string{"jdk.compiler", "java.net.http", "java.xml"} {
+	for _, module := range []string{"jdk.compiler", "java.net.http"} {
 		b.Run(module, func(b *testing.B) {
 			root := b.TempDir()
 			sources, _ := fs.Sub(archive, module)
