@@ -110,7 +110,7 @@ func BenchmarkServeParsed(b *testing.B) {
 			ours, _ := dialWire(b, r.Command("remit", "serve"))
 			theirs, _ := dialWire(b, plain.Command("node", referenceServer(b), plain.Dir))
 			ours.call("select_active_intent", remittest.Args{"intent_id": "A"})
-			alternate(b, "write", 300, func(i int) time.Duration {
+			alternate(b, "write", 1000, func(i int) time.Duration {
 				return ours.call("write_to_file", remittest.Args{"path": file, "content": text(i + 1)})
 			}, func(i int) time.Duration {
 				return theirs.call("write_file", remittest.Args{"path": plain.Path(file), "content": text(i + 1)})

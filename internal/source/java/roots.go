@@ -70,9 +70,9 @@ func (r *resolver) rootsBeneath(top string) (roots []string) {
 			case name[0] == '.' || slices.Contains(noModules, name) || !r.isDir(inner):
 			case slices.Contains(rootNames, name):
 				roots = append(roots, inner)
-				for _, set := range r.list(inner) { // as in src/main/java, or src/MODULE
-					for _, root := range []string{inner + "/" + set + "/java", inner + "/" + set + "/kotlin"} {
-						if r.isDir(root) {
+				for _, set := range r.list(inner) { // as in src/main/java
+					for _, language := range r.list(inner + "/" + set) { // java11 and java-templates too
+						if root := path.Join(inner, set, language); (strings.HasPrefix(language, "java") || language == "kotlin") && r.isDir(root) {
 							roots = append(roots, root)
 						}
 					}

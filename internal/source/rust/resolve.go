@@ -173,14 +173,13 @@ func (b *binder) resolve(q question) []item {
 func (b *binder) start(q question, name string, want kinds) []item {
 	m := q.in
 	switch {
-	case name == "self" || name == "super" || name == "crate" || name == "":
-		if !q.isUse && name == q.path {
-			return nil
-		} else if name == "self" {
-			return []item{{kind: declaresFile, in: m.self()}}
-		} else if name == "super" {
-			return b.step(item{kind: declaresFile, in: m.self()}, name, want, m)
-		}
+	case !q.isUse && (q.path == "self" || q.path == "super" || q.path == "crate"):
+		return nil
+	case name == "self":
+		return []item{{kind: declaresFile, in: m.self()}}
+	case name == "super":
+		return b.step(item{kind: declaresFile, in: m.self()}, name, want, m)
+	case name == "crate" || name == "":
 		return []item{{kind: declaresFile, in: m.root()}}
 	case q.isUse && m.pkg.is2015:
 		m = m.root()

@@ -100,8 +100,8 @@ func (l *lookup) matches(ref lang.Ref) (files []string) {
 		return nil
 	}
 	// The importer's own folder is no pattern, even if it is named [id].
-	base, rest := doublestar.SplitPattern(ref.Specifier)
-	base = strings.TrimSuffix(strings.TrimSuffix(pattern, rest), "/")
+	_, rest := doublestar.SplitPattern(ref.Specifier)
+	base := strings.TrimSuffix(strings.TrimSuffix(pattern, rest), "/")
 	if base == "" {
 		base = "."
 	}
