@@ -11,7 +11,7 @@ import (
 	"remit/trace"
 )
 
-// desk is a person's repository, with remit installed for an agent that they run in a terminal.
+// desk is a person's repository, with remit installed for the Claude Code that they run in a terminal.
 type desk struct {
 	*remittest.Repo
 	cli  agenttest.CLI
@@ -19,9 +19,9 @@ type desk struct {
 }
 
 // atDesk returns nil in the process that only starts the test again in its network namespace.
-func atDesk(t *testing.T, agent string, install ...string) *desk {
+func atDesk(t *testing.T, install ...string) *desk {
 	t.Helper()
-	cli := agenttest.Install(t, agent)
+	cli := agenttest.Install(t, agenttest.Claude)
 	agenttest.Tmux(t)
 	remittest.Binary(t)
 	if !agenttest.Isolate(t) {
@@ -36,7 +36,7 @@ func atDesk(t *testing.T, agent string, install ...string) *desk {
 	})}
 	d.home.Link("remit", remittest.Binary(t))
 	d.Env = d.home.Env()
-	d.Remit(append([]string{"install", agent}, install...)...).OK()
+	d.Remit(append([]string{"install", cli.Name}, install...)...).OK()
 	d.Commit("install")
 	return d
 }
@@ -72,7 +72,7 @@ func (d *desk) wantNoViolation() {
 }
 
 func TestClaudeCodePlansAndPrompts(t *testing.T) {
-	d := atDesk(t, agenttest.Claude)
+	d := atDesk(t)
 	if d == nil {
 		return
 	}
@@ -123,7 +123,7 @@ func TestClaudeCodePlansAndPrompts(t *testing.T) {
 func TestClaudeCodeInAWorktree(t *testing.T) {
 	for name, install := range map[string][]string{"hooks": nil, "roots": {"--no-hooks"}} {
 		t.Run(name, func(t *testing.T) {
-			d := atDesk(t, agenttest.Claude, install...)
+			d := atDesk(t, install...)
 			if d == nil {
 				return
 			}
@@ -156,7 +156,7 @@ func TestClaudeCodeInAWorktree(t *testing.T) {
 }
 
 func TestClaudeCodeSubAgents(t *testing.T) {
-	d := atDesk(t, agenttest.Claude)
+	d := atDesk(t)
 	if d == nil {
 		return
 	}
@@ -189,7 +189,7 @@ func TestClaudeCodeSubAgents(t *testing.T) {
 }
 
 func TestClaudeCodeClearedAndResumed(t *testing.T) {
-	d := atDesk(t, agenttest.Claude)
+	d := atDesk(t)
 	if d == nil {
 		return
 	}
@@ -227,7 +227,7 @@ func TestClaudeCodeClearedAndResumed(t *testing.T) {
 }
 
 func TestClaudeCodeCommandInTheBackground(t *testing.T) {
-	d := atDesk(t, agenttest.Claude)
+	d := atDesk(t)
 	if d == nil {
 		return
 	}
