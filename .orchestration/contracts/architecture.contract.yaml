@@ -70,7 +70,7 @@ checks:
         - name: basics
           paths:
             [internal/text/lazy, internal/text/mask, internal/text/prefilter, internal/text/term, internal/text/textdiff,
-             internal/text/words, internal/fault, internal/version]
+             internal/text/words, internal/text/winpath, internal/fault, internal/version]
 
   - id: gate-is-pure
     description: The gate reads no file and starts no program, so a verdict depends only on its arguments.

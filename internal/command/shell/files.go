@@ -19,10 +19,7 @@ var (
 func (w *walker) fileTool(name string, args []string) (verdict, bool) {
 	switch name {
 	case "rm", "unlink", "shred", "rimraf", "trash", "del", "rd", "remove-item":
-		files := options(args, "").operands
-		v := w.remove(files...)
-		v.removes = w.namedOutright(files)
-		return v, true
+		return w.removeNamed(options(args, "").operands...), true
 	case "cp", "mv", "ln", "install":
 		return w.transfer(name, args), true
 	case "tee", "sponge":

@@ -44,6 +44,13 @@ func (a *Analysis) AllowRemoving(harmless func(paths []string) bool) (lowered bo
 	return lowered
 }
 
+// removeNamed is remove for a command that deletes the files that it names, and no others.
+func (w *walker) removeNamed(files ...string) verdict {
+	v := w.remove(files...)
+	v.removes = w.namedOutright(files)
+	return v
+}
+
 // namedOutright returns the absolute paths of some files, or nil if any of them
 // is a glob or is not known.
 func (w *walker) namedOutright(files []string) (paths []string) {

@@ -94,7 +94,7 @@ func (s Step) decide(autonomy string, rules Rules) Decision {
 // stand anywhere, and other words may come between its later ones.
 func (s Step) caughtBy(rule string) bool {
 	words := strings.Fields(rule)
-	if len(s.args) == 0 || len(words) == 0 || !oneOf(program(words[0]), s.args[0]) {
+	if len(s.args) == 0 || len(words) == 0 || !oneOf(program(words[0]), s.args[0]) && !among(program(words[0]), s.aliases) {
 		return false
 	}
 	var pattern []string
@@ -150,7 +150,7 @@ func (s Step) allowedBy(rule string) bool {
 		words = words[:len(words)-1]
 	}
 	starts := func(args []string) bool {
-		return len(words) > 0 && len(args) >= len(words) && oneOf(program(words[0]), args[0]) &&
+		return len(words) > 0 && len(args) >= len(words) && (oneOf(program(words[0]), args[0]) || among(program(words[0]), s.aliases)) &&
 			slices.EqualFunc(words[1:], args[1:len(words)], func(word, arg string) bool { return known(arg) && oneOf(word, arg) })
 	}
 	wrappers := len(s.outer) - len(s.args)

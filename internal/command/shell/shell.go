@@ -4,6 +4,7 @@
 // [Analyze] walks the syntax tree (walk.go), expands what can be known of each word (words.go), unwraps programs that
 // start other programs (wrappers.go), spells out their options (spelling.go) and judges each command that remains: by
 // the table in programs.txt or, failing that, by its verbs (verbs.go).
+// [AnalyzePowerShell] has a reader of its own (powershell.go), judges cmdlets (cmdlets.go), and hands programs to the same rules.
 // Parsing cannot see what a script does, so the result decides only whether to ask a person. The scope is enforced by
 // the sandbox, or by comparing the files afterwards.
 package shell
@@ -52,6 +53,7 @@ type Step struct {
 	History bool   `json:"history,omitempty"`
 
 	args    []string
+	aliases string   // a cmdlet's other names
 	outer   []string // args with the wrappers in front, as in "sudo env X=1 make"
 	removes []string // the files of a plain rm, if it names them all outright
 	routine bool     // it uses history in a way that is not asked about
@@ -93,11 +95,16 @@ func Analyze(command, dir string) (*Analysis, error) {
 	if w.work > maxWork {
 		return nil, fault.New(fault.TooLarge, "The command has too many parts, or nests them too deeply, to be judged.").Then(next)
 	}
+	return w.finish(), nil
+}
+
+// finish sums up the steps.
+func (w *walker) finish() *Analysis {
 	for _, step := range w.result.Steps {
 		w.result.Risk = max(w.result.Risk, step.Risk)
 		w.result.History = w.result.History || step.History
 	}
-	return w.result, nil
+	return w.result
 }
 
 // verdict is the judgement of one command.

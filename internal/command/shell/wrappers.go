@@ -82,6 +82,10 @@ func (w *walker) wrapper(name string, args []string) (verdict, bool) {
 		var v verdict
 		w.subshell(func() { v = w.shell(args) })
 		return v, true
+	case "pwsh", "powershell":
+		return w.startsPowerShell(name, args), true
+	case "cmd":
+		return w.startsCmd(args), true
 	case "source", ".":
 		return w.shell(args), true
 	default:

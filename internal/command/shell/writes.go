@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"remit/internal/text/winpath"
 )
 
 // Write is a change that a command's text shows.
@@ -99,10 +101,11 @@ func isDir(file string) bool {
 
 // absolute resolves a path against the current folder.
 func (w *walker) absolute(file string) string {
+	file = winpath.Native(file)
 	if !path.IsAbs(file) && !filepath.IsAbs(file) && !strings.HasPrefix(file, unknown) {
 		file = w.dir + "/" + file
 	}
-	clean := path.Clean(filepath.ToSlash(file))
+	clean := filepath.ToSlash(filepath.Clean(file))
 	if !known(file) && known(clean) {
 		return unknown // ".." must not cancel what is unknown
 	}
@@ -144,6 +147,9 @@ func (w *walker) writing(file string) verdict {
 
 func (w *walker) belongsToMachine(file string) bool {
 	settings := strings.Fields("/etc /usr /opt /bin /sbin /lib /lib64 /boot /proc /sys /srv /var/lib /var/log /var/spool /var/www /Library /System")
+	if drive := filepath.VolumeName(file); drive != "" {
+		settings = []string{drive + "/Windows", drive + "/Program Files", drive + "/Program Files (x86)", drive + "/ProgramData"}
+	}
 	if rest, ok := strings.CutPrefix(file, w.variable("HOME")+"/."); ok && !beneath(rest, "cache") {
 		top, _, _ := strings.Cut(rest, "/")
 		settings = append(settings, w.variable("HOME")+"/."+top)
