@@ -77,7 +77,7 @@ func (a *app) checkWriter(r *governance.Repo, format string) func(*oracle.Result
 	case "json":
 		return func(res *oracle.Result) error { return a.out.JSON(res) }
 	case "sarif":
-		return func(res *oracle.Result) error { return report.SARIF(a.out, res, version.String()) }
+		return func(res *oracle.Result) error { return report.SARIF(a.out, res, quotable(r), version.String()) }
 	case "junit":
 		return func(res *oracle.Result) error { return report.JUnit(a.out, res) }
 	case "text":
@@ -86,18 +86,21 @@ func (a *app) checkWriter(r *governance.Repo, format string) func(*oracle.Result
 		}
 		// The report may end up in a CI log, so it quotes no secret.
 		style := report.Style{Bad: in(term.Red), Warn: in(term.Yellow), Good: in(term.Green), Dim: in(term.Faint), Quote: mask.Secrets}
-		return func(res *oracle.Result) error {
-			p, _ := r.Policy() // without a policy any file may be a secret, so none is quoted
-			return report.Text(a.out, res, func(path string) []byte {
-				if p == nil || p.Secret(path) {
-					return nil
-				}
-				content, _ := r.Read(path) // the excerpt is optional
-				return content.Bytes()
-			}, style)
-		}
+		return func(res *oracle.Result) error { return report.Text(a.out, res, quotable(r), style) }
 	}
 	return nil
+}
+
+// quotable returns a reader of the files that a report may draw on, which leaves out secrets files.
+func quotable(r *governance.Repo) func(path string) []byte {
+	p, _ := r.Policy() // without a policy any file may be a secret, so none is read
+	return func(path string) []byte {
+		if p == nil || p.Secret(path) {
+			return nil
+		}
+		content, _ := r.Read(path) // a report does without it
+		return content.Bytes()
+	}
 }
 
 // checkPaths resolves relative paths against the working directory if that is

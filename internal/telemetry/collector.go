@@ -22,6 +22,7 @@ type collector struct {
 	url     string
 	header  http.Header
 	timeout time.Duration
+	client  http.Client
 }
 
 // collectorFor reads the standard variables for TRACES or METRICS. It returns nil unless they name an endpoint, so
@@ -58,7 +59,7 @@ func parseHeaders(list string) http.Header {
 	return header
 }
 
-// send posts a request, and retries temporary failures until the timeout.
+// send posts a request, and retries temporary failures until the timeout, never sooner than the collector asks.
 func (c *collector) send(ctx context.Context, request object) error {
 	body, err := json.Marshal(request)
 	if err != nil {
@@ -67,32 +68,56 @@ func (c *collector) send(ctx context.Context, request object) error {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	for pause := 250 * time.Millisecond; ; pause *= 2 {
-		again, err := c.post(ctx, body)
+		err := c.post(ctx, body)
+		busy, again := errors.AsType[*busyError](err)
 		if !again {
+			return err
+		}
+		wait := max(pause, busy.retryAfter)
+		if deadline, _ := ctx.Deadline(); wait >= time.Until(deadline) {
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			return err
-		case <-time.After(pause):
+		case <-time.After(wait):
 		}
 	}
 }
 
-func (c *collector) post(ctx context.Context, body []byte) (again bool, err error) {
+// busyError is an answer after which the request may be sent again.
+type busyError struct {
+	error
+	retryAfter time.Duration
+}
+
+func (c *collector) post(ctx context.Context, body []byte) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
 	if err != nil {
-		return false, errors.New("the collector's endpoint is not a URL")
+		return errors.New("the collector's endpoint is not a URL")
 	}
 	req.Header = c.header.Clone()
-	res, err := http.DefaultClient.Do(req)
+	res, err := c.client.Do(req)
 	if err != nil {
-		return false, errors.Unwrap(err) // Unwrap drops the URL; no retry, so that a missing collector does not delay exit
+		return errors.Unwrap(err) // Unwrap drops the URL; no retry, so that a missing collector does not delay exit
 	}
 	res.Body.Close()
 	if res.StatusCode/100 == 2 {
-		return false, nil
+		return nil
 	}
-	retryable := []int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
-	return slices.Contains(retryable, res.StatusCode), fmt.Errorf("the collector answered %d", res.StatusCode)
+	err = fmt.Errorf("the collector answered %d", res.StatusCode)
+	switch res.StatusCode {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return &busyError{err, retryAfter(res.Header.Get("Retry-After"))}
+	}
+	return err
+}
+
+// retryAfter reads the header of that name, which is a number of seconds or a date.
+func retryAfter(value string) time.Duration {
+	if date, err := http.ParseTime(value); err == nil {
+		return time.Until(date)
+	}
+	seconds, _ := strconv.ParseUint(value, 10, 31) // without one, the usual backoff applies
+	return time.Duration(seconds) * time.Second
 }

@@ -1,9 +1,13 @@
 package telemetry
 
 import (
+	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func TestStandardVariables(t *testing.T) {
@@ -43,4 +47,32 @@ func FuzzHeaders(f *testing.F) {
 			t.Errorf("%q came back as %q", value, got)
 		}
 	})
+}
+
+type answerFunc func() *http.Response
+
+func (f answerFunc) RoundTrip(*http.Request) (*http.Response, error) { return f(), nil }
+
+func TestRetryAfter(t *testing.T) {
+	for header, want := range map[string][]time.Duration{
+		"": {0, 250 * time.Millisecond}, "soon": {0, 250 * time.Millisecond}, "3": {0, 3 * time.Second},
+		"Sat, 01 Jan 2000 00:00:05 GMT": {0, 5 * time.Second}, // the fake clock starts at midnight
+		"60":                            {0}, "99999999999999999999": {0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			start := time.Now()
+			var sent []time.Duration
+			c := collector{url: "http://collector.test", timeout: 10 * time.Second, header: http.Header{}}
+			c.client.Transport = answerFunc(func() *http.Response {
+				if sent = append(sent, time.Since(start)); len(sent) > 1 {
+					return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}
+				}
+				return &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {header}}, Body: http.NoBody}
+			})
+			err := c.send(t.Context(), object{})
+			if !slices.Equal(sent, want) || (err == nil) != (len(want) == 2) || time.Since(start) != want[len(want)-1] {
+				t.Errorf("Retry-After %q: sent at %v, want %v; ended at %v with %v", header, sent, want, time.Since(start), err)
+			}
+		})
+	}
 }

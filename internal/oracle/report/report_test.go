@@ -48,7 +48,10 @@ Not passed.
 
 func TestSARIF(t *testing.T) {
 	var out, compact bytes.Buffer
-	if err := SARIF(&out, sample(), "1.0"); err != nil {
+	read := func(path string) []byte {
+		return map[string][]byte{"my src/a#1.ts": []byte(" a\nb\n  \t\tc\n d")}[path]
+	}
+	if err := SARIF(&out, sample(), read, "1.0"); err != nil {
 		t.Fatal(err)
 	}
 	if err := json.Compact(&compact, out.Bytes()); err != nil {
@@ -57,6 +60,7 @@ func TestSARIF(t *testing.T) {
 	for _, want := range []string{
 		`"uri":"my%20src/a%231.ts"`, `"remit/v1":"f:my src/a#1.ts:2"`, `"ruleId":"size","level":"note"`,
 		`"region":{"startLine":1}`, `"executionSuccessful":false`,
+		`{"primaryLocationLineHash":"54703d4cd895b18:1","remit/v1":"f:my src/a#1.ts:1"}`, `{"remit/v1":":b.ts:1"}`,
 	} {
 		if !strings.Contains(compact.String(), want) {
 			t.Errorf("no %s in\n%s", want, &compact)
@@ -80,6 +84,20 @@ func TestJUnitFailsExactlyWhenTheResultDoes(t *testing.T) {
 		}
 		if s := read.Suite; [3]int{len(s.Cases), s.Failures, s.Errors} != want {
 			t.Errorf("want %v tests, failures and errors in\n%s", want, &out)
+		}
+	}
+}
+
+// The expected hashes are those that GitHub's codeql-action gives for these inputs.
+func TestLineHashesAreGitHubs(t *testing.T) {
+	const end = "c129715d7a2bc9a3:1"
+	if got := lineHashes(nil); len(got) != 1 || got[0] != end {
+		t.Errorf("an empty file: %q", got)
+	}
+	for _, lineEnd := range []string{"\n", "\r\n", "\r"} {
+		got := lineHashes([]byte(strings.Repeat("Lorem ipsum dolor sit amet."+lineEnd, 10)))
+		if len(got) != 11 || got[5] != "a7f2ff13bc495cf2:6" || got[6] != "a7f2ff1481e87703:1" || got[10] != end {
+			t.Errorf("with %q: %q", lineEnd, got)
 		}
 	}
 }

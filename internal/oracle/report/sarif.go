@@ -69,8 +69,9 @@ type (
 	}
 )
 
-// SARIF writes the result as SARIF 2.1.0, from the given version of remit.
-func SARIF(w io.Writer, r *oracle.Result, version string) error {
+// SARIF writes the result as SARIF 2.1.0, from the given version of remit. read returns a file's content, or nil
+// if it is not to be read.
+func SARIF(w io.Writer, r *oracle.Result, read func(path string) []byte, version string) error {
 	run := sarifRun{Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	driver.Name, driver.Version, driver.Rules = "remit", version, []sarifRule{}
@@ -84,7 +85,7 @@ func SARIF(w io.Writer, r *oracle.Result, version string) error {
 		rule.Default.Level = level(c.Severity)
 		driver.Rules = append(driver.Rules, rule)
 	}
-	seen := map[string]int{}
+	seen, hashes := map[string]int{}, map[string][]string{}
 	for _, v := range r.Violations {
 		var at sarifLocation
 		at.Physical.Artifact.URI = (&url.URL{Path: v.File}).String()
@@ -92,9 +93,18 @@ func SARIF(w io.Writer, r *oracle.Result, version string) error {
 		at.Physical.Region.StartLine = max(v.Line, 1)
 		identity := v.Fingerprint + ":" + v.File
 		seen[identity]++
+		fingerprints := map[string]string{"remit/v1": fmt.Sprintf("%s:%d", identity, seen[identity])}
+		if hashes[v.File] == nil {
+			if content := read(v.File); content != nil {
+				hashes[v.File] = lineHashes(content)
+			}
+		}
+		if line := at.Physical.Region.StartLine; line <= len(hashes[v.File]) {
+			fingerprints["primaryLocationLineHash"] = hashes[v.File][line-1]
+		}
 		run.Results = append(run.Results, sarifResult{
 			RuleID: v.Check, sarifNotice: sarifNotice{level(v.Severity), sarifText{v.Message}}, Locations: []sarifLocation{at},
-			Fingerprints: map[string]string{"remit/v1": fmt.Sprintf("%s:%d", identity, seen[identity])},
+			Fingerprints: fingerprints,
 		})
 	}
 	invocation := sarifInvocation{Successful: true, Notifications: []sarifNotice{}}
