@@ -155,17 +155,3 @@ func (a *app) explainCommand(ctx context.Context, r *governance.Repo, command go
 	a.out.Table(nil, append(rows, []string{"enforcement", strings.TrimSuffix(string(how)+": "+why, ": ")}))
 	return nil
 }
-
-func examineSandbox(ctx context.Context, r *governance.Repo) []finding {
-	const check = "sandbox"
-	switch how, why, err := r.Enforcement(ctx); {
-	case fault.Is(err, fault.Config):
-		return nil // examinePolicy reports it
-	case err != nil:
-		return failed(check, err)
-	case how == transact.Unsandboxed:
-		return []finding{{check, warning, "commands run without the sandbox: " + why,
-			"A change out of scope is then reported, not prevented. docs/commands.md says how to get the sandbox."}}
-	}
-	return []finding{{check, fine, "commands run in the sandbox", ""}}
-}
