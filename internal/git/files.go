@@ -11,14 +11,15 @@ import (
 
 // Files lists the files that are tracked, or untracked and not ignored, as
 // sorted slash-separated paths from the root. It includes those of submodules
-// and nested repositories, and leaves out tracked files that were deleted.
+// and nested repositories, and leaves out tracked files that were deleted and
+// the repository's other working trees.
 func (r *Repo) Files(ctx context.Context) ([]string, error) {
 	out, err := r.Run(ctx, "ls-files", "-z", "-t", "--stage", "--cached", "--deleted", "--others", "--exclude-standard")
 	if err != nil {
 		return nil, err
 	}
 	var files []string
-	deleted := map[string]bool{}
+	deleted, worktrees := map[string]bool{}, r.NestedWorktrees()
 	for _, entry := range Fields(out) {
 		tag, path := entry[0], entry[2:]
 		nested := strings.HasSuffix(path, "/")
@@ -29,6 +30,7 @@ func (r *Repo) Files(ctx context.Context) ([]string, error) {
 		switch {
 		case tag == 'R':
 			deleted[path] = true
+		case nested && slices.Contains(worktrees, strings.TrimSuffix(path, "/")):
 		case nested:
 			inner, err := r.nestedFiles(ctx, strings.TrimSuffix(path, "/"))
 			if err != nil {

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -23,13 +24,14 @@ func (r *Repo) Status(ctx context.Context) (Status, error) {
 		return Status{}, err
 	}
 	var s Status
+	worktrees := r.NestedWorktrees()
 	for _, entry := range Fields(out) {
 		switch {
 		case strings.HasPrefix(entry, "# branch.ab "):
 			if _, err := fmt.Sscanf(entry, "# branch.ab +%d -%d", &s.Ahead, &s.Behind); err != nil {
 				return s, fmt.Errorf("reading git status line %q: %w", entry, err)
 			}
-		case entry[0] == '?':
+		case entry[0] == '?' && !slices.Contains(worktrees, strings.TrimSuffix(entry[2:], "/")):
 			s.Untracked = append(s.Untracked, entry[2:])
 		case entry[0] == '1':
 			s.Modified = append(s.Modified, strings.SplitN(entry, " ", 9)[8])

@@ -97,3 +97,10 @@ func realPath(path string, deleting bool) (string, error) {
 	rel, err := resolve(path)
 	return machine.Path(rel), err
 }
+
+// hiddenBySparseCheckout reports whether a folder is the top of a sparse checkout that leaves out remit's files. Reading
+// the policy there brings them back.
+func hiddenBySparseCheckout(dir string) bool {
+	repo := git.At(dir)
+	return repo != nil && repo.SparsePatterns() != nil && repo.Tracks(context.Background(), workspace.Orchestration)
+}

@@ -1,10 +1,6 @@
 package workspace
 
-import (
-	"os"
-	"path/filepath"
-	"strings"
-)
+import "path/filepath"
 
 // Linked reports whether the workspace is a worktree that was added to a repository's main checkout.
 func (w *Workspace) Linked() bool { return w.Git != nil && w.Git.Dir != w.Git.CommonDir }
@@ -34,23 +30,4 @@ func (w *Workspace) MainCheckout() *Workspace {
 }
 
 // LinkedWorktrees returns the roots of the repository's linked worktrees, as git has noted them. Some may have gone.
-func (w *Workspace) LinkedWorktrees() (roots []string) {
-	if w.Git == nil {
-		return nil
-	}
-	all := filepath.Join(w.Git.CommonDir, "worktrees")
-	entries, _ := os.ReadDir(all) // most repositories have no such folder
-	for _, entry := range entries {
-		dir := filepath.Join(all, entry.Name())
-		data, err := os.ReadFile(filepath.Join(dir, "gitdir"))
-		if err != nil {
-			continue
-		}
-		root := filepath.Dir(strings.TrimSpace(string(data)))
-		if !filepath.IsAbs(root) {
-			root = filepath.Join(dir, root)
-		}
-		roots = append(roots, root)
-	}
-	return roots
-}
+func (w *Workspace) LinkedWorktrees() []string { return w.Git.LinkedWorktrees() }

@@ -12,6 +12,9 @@ import (
 // Recover finishes whatever a crash interrupted. Every change does so first; a
 // process that may only read calls this when it starts.
 func (s *Store) Recover(ctx context.Context) error {
+	if err := s.includeOwnFolders(); err != nil {
+		return err
+	}
 	if _, err := os.Stat(s.StateDir); err != nil || !s.Governed() {
 		return nil
 	}

@@ -18,7 +18,7 @@ func (s *Store) Policy() (*gate.Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.WithLinks(s.linkTargets()), nil
+	return p.WithLinks(s.linkTargets()).WithWorktrees(s.Git.NestedWorktrees()), nil
 }
 
 // A reading is a policy, with what shows whether it is still in force.
@@ -39,6 +39,9 @@ func (s *Store) ParsedPolicy() (*gate.Policy, error) {
 	last := s.lastPolicy.Load()
 	if s.oneCall && last != nil && time.Since(last.time) < oneCallSpan {
 		return last.Policy, nil
+	}
+	if err := s.includeOwnFolders(); err != nil {
+		return nil, err
 	}
 	var sources gate.Sources
 	for i, name := range gate.PolicyFiles {
@@ -95,7 +98,7 @@ func (s *Store) PolicyFrom(sources gate.Sources) (*gate.Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.WithLinks(s.linkTargets()), nil
+	return p.WithLinks(s.linkTargets()).WithWorktrees(s.Git.NestedWorktrees()), nil
 }
 
 // linkTargets returns the paths in the working tree that protected paths point to

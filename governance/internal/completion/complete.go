@@ -75,7 +75,7 @@ func (s *Service) Complete(ctx context.Context, cause gate.Cause, summary, untes
 	if err != nil {
 		return nil, err
 	}
-	if err := x.waiveProof(untested); err != nil {
+	if err := cmp.Or(x.waiveProof(untested), x.checkSubmodules(ctx)); err != nil {
 		return nil, err
 	}
 	if len(x.Failed()) > 0 {

@@ -53,7 +53,7 @@ func (x *examiner) changedFiles(ctx context.Context) (files []changedcode.File, 
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range paths {
+	for _, path := range append(paths, x.writtenInSubmodules(before, after)...) {
 		f := changedcode.File{Path: path}
 		if changedcode.IsCode(path) || testcode.IsTest(path) {
 			f.Before, f.After = before.File(path), after.File(path)

@@ -67,7 +67,7 @@ func (s *Service) Proof(ctx context.Context, id string) (*Proof, error) {
 	if err != nil {
 		return nil, err
 	}
-	proof := &Proof{Receipt: *rec, Holds: rec.Content.Names(now.Listing)}
+	proof := &Proof{Receipt: *rec, Holds: rec.IsExactly(now)}
 	if !proof.Holds {
 		if err := proof.compare(ctx, trees, now, s.store.Head().Revision); err != nil {
 			return nil, err
@@ -148,7 +148,10 @@ func (x *examiner) withOwnChange(ctx context.Context, rec receipt.Receipt) (*rec
 	if err := x.addUnmerged(ctx, trees, rec.Change.Fork, start, before); err != nil {
 		return nil, err
 	}
-	for _, path := range x.inScope(slices.Sorted(maps.Keys(before))) {
+	for _, path := range slices.Sorted(maps.Keys(before)) {
+		if !x.reaches(path, now.Entries[path]) {
+			continue
+		}
 		if err := rec.Change.Add(path, before[path], now); err != nil {
 			return nil, err
 		}

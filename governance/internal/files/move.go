@@ -55,6 +55,9 @@ func (s *Service) Move(ctx context.Context, caller Caller, fromGiven, toGiven st
 		if _, exists := s.store.Kind(to); exists {
 			return fault.New(fault.AlreadyExists, "%s already exists", to).With("path", to).Then("Choose another name, or delete it first.")
 		}
+		if err := s.store.CheckCreatable(ctx, to); err != nil {
+			return err
+		}
 		readable := p.ReadPolicy(caller.Intent)
 		for pair := range slices.Chunk(c.Files, 2) {
 			// Moving a file that may not be read would make it readable under its new name.

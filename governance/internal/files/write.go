@@ -69,6 +69,10 @@ func (s *Service) rewrite(
 		secret = p.Secret(path)
 		if f.Before, err = s.store.Read(path); err != nil {
 			return err
+		} else if f.Before == nil {
+			if err := s.store.CheckCreatable(ctx, path); err != nil {
+				return err
+			}
 		}
 		if err := s.checkFresh(ctx, caller, path, f.Before, target.ExpectedHash, replaces); err != nil {
 			return err

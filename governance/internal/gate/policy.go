@@ -32,9 +32,10 @@ type Policy struct {
 	Intents *intent.Set
 	Ignore  *intent.Ignore
 
-	sources Sources
-	secrets secrets
-	linked  []string // see [Policy.WithLinks]
+	sources   Sources
+	secrets   secrets
+	linked    []string // see [Policy.WithLinks]
+	worktrees []string // see [Policy.WithWorktrees]
 }
 
 // MainIntents returns the content of [intent.File].

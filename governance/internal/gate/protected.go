@@ -30,7 +30,8 @@ func (p *Policy) Protected(path string) bool {
 	within := func(part string) bool { return strings.Contains(folded, "/"+part+"/") }
 	isContract := names[0] == "contracts" && (strings.HasSuffix(folded, ".contract.yaml/") || strings.HasSuffix(folded, ".contract.yml/"))
 	isLinkTarget := slices.ContainsFunc(p.linked, func(target string) bool { return strings.HasPrefix(folded, "/"+target+"/") })
-	return slices.ContainsFunc(protectedNames, within) || slices.ContainsFunc(clientSettings, within) || isContract || isLinkTarget
+	return slices.ContainsFunc(protectedNames, within) || slices.ContainsFunc(clientSettings, within) || isContract || isLinkTarget ||
+		p.worktreeOf(path) != ""
 }
 
 // canonicalName undoes the other spellings under which Windows and macOS open a
@@ -68,6 +69,27 @@ func (p *Policy) WithLinks(targets []string) *Policy {
 	linked := *p
 	linked.linked = targets
 	return &linked
+}
+
+// WithWorktrees returns the policy with the working trees that are nested in this one protected. Each has a policy and a
+// ledger of its own.
+func (p *Policy) WithWorktrees(dirs []string) *Policy {
+	if slices.Equal(p.worktrees, dirs) {
+		return p
+	}
+	with := *p
+	with.worktrees = dirs
+	return &with
+}
+
+// worktreeOf returns the nested working tree that holds a path, or "".
+func (p *Policy) worktreeOf(path string) string {
+	for _, dir := range p.worktrees {
+		if strings.HasPrefix(path, dir+"/") {
+			return dir
+		}
+	}
+	return ""
 }
 
 // RulesIn returns those of the files that git took from existing commits that

@@ -43,6 +43,10 @@ func (p *Policy) checkProtected(paths []string) *fault.Error {
 	if paths = filter(paths, p.Protected); len(paths) == 0 {
 		return nil
 	}
+	if dir := p.worktreeOf(paths[0]); dir != "" {
+		return WithPaths(paths, fault.New(fault.ProtectedPath, "Protected Path: %s is another worktree, with intents and records of its own.", dir)).
+			Then("Change the files of this worktree, or work from within that one.")
+	}
 	return WithPaths(paths, fault.New(fault.ProtectedPath, "Protected Path: no intent may change %s.", words.List(paths))).
 		Then("Leave it as it is. If it must change, ask a person to edit it.")
 }

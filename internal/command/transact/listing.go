@@ -132,9 +132,11 @@ type walker struct {
 	newest int64 // the latest time at which anything in files changed, in Unix nanoseconds
 }
 
-// walk lists the working tree. It adds the files in git's directory that decide what git runs and what it sees.
+// walk lists the working tree, without the worktrees that are nested in it. It adds the files in git's directory that
+// decide what git runs and what it sees.
 func (s Site) walk(ctx context.Context, skips func(p string) bool) (*walker, error) {
-	w := &walker{site: s, skips: skips, files: listing{}}
+	worktrees := s.Workspace.Git.NestedWorktrees()
+	w := &walker{site: s, skips: func(p string) bool { return slices.Contains(worktrees, p) || skips(p) }, files: listing{}}
 	roots := []string{"."}
 	if repo := s.Workspace.Git; repo != nil {
 		own, _ := s.gitName(repo.Dir)

@@ -202,7 +202,7 @@ func (c *comparison) checksOutAs(path string, e git.Entry, stored, present *work
 	if digest, large := bytes.CutPrefix(present.Data, []byte(largeFileMarker)); large {
 		hash = "sha256:" + string(digest)
 	}
-	if len(stored.Data) < 1024 && bytes.Contains(stored.Data, []byte("\noid "+hash+"\n")) {
+	if git.PointsTo(stored.Data) == hash {
 		return true
 	}
 	id, err := git.Trimmed(c.git.Pipe(c.ctx, present.Data, "hash-object", "--stdin", "--path", path))

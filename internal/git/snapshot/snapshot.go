@@ -86,7 +86,7 @@ func (s *Store) Take(ctx context.Context) (Tree, error) {
 			return "", err
 		}
 	}
-	if _, err := session.git.Run(ctx, "add", "--all", "--", ".", ":(exclude,glob)[.]orchestration/**"); err != nil {
+	if err := session.git.AddAll(ctx, nil, workspace.Orchestration); err != nil {
 		return "", err
 	}
 	return session.write(ctx)
@@ -148,20 +148,6 @@ func (s *Store) List(ctx context.Context, tree Tree) ([]byte, error) {
 		return nil, err
 	}
 	return s.runner().Listing(ctx, string(tree))
-}
-
-// Export writes a snapshot's files into a folder.
-func (s *Store) Export(ctx context.Context, tree Tree, dir string) error {
-	session, err := s.begin(ctx)
-	if err != nil {
-		return err
-	}
-	defer session.end()
-	if _, err := session.git.Run(ctx, "read-tree", string(tree)); err != nil {
-		return err
-	}
-	_, err = session.git.Run(ctx, "checkout-index", "--all", "--force", "--prefix="+filepath.ToSlash(dir)+"/")
-	return err
 }
 
 // renew marks an object as used, and reports whether the store has it.

@@ -47,7 +47,7 @@ func snapshot(ctx context.Context, repo *git.Repo, withHidden bool) (string, err
 		}
 	}
 	// What git cannot add, such as a nested repository with no commit, is left out.
-	if _, err := s.git().Text(ctx, "add", "--all", "--ignore-errors"); err != nil && git.ExitCode(err) != 1 {
+	if err := s.git().AddAll(ctx, []string{"--ignore-errors"}); err != nil && git.ExitCode(err) != 1 {
 		return "", err
 	}
 	return s.commit(ctx, repo.Head().Revision, "Uncommitted work, from which a task started")

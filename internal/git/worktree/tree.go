@@ -81,7 +81,7 @@ func (t *Tree) Save(ctx context.Context, base, message string) (string, error) {
 	if err := t.markWrittenFiles(ctx, s); err != nil {
 		return "", err
 	}
-	if _, err := s.git().Run(ctx, "add", "--all"); err != nil {
+	if err := s.git().AddAll(ctx, nil); err != nil {
 		return "", err
 	}
 	return s.commit(ctx, base, message)

@@ -136,6 +136,13 @@ func (c *Change) Add(path string, before, after *Tree) error {
 	return nil
 }
 
+// IsExactly reports whether a tree holds exactly what was checked. A scope such as lib/** does not own the submodule lib
+// itself, so only the change names its commit.
+func (r *Receipt) IsExactly(t *Tree) bool {
+	moved := func(f File) bool { return !r.Content.Scope.Owns(f.Path) && t.Entries[f.Path].ID != f.After }
+	return r.Content.Names(t.Listing) && (r.Change == nil || !slices.ContainsFunc(r.Change.Files, moved))
+}
+
 // File returns the change to a file, or nil. The change itself may be nil, as it is in
 // a receipt of the first release.
 func (c *Change) File(path string) *File {

@@ -150,6 +150,7 @@ type auditor struct {
 	noIntentsBefore bool                       // The base has no readable intents file.
 	newRecords      []*trace.Record            // The records that the range adds, oldest first.
 	isNew           map[string]bool            // The hashes of newRecords.
+	submodules      []string                   // Those whose files are audited one by one.
 	untracedPaths   map[string]bool            // The paths with changes that have no record.
 	untracedHunks   map[string][]textdiff.Hunk // The hunks in which no line has a record, by path.
 }

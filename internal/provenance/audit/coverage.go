@@ -83,7 +83,7 @@ func (a *auditor) whyUncovered(ctx context.Context, h *history, id, path string,
 		if rec.Time.Before(written) {
 			break
 		}
-		if covers, err := h.covers(ctx, rec, path); covers || err != nil {
+		if covers, err := h.covers(ctx, rec, a.entryOf(path)); covers || err != nil {
 			return "", err
 		}
 	}

@@ -87,7 +87,7 @@ type revision struct {
 // isExactly reports whether a receipt's scope holds exactly what was checked.
 func (r *revision) isExactly(rec *receipt.Receipt) bool {
 	if _, known := r.exact[rec.ID]; !known {
-		r.exact[rec.ID] = rec.Content.Names(r.Listing)
+		r.exact[rec.ID] = rec.IsExactly(r.Tree)
 	}
 	return r.exact[rec.ID]
 }

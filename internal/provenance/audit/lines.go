@@ -23,21 +23,24 @@ type edited struct {
 
 // countLines attributes every changed line to an intent, or reports it as untraced.
 func (a *auditor) countLines(ctx context.Context, head *tree, changed []git.Difference) (err error) {
-	var files []*edited
-	var texts []*blame.Text
-	removedLines := map[fingerprint.Print]bool{}
+	var work []git.Difference
 	for _, d := range changed {
 		if workspace.IsOwn(d.Path) {
 			a.untracedPaths[d.Path], a.untracedPaths[d.From] = true, true
-			continue
+		} else {
+			work = append(work, d)
 		}
-		f := &edited{Difference: d}
-		if f.old, f.now, err = a.contents(d); err != nil {
-			return err
-		}
-		f.text = blame.NewText(d.Path, nil)
-		if !hasNoLines(d) && !textdiff.Binary(f.old) && !textdiff.Binary(f.now) {
-			f.text = blame.NewText(d.Path, f.now)
+	}
+	files, err := a.readEdited(ctx, a.store, "", work)
+	if err != nil {
+		return err
+	}
+	var texts []*blame.Text
+	removedLines := map[fingerprint.Print]bool{}
+	for _, f := range files {
+		f.text = blame.NewText(f.Path, nil)
+		if !hasNoLines(f.Difference) && !textdiff.Binary(f.old) && !textdiff.Binary(f.now) && git.PointsTo(f.now) == "" {
+			f.text = blame.NewText(f.Path, f.now)
 			f.hunks = textdiff.Compare(textdiff.Lines(f.old), textdiff.Lines(f.now))
 			f.oldPrints, f.nowPrints = fingerprint.OfText(f.old), fingerprint.OfText(f.now)
 		}
@@ -46,7 +49,6 @@ func (a *auditor) countLines(ctx context.Context, head *tree, changed []git.Diff
 				removedLines[print] = print.HasWord()
 			}
 		}
-		files = append(files, f)
 		texts = append(texts, f.text)
 	}
 	if a.index, err = blame.OpenIndexed(ctx, head, a.options.Index, a.changedSegments, texts...); err != nil {
@@ -112,7 +114,7 @@ func (a *auditor) countFile(f *edited, removedLines map[fingerprint.Print]bool) 
 // even where blame cannot recognise a line.
 func (a *auditor) accountsFor(f *edited, history []*blame.Edit) (*blame.Edit, error) {
 	hasHash := func(data []byte, hash string) bool {
-		return data == nil && hash == "" || data != nil && blame.HasHash(data, hash)
+		return data == nil && hash == "" || data != nil && blame.HasHash(data, hash) || hash != "" && git.PointsTo(data) == hash
 	}
 	newest := slices.IndexFunc(history, func(c *blame.Edit) bool { return c.Path == f.Path && hasHash(f.now, c.AfterHash) })
 	if newest < 0 || f.HasSubmodule() {

@@ -41,7 +41,7 @@ func (s *store) treeOfIndex(ctx context.Context, withUnstaged bool) (string, err
 		return "", err
 	}
 	if withUnstaged {
-		if _, err := s.git.Run(ctx, "add", "--all"); err != nil {
+		if err := s.git.AddAll(ctx, nil); err != nil {
 			return "", err
 		}
 	}
