@@ -20,7 +20,7 @@ func listIntents() tool {
 	}
 	return define(definition{
 		Name: "list_intents", Title: "List intents", Effect: reads,
-		Description: "List the intents that people have declared, with each one's status and scope.",
+		Description: "Start here: every change needs an open intent. Lists them, with status and scope. Then call select_active_intent, or propose_intent if none fits.",
 	}, func(_ context.Context, c *call, in input) (out output, err error) {
 		r, err := c.repo(in.inWorkspace)
 		if err != nil {

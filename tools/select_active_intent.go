@@ -15,7 +15,7 @@ func selectActiveIntent() tool {
 	}
 	return define(definition{
 		Name: "select_active_intent", Title: "Select an intent", Effect: adds, Idempotent: true,
-		Description: "Start work under an open intent. Required before any change. Returns its scope, constraints, acceptance criteria, rules and history.",
+		Description: "Start work under an open intent. Required before any change. Returns its scope, constraints, acceptance criteria, rules and history. Paths are from the repository root. Finish with complete_intent.",
 	}, func(ctx context.Context, c *call, in input) (*governance.Selection, error) {
 		w, err := c.reading(ctx, underIntent{in.inWorkspace, in.IntentID})
 		if err != nil {

@@ -153,19 +153,19 @@ func failureOf(out any, err error) error {
 	return err
 }
 
-// The arguments that many tools share. The server's instructions explain them
-// once, since a description here would cost tokens in every tool.
+// The arguments that many tools share. Some clients never show a model the server's
+// instructions, so each is described here: briefly, since it costs tokens in every tool.
 type (
 	inWorkspace struct {
-		Workspace string `json:"workspace,omitempty"`
+		Workspace string `json:"workspace,omitempty" doc:"If there are several"`
 	}
 	underIntent struct {
 		inWorkspace
-		IntentID string `json:"intent_id,omitempty"`
+		IntentID string `json:"intent_id,omitempty" doc:"The one you selected"`
 	}
 	byModel struct {
 		underIntent
-		Model string `json:"model,omitempty" max:"250"`
+		Model string `json:"model,omitempty" max:"250" doc:"Your model's name"`
 	}
 )
 

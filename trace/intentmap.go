@@ -10,6 +10,7 @@ import (
 
 	"remit/internal/spec/intent"
 	"remit/internal/text/words"
+	"remit/internal/workspace/busy"
 )
 
 const (
@@ -146,7 +147,7 @@ func (w *Writer) SaveMap(content []byte) error {
 	// The map can be made again, so it is not worth a sync. The temporary file
 	// is kept out of the working tree, where a crash would leave it.
 	temp := w.statePath("intent_map.next")
-	if os.WriteFile(temp, content, 0o644) == nil && os.Rename(temp, path) == nil {
+	if os.WriteFile(temp, content, 0o644) == nil && busy.Retry(func() error { return os.Rename(temp, path) }) == nil {
 		return nil
 	}
 	return os.WriteFile(path, content, 0o644)

@@ -61,7 +61,8 @@ checks:
              internal/spec/workflow, internal/spec/yamlfile]
         - name: workspace
           paths:
-            [internal/workspace, internal/workspace/atomicfile, internal/workspace/folder, internal/workspace/journal,
+            [internal/workspace, internal/workspace/atomicfile, internal/workspace/busy,
+             internal/workspace/folder, internal/workspace/journal,
              internal/workspace/state]
         - name: git and processes
           paths:

@@ -13,6 +13,7 @@ import (
 
 	"remit/governance"
 	"remit/internal/clients"
+	"remit/internal/command/loginshell"
 	"remit/internal/text/term"
 	"remit/internal/workspace"
 )
@@ -78,14 +79,7 @@ func (a *app) locateInstall(client clients.Client, o *clients.Options) (err erro
 		}
 		o.Roots = append(o.Roots, ws.Root)
 	}
-	// The server starts in another folder, where a relative entry would mean something else.
-	var path []string
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if filepath.IsAbs(dir) && !slices.Contains(path, dir) {
-			path = append(path, dir)
-		}
-	}
-	o.Path = strings.Join(path, string(filepath.ListSeparator))
+	o.Path = loginshell.Absolute(os.Getenv("PATH"))
 	o.Binary, err = ownPath()
 	return err
 }

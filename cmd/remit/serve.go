@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"crypto/rand"
+	"log/slog"
 	"net"
 	"os"
 	"strings"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"remit/internal/command/loginshell"
 	"remit/internal/fault"
 	"remit/internal/task/delegate"
 	"remit/server"
@@ -33,6 +36,9 @@ at /mcp and legacy SSE at /sse. It needs a bearer token: REMIT_TOKEN, or one tha
 			// Inside a task, the worker is the server, and this process only relays to it.
 			if socket := os.Getenv(delegate.SocketVariable); socket != "" {
 				return delegate.Bridge(cmd.Context(), socket, os.Stdin, os.Stdout)
+			}
+			if os.Getenv(loginshell.Variable) == "1" {
+				adoptLoginEnvironment(cmd.Context())
 			}
 			if options.Hub, err = a.hub(); err != nil {
 				return err
@@ -64,6 +70,15 @@ at /mcp and legacy SSE at /sse. It needs a bearer token: REMIT_TOKEN, or one tha
 	flags.StringVar(&options.Pin.Intent, "intent", "", "work under the intent `ID` and no other")
 	flags.DurationVar(&options.Patience, "patience", 45*time.Second, "how long a call may take before it returns an id to poll")
 	return cmd
+}
+
+// adoptLoginEnvironment makes up for a client that starts the server with a bare environment.
+func adoptLoginEnvironment(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second) // well within what a client waits for a server to start
+	defer cancel()
+	if err := loginshell.Adopt(ctx); err != nil {
+		slog.Warn("commands may lack your PATH and variables; set them under env in the client's settings", "error", err)
+	}
 }
 
 // listen binds loopback unless the address names a host.

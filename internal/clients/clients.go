@@ -26,6 +26,7 @@ type Client struct {
 	order int // its place in lists
 	parts []part
 	signs signs
+	fork  *Client // the Name, Title and Next of another program that reads the same files
 	// settings are the files and folders, from a project's root, through which remit or its hooks can be registered,
 	// replaced or switched off. userSettings returns the same of the user's own, as absolute paths.
 	settings     []setting
@@ -76,6 +77,9 @@ func All() []Client { return slices.Clone(all) }
 func Names() (names []string) {
 	for _, c := range All() {
 		names = append(names, c.Name)
+		if c.fork != nil {
+			names = append(names, c.fork.Name)
+		}
 	}
 	return names
 }
@@ -84,6 +88,12 @@ func Names() (names []string) {
 func Find(client string) (Client, error) {
 	if i := slices.IndexFunc(all, func(c Client) bool { return c.Name == client || c.Agent != nil && c.Agent.Name == client }); i >= 0 {
 		return all[i], nil
+	}
+	for _, c := range all {
+		if c.fork != nil && c.fork.Name == client {
+			c.Title, c.Next = c.fork.Title, c.fork.Next
+			return c, nil
+		}
 	}
 	return Client{}, fault.New(fault.Validation, "There is no client named %q. Did you mean %s?", client, yamlfile.Nearest(client, Names())).
 		Then("Name one of %s.", strings.Join(Names(), ", "))

@@ -11,7 +11,7 @@ import (
 type signs struct {
 	program   string // on the PATH
 	inProject string // paths, with spaces between them
-	inHome    string // a glob
+	inHome    string // globs, likewise
 }
 
 // Detect says what shows that the client is used in a project or on this machine, or "" if nothing does. It starts no
@@ -27,8 +27,11 @@ func (c Client) Detect(root string) string {
 		return signs.program + " is on the PATH"
 	}
 	var found []string
-	if home, err := os.UserHomeDir(); err == nil && signs.inHome != "" {
-		found, _ = filepath.Glob(locate(home, signs.inHome))
+	if home, err := os.UserHomeDir(); err == nil {
+		for glob := range strings.FieldsSeq(signs.inHome) {
+			matches, _ := filepath.Glob(locate(home, glob))
+			found = append(found, matches...)
+		}
 	}
 	if file := (desktopServer{}).file(); c.Name == Desktop && file != "" {
 		found, _ = filepath.Glob(filepath.Dir(file))

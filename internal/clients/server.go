@@ -2,11 +2,11 @@ package clients
 
 import (
 	"errors"
-	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"remit/internal/command/loginshell"
 )
 
 // missing is the message for a teammate who has not installed remit. It has no quotes, so that it can be put inside
@@ -25,6 +25,7 @@ type server struct {
 	typed     bool   // the entry names its transport
 	editor    bool   // started from a desktop, perhaps without the user's PATH
 	root      string // the client's variable for the project's folder
+	bare      bool   // the client passes on only the variables that the entry names, as ${env:NAME}
 }
 
 func (s server) file() string { return s.path }
@@ -68,8 +69,35 @@ func (s server) add(data []byte, o Options) ([]byte, error) {
 		}
 		entry.set("command", command)
 		entry.set("args", keepFlags(args, old))
-		return nil
+		if !s.bare {
+			return nil
+		}
+		return restoreEnvironment(entry, displayVariables+" "+loginVariables, func(name string) string { return "${env:" + name + "}" })
 	})
+}
+
+// The desktop sets these variables, so a login shell does not know them.
+const (
+	displayVariables = "DISPLAY WAYLAND_DISPLAY XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS"
+	loginVariables   = "XAUTHORITY SSH_AUTH_SOCK" // they change with each login
+)
+
+// restoreEnvironment makes an entry ask for the login environment, and gives it some variables besides. What the entry
+// has already stays.
+func restoreEnvironment(entry node, names string, value func(name string) string) error {
+	env, err := entry.ensure("env", "{}")
+	if err != nil {
+		return err
+	}
+	if env.index(loginshell.Variable) < 0 {
+		env.set(loginshell.Variable, "1")
+	}
+	for name := range strings.FieldsSeq(names) {
+		if env.index(name) < 0 && value(name) != "" {
+			env.set(name, value(name))
+		}
+	}
+	return nil
 }
 
 func (s server) remove(data []byte) ([]byte, error) {
@@ -97,78 +125,4 @@ func editEntry(data []byte, key string, edit func(entry node, args []string) err
 		entry.decode("args", &args)
 		return edit(entry, args)
 	})
-}
-
-// desktopServer is remit's entry in Claude Desktop's settings.
-type desktopServer struct{}
-
-func (desktopServer) file() string {
-	dir, err := os.UserConfigDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(dir, "Claude", "claude_desktop_config.json")
-}
-
-func (desktopServer) add(data []byte, o Options) ([]byte, error) {
-	return editEntry(data, "mcpServers", func(entry node, args []string) error {
-		if len(args) == 0 || args[0] != "serve" {
-			args = []string{"serve"}
-		}
-		// A folder that has gone would keep the server from starting.
-		for _, root := range roots(args) {
-			if _, err := os.Stat(root); errors.Is(err, os.ErrNotExist) {
-				i := slices.Index(args, root)
-				args = slices.Delete(args, i-1, i+1)
-			}
-		}
-		for _, root := range o.Roots {
-			if !slices.Contains(roots(args), root) {
-				args = append(args, "--root", root)
-			}
-		}
-		entry.set("command", o.Binary)
-		entry.set("args", args)
-		env, err := entry.ensure("env", "{}")
-		if err == nil {
-			env.set("PATH", o.Path)
-		}
-		return err
-	})
-}
-
-func roots(args []string) (roots []string) {
-	for i := 1; i < len(args); i++ {
-		if args[i-1] == "--root" {
-			roots = append(roots, args[i])
-		}
-	}
-	return roots
-}
-
-func (desktopServer) remove(data []byte) ([]byte, error) {
-	return server{key: "mcpServers"}.remove(data)
-}
-
-func (desktopServer) problem(data []byte) (problem string) {
-	_, err := editEntry(data, "mcpServers", func(entry node, args []string) error {
-		var command string
-		entry.decode("command", &command)
-		if _, err := exec.LookPath(command); err != nil || !filepath.IsAbs(command) {
-			return fmt.Errorf("it starts %q, which is not the absolute path of a program", command)
-		}
-		if len(roots(args)) == 0 {
-			return errors.New("it names no --root")
-		}
-		for _, root := range roots(args) {
-			if _, err := os.Stat(root); err != nil {
-				return fmt.Errorf("its root %s is gone", root)
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err.Error()
-	}
-	return ""
 }

@@ -11,6 +11,7 @@ import (
 
 	"remit/internal/clients"
 	"remit/internal/text/textdiff"
+	"remit/internal/text/winpath"
 	"remit/internal/workspace"
 )
 
@@ -189,7 +190,7 @@ func absolute(cwd, path string) string {
 			cwd, path = home, rest
 		}
 	}
-	switch {
+	switch path = winpath.Native(path); {
 	case filepath.IsAbs(path):
 		return path
 	case path == "":

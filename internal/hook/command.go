@@ -18,11 +18,15 @@ func (c *call) key(a action) string {
 	return c.id() + "\x00" + cmp.Or(c.CallID, a.command, c.Tool+digest(string(c.Input)))
 }
 
+func (c *call) commandOf(a action) governance.Command {
+	return governance.Command{Line: a.command, Dir: a.dir, PowerShell: c.agent.RunsPowerShell(c.Tool)}
+}
+
 // beforeCommand judges a shell command. In a task's worktree it refuses only what is
 // reserved for a person, since the work is judged when it lands.
 func (c *call) beforeCommand(ctx context.Context, a action) (reply, error) {
 	if c.task(c.home) != nil {
-		if analysis, err := shell.Analyze(a.command, a.dir); err == nil && analysis.PersonOnly != "" {
+		if analysis, err := c.commandOf(a).Analyze(); err == nil && analysis.PersonOnly != "" {
 			return reply{}, fault.New(fault.Forbidden, "%s", analysis.Decide("", shell.Rules{}).Reason).Then("Go on without it, and say so in your summary.")
 		}
 		return reply{}, nil
@@ -39,7 +43,7 @@ func (c *call) beforeCommand(ctx context.Context, a action) (reply, error) {
 
 func (c *call) judgeCommand(ctx context.Context, a action) (reply, error) {
 	repo := c.home
-	analysis, err := shell.Analyze(a.command, a.dir)
+	analysis, err := c.commandOf(a).Analyze()
 	p, policyErr := repo.Policy()
 	observing := policyErr == nil && p.Config.Mode == config.Observe
 	switch {
@@ -70,13 +74,13 @@ func (c *call) judgeCommand(ctx context.Context, a action) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	cmd := governance.Command{Line: a.command, Dir: a.dir}
+	cmd := c.commandOf(a)
 	_, outside := repo.Resolve(a.dir)
 	if outside != nil {
-		cmd = governance.Command{Line: "cd " + shell.Quote(a.dir) + "\n" + a.command, Dir: repo.Root}
+		cmd = cmd.From(repo.Root)
 	}
 	wantsSandbox := p.Config.Hooks.Sandbox && analysis.Risk != shell.ReadOnly && analysis.PersonOnly == ""
-	canRewrite := c.agent.Rewrites && !strings.EqualFold(c.Tool, "powershell")
+	canRewrite := c.agent.Rewrites && !cmd.PowerShell
 	if wantsSandbox && canRewrite && outside == nil && cause.Intent != "" {
 		return c.rewriteToExec(cause, a)
 	}
@@ -142,7 +146,7 @@ func (c *call) afterCommand(ctx context.Context, a action) (reply, error) {
 		return reply{}, c.home.Work(cause).NotCompared(ctx, governance.Command{Line: c.Tool})
 	}
 	// A read-only command has no saved state to compare with, and needs none.
-	if analysis, err := shell.Analyze(a.command, a.dir); err == nil && analysis.Risk == shell.ReadOnly {
+	if analysis, err := c.commandOf(a).Analyze(); err == nil && analysis.Risk == shell.ReadOnly {
 		return reply{}, nil
 	}
 	return reply{}, c.home.Work(cause).NotCompared(ctx, governance.Command{Line: a.command})

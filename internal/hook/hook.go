@@ -24,6 +24,7 @@ import (
 	"remit/internal/clients"
 	"remit/internal/fault"
 	"remit/internal/task"
+	"remit/internal/text/winpath"
 	"remit/internal/workspace"
 )
 
@@ -70,9 +71,9 @@ func Run(ctx context.Context, client, event string, in io.Reader, out io.Writer)
 func (c *call) locate() {
 	own, _ := os.Getwd()
 	roots := c.roots()
-	c.Cwd = cmp.Or(c.Cwd, cmp.Or(roots...), own)
+	c.Cwd = winpath.Native(cmp.Or(c.Cwd, cmp.Or(roots...), own))
 	for _, dir := range slices.Concat([]string{c.Cwd}, roots, []string{os.Getenv(strings.ToUpper(c.client) + "_PROJECT_DIR"), own}) {
-		c.home = c.repoAround(dir)
+		c.home = c.repoAround(winpath.Native(dir))
 		if c.home != nil {
 			return
 		}
@@ -82,7 +83,7 @@ func (c *call) locate() {
 // repoAround opens the innermost governed workspace around a path, if there is one.
 func (c *call) repoAround(path string) *governance.Repo {
 	for path != "" {
-		if info, err := os.Stat(filepath.Join(path, workspace.Orchestration)); err == nil && info.IsDir() {
+		if info, err := os.Stat(filepath.Join(path, workspace.Orchestration)); err == nil && info.IsDir() || hiddenBySparseCheckout(path) {
 			ws, err := workspace.At(path)
 			if err != nil {
 				return nil

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"remit/internal/fault"
+	"remit/internal/workspace/busy"
 )
 
 // MaxFileBytes is the size of the largest file that remit reads or writes.
@@ -113,6 +114,9 @@ func Explain(rel string, err error) error {
 	}
 	errno, _ := errors.AsType[syscall.Errno](err)
 	switch {
+	case busy.Is(err):
+		return fault.New(fault.Forbidden, "%s: %w", rel, errno).
+			Then("Another program may have it open, or it is read-only. Try again, and if that fails, ask a person.")
 	case errors.Is(err, fs.ErrPermission) || errno == syscall.EROFS:
 		return fault.New(fault.Forbidden, "%s: %w", rel, errno).Then("A person must give remit's user access to it.")
 	case errno == syscall.ENOSPC || errno == syscall.EDQUOT:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"remit/internal/fault"
+	"remit/internal/text/winpath"
 )
 
 const (
@@ -27,7 +28,7 @@ func (w *Workspace) resolve(given string, followLast bool) (string, error) {
 	if err := checkSyntax(given); err != nil {
 		return "", err
 	}
-	path := given
+	path := winpath.Native(given)
 	if strings.Contains(path, `\`) {
 		if _, err := os.Lstat(w.Path(path)); err != nil {
 			path = strings.ReplaceAll(path, `\`, "/")

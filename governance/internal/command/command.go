@@ -12,12 +12,16 @@ import (
 	"remit/internal/command/shell"
 	"remit/internal/command/transact"
 	"remit/internal/fault"
+	"remit/internal/text/lazy"
 	"remit/internal/text/mask"
 	"remit/internal/text/words"
 )
 
 // maxCommandBytes is below what Linux takes as one argument.
 const maxCommandBytes = 120 << 10
+
+// hereDocument matches a command up to the end of the line that starts its first here-document, or PowerShell's here-string.
+var hereDocument = lazy.Regexp(`^(?s:.*?)(?:<<.*|@['"]\r?)\n`)
 
 // Command is a shell command line that an agent wants to run.
 type Command struct {
@@ -27,10 +31,30 @@ type Command struct {
 	// KeepInScope lands the part of a sandboxed command's change that the intent may make,
 	// instead of refusing all of it.
 	KeepInScope bool
+	// PowerShell is set if the line is in that language. Only an agent's own shell runs such a line.
+	PowerShell bool
 
 	// For a caller that shows the output as it comes.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+}
+
+// Analyze reads the command's text. Its Dir must be absolute.
+func (c Command) Analyze() (*shell.Analysis, error) {
+	if c.PowerShell {
+		return shell.AnalyzePowerShell(c.Line, c.Dir), nil
+	}
+	return shell.Analyze(c.Line, c.Dir)
+}
+
+// From returns the same command as one that starts in another folder, and goes to its own from there.
+func (c Command) From(dir string) Command {
+	folder := shell.Quote(c.Dir)
+	if c.PowerShell {
+		folder = "'" + strings.ReplaceAll(c.Dir, "'", "''") + "'"
+	}
+	c.Line, c.Dir = "cd "+folder+"\n"+c.Line, dir
+	return c
 }
 
 // Title words the command in one short line, without its secrets.
@@ -42,10 +66,8 @@ func (c Command) recordable() string {
 	const most = 2000
 	line := []rune(mask.Secrets(strings.TrimSpace(c.Line))) // before it is cut, which could split a secret
 	text := string(line[:min(len(line), most)])
-	if start := strings.Index(text, "<<"); start >= 0 {
-		if end := strings.IndexByte(text[start:], '\n'); end >= 0 {
-			return text[:start+end] + " …"
-		}
+	if upToContent := hereDocument().FindString(text); upToContent != "" {
+		return strings.TrimRight(upToContent, "\r\n") + " …"
 	}
 	return text
 }
@@ -103,7 +125,7 @@ func (s *Service) analyze(p *gate.Policy, cmd *Command) (*Judgement, error) {
 		return nil, fault.New(fault.NotFound, "there is no folder %s to run the command in", cmd.Dir).Then("Give a folder from the repository root, or none.")
 	}
 	cmd.Dir = s.store.Path(dir)
-	analysis, err := shell.Analyze(cmd.Line, cmd.Dir)
+	analysis, err := cmd.Analyze()
 	if err != nil {
 		return nil, err
 	}

@@ -115,14 +115,14 @@ func (s *Service) resumeRun(ctx context.Context, key string) (*run, baseline, er
 		return nil, before, err
 	}
 	x := &run{
-		s: s, Caller: files.Caller{Cause: before.Cause}, Command: Command{Line: before.Line, Dir: before.Dir},
+		s: s, Caller: files.Caller{Cause: before.Cause}, Command: Command{Line: before.Line, Dir: before.Dir, PowerShell: before.PowerShell},
 		call: enforce.Call{Consent: before.Consent}, announced: before.Announced, unknownTool: before.UnknownTool,
 	}
 	if x.policy, err = s.store.PolicyFrom(before.Sources); err != nil {
 		return nil, before, err
 	}
 	// A command that has run is compared even if its text cannot be read.
-	if x.analysis, err = shell.Analyze(x.Line, x.Dir); err != nil || x.unknownTool {
+	if x.analysis, err = x.Analyze(); err != nil || x.unknownTool {
 		x.analysis = &shell.Analysis{Risk: shell.Mutating}
 	}
 	x.readHistory(ctx)

@@ -34,12 +34,14 @@ type baseline struct {
 	// Judged is unset in a baseline of the first release, which kept no consent.
 	Judged      bool `json:"judged,omitempty"`
 	UnknownTool bool `json:"unknown_tool,omitempty"`
+	PowerShell  bool `json:"powershell,omitempty"`
 }
 
 func (x *run) baseline(ctx context.Context) (b baseline, err error) {
 	b = baseline{
 		Cause: x.Cause, Line: x.Line, Dir: x.Dir, Sources: x.policy.SourcesFor(x.Intent), Ledger: x.s.store.Ledger.End(), Time: time.Now(),
 		Consent: x.call.Consent, Asked: x.call.ForClient, Announced: x.announced, Judged: true, UnknownTool: x.unknownTool,
+		PowerShell: x.PowerShell,
 	}
 	// Around a command that only reads, every change would be someone else's.
 	if !x.readOnly() {

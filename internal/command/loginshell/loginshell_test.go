@@ -38,7 +38,8 @@ func TestPath(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			withProfile(t, c.profile)
-			got, err := Path(t.Context())
+			err := Adopt(t.Context())
+			got := os.Getenv("PATH")
 			if got != c.want || (err == nil) != (c.cause == "") || err != nil && !strings.Contains(err.Error(), c.cause) {
 				t.Errorf("got %q, %v; want %q, %q", got, err, c.want, c.cause)
 			}
@@ -50,7 +51,31 @@ func TestAShellThatHangsIsGivenUpOn(t *testing.T) {
 	withProfile(t, "sleep 3600")
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if got, err := Path(ctx); got != os.Getenv("PATH") || !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %q, %v", got, err)
+	before := os.Getenv("PATH")
+	if err := Adopt(ctx); before != os.Getenv("PATH") || !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %q, %v", os.Getenv("PATH"), err)
+	}
+}
+
+func TestOtherVariables(t *testing.T) {
+	withProfile(t, "export JAVA_HOME='/my jdk' LINES_OF='a\nb=c' DISPLAY=:9 SSH_AUTH_SOCK=/profile/agent COLUMNS=80")
+	want := map[string]string{
+		"JAVA_HOME": "/my jdk", "LINES_OF": "a\nb=c", "DISPLAY": ":1", "SSH_AUTH_SOCK": "/profile/agent",
+		"WAYLAND_DISPLAY": "", "COLUMNS": "", Variable: "", programVariable: "",
+	}
+	for name := range want {
+		t.Setenv(name, "") // so that it is restored
+		os.Unsetenv(name)
+	}
+	for name, value := range map[string]string{"DISPLAY": ":1", "SSH_AUTH_SOCK": "${env:SSH_AUTH_SOCK}", "WAYLAND_DISPLAY": "${env:WAYLAND_DISPLAY}", Variable: "1"} {
+		t.Setenv(name, value)
+	}
+	if err := Adopt(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	for name, value := range want {
+		if got := os.Getenv(name); got != value {
+			t.Errorf("%s is %q, want %q", name, got, value)
+		}
 	}
 }

@@ -41,7 +41,7 @@ func TestPowerShellRisk(t *testing.T) {
 		Outward: {
 			"Invoke-RestMethod -Method Post -Uri https://example.com", "iwr example.com -Me:Delete", "irm @request", "irm $url -Method Put -Body $b",
 			"curl -Uri https://example.com -Method Post", "curl.exe -d a https://example.com", "git add . ; git push", "if ($?) { git push }", "$out = git push 2>&1",
-			"git `\n  push", "return git push", "Publish-Module -Name A", "Send-MailMessage", "Remove-AzResourceGroup a", "Invoke-Command -ComputerName a { ls }",
+			"git `\n  push", "$i++\ngit push", "$i--\ngit push", "return git push", "Publish-Module -Name A", "Send-MailMessage", "Remove-AzResourceGroup a", "Invoke-Command -ComputerName a { ls }",
 			"Enter-PSSession a", "Start-Process git 'push origin'", `.\deploy.ps1`, "$c.UploadString($u, 'a')", "cmd /c git add . '&&' git push", "bash -c 'git push'",
 		},
 	} {

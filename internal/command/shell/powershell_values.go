@@ -311,6 +311,9 @@ func (r *psReader) expression() (value string) {
 		case r.take("="), operands == 1 && len(variables) == 1 && r.takeIn():
 			r.assignment(variables, member, !operator && start[0] == '=')
 			return unknown
+		case r.take("++"), r.take("--"): // unlike other operators, these can end a line
+			value, operator = unknown, true
+			r.forgetVariables()
 		case r.take("+"):
 			operator = true
 			r.skip("\n")

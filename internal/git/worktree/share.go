@@ -59,13 +59,16 @@ func (t *Tree) share(path string, descend bool) error {
 	case !info.IsDir():
 		// A monorepo's links to its own packages must lead to the task's copies.
 		target, err := os.Readlink(from)
+		if isJunction := info.Mode()&fs.ModeIrregular != 0; isJunction && err == nil { // its target is always absolute
+			target, err = filepath.Rel(filepath.Dir(from), target)
+		}
 		staysInside := err == nil && !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(path), target))
 		if staysInside {
-			return os.Symlink(target, to)
+			return link(target, to)
 		}
-		return os.Symlink(from, to)
+		return link(from, to)
 	case !descend:
-		return os.Symlink(from, to)
+		return link(from, to)
 	}
 	entries, err := os.ReadDir(from)
 	if err != nil {

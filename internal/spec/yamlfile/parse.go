@@ -16,6 +16,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"remit/internal/fault"
+	"remit/internal/workspace/busy"
 )
 
 // The limits on one file. Values are counted with aliases expanded.
@@ -28,8 +29,12 @@ const (
 // Read returns the bytes of the file at path, which errors call name. A file
 // that does not exist is empty.
 func Read(path, name string) ([]byte, error) {
-	// Without O_NONBLOCK a pipe would hang, and Go makes four more system calls.
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	var f *os.File
+	err := busy.Retry(func() (err error) {
+		// Without O_NONBLOCK a pipe would hang, and Go makes four more system calls.
+		f, err = os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		return err
+	})
 	var data []byte
 	if err == nil {
 		defer f.Close()

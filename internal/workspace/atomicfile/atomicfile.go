@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"remit/internal/workspace/busy"
 )
 
 // Write replaces the file durably, making its folder if need be. An existing
@@ -40,7 +42,7 @@ func WriteVia(temp, path string, data []byte, perm fs.FileMode) error {
 	}
 	err = errors.Join(err, f.Sync(), f.Close())
 	if err == nil {
-		err = os.Rename(temp, path)
+		err = busy.Retry(func() error { return os.Rename(temp, path) })
 	}
 	if err != nil {
 		os.Remove(temp)

@@ -10,6 +10,7 @@ import (
 
 	"remit/internal/workspace"
 	"remit/internal/workspace/atomicfile"
+	"remit/internal/workspace/busy"
 )
 
 // nearestFolder returns the deepest existing folder above a file. Missing
@@ -52,7 +53,7 @@ func (tx *Tx) place(temp, file string) error {
 	dir := path.Dir(file)
 	tx.dirs = append(tx.dirs, dir)
 	if temp == "" {
-		return tx.root.Remove(file)
+		return busy.Retry(func() error { return tx.root.Remove(file) })
 	}
 	if dir != path.Dir(temp) {
 		if err := tx.root.MkdirAll(dir, 0o777); err != nil {
@@ -63,8 +64,8 @@ func (tx *Tx) place(temp, file string) error {
 		}
 	}
 	err := tx.root.Rename(temp, file)
-	if err != nil && tx.removeEmptyTree(file) {
-		err = tx.root.Rename(temp, file)
+	if err != nil && (tx.removeEmptyTree(file) || busy.Is(err)) {
+		err = busy.Retry(func() error { return tx.root.Rename(temp, file) })
 	}
 	return err
 }

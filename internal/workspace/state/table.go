@@ -18,6 +18,7 @@ import (
 
 	"remit/internal/fault"
 	"remit/internal/workspace/atomicfile"
+	"remit/internal/workspace/busy"
 )
 
 const version = 1
@@ -89,7 +90,7 @@ func (t Table[T]) Update(key string, change func(value *T, found bool) error) er
 
 // Delete removes a value, if there is one.
 func (t Table[T]) Delete(key string) error {
-	if err := os.Remove(t.path(key)); !errors.Is(err, fs.ErrNotExist) {
+	if err := busy.Retry(func() error { return os.Remove(t.path(key)) }); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
@@ -122,7 +123,11 @@ func (t Table[T]) write(key string, value T) error {
 }
 
 func read[T any](path string) (value T, found bool, err error) {
-	data, err := os.ReadFile(path)
+	var data []byte
+	err = busy.Retry(func() (err error) {
+		data, err = os.ReadFile(path)
+		return err
+	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return value, false, nil
 	} else if err != nil {

@@ -1,0 +1,5 @@
+// Go needs ProcessPrng from bcryptprimitives.dll, which Wine 8 lacks. This passes the call on to RtlGenRandom.
+#include <windows.h>
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE data, SIZE_T size) { return RtlGenRandom(data, (ULONG)size); }
