@@ -33,8 +33,11 @@ func BenchmarkCompletion(b *testing.B) {
 					completionChange(r, c.name)
 					var shown string
 					took := sourceTime(func() { shown = r.Remit("intent", "complete", "INT-1").OK() })
-					if !strings.Contains(shown, "ran 10 of 10 changed lines") || strings.Contains(shown, "of 10 mutants") != (proof == "require") {
+					if !strings.Contains(shown, "ran 10 of 10 changed lines") || strings.Contains(shown, "they caught") != (proof == "require") {
 						b.Fatal(shown)
+					}
+					if strings.Contains(shown, "ran out") {
+						b.Log("the time for mutants ran out, so this ratio is too low:", proof, which)
 					}
 					b.ReportMetric(took.Seconds()/plain.Seconds(), "x-"+proof+"-"+which)
 					r.Remit("intent", "reopen", "INT-1").OK()
