@@ -17,7 +17,7 @@ var (
 	// tsc and MSBuild print "file(1,2): error X123: ...", and tsc on a terminal "file:1:2 - error X123: ...".
 	compilerError = lazy.Regexp(`^\s*(\S.*?)(?:\((\d+),\d+\):|:(\d+):\d+ -) error ((?:TS|CS|FS|BC)\d+: .*?)(?: \[[^\]]+proj[^\]]*\])?$`)
 	// Maven prints "[ERROR] file:[1,2] ...", javac "file:1: error: ...", and kotlinc "e: file:1:2 ...".
-	jvmError = lazy.Regexp(`^(?:\[ERROR\] |e: )?(\S.*\.(?:java|kt)):(?:\[(\d+),\d+\]|(\d+)(?:: error:|:\d+)) (.+)$`)
+	jvmError = lazy.Regexp(`^(?:\[ERROR\] |e: |:[\w:]+)?(\S.*\.(?:java|kt)):(?:\[(\d+),\d+\]|(\d+)(?:: error:|:\d+)) (.+)$`)
 	// gcc, clang, go vet and most linters.
 	diagnostic = lazy.Regexp(`^\s*(?:vet: )?([^\s:][^:]*[./]\w+):(\d+)(?::\d+)?:? (.+)$`)
 )

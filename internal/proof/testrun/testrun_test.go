@@ -63,6 +63,10 @@ var resultCases = []struct {
 		"TAP from tape", Run{ExitCode: 1, Output: "# cart\n# adds\nok 1 is equal\nnot ok 2 is truthy\nok 3 is equal\n\n1..3\n# tests 3\n# pass  2\n# fail  1\n"},
 		Failed, Test{"", "adds", Fail, "", 0, "is truthy"},
 	},
+	{
+		"javac after the name of Gradle's task", Run{ExitCode: 1, Output: ":compileTestJavaROOT/A.java:1: error: cannot find symbol\n"},
+		NotCompiled, Test{"", "", Fail, "A.java", 1, "cannot find symbol"},
+	},
 	{name: "TAP from bats", run: Run{Output: "1..2\nok 1 adds\nok 2 later # skip\n"}, outcome: Passed},
 }
 
