@@ -36,7 +36,8 @@ func (d *Dashboard) live(w http.ResponseWriter, req *http.Request) {
 		pause := min(max(pollEvery, 4*time.Since(started)), max(time.Second, time.Since(started)))
 		if err != nil {
 			return
-		} else if bytes.Equal(line, sent) {
+		}
+		if bytes.Equal(line, sent) {
 			line = nil
 		} else {
 			sent = line

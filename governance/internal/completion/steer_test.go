@@ -73,7 +73,7 @@ func TestRequestsAndAlwaysEndWithTheirIntent(t *testing.T) {
 			_, err := w.Complete(t.Context(), "")
 			return err
 		},
-		"closed in an editor": func(_ *testing.T, _ *governance.Work, sh func(string) string) error {
+		"closed in an editor": func(_ *testing.T, _ *governance.Work, sh func(string) string) error { //nolint:unparam // the table fixes its type
 			sh("cd repo/.orchestration; sed s/IN_PROGRESS/ABANDONED/ active_intents.yaml >new; mv new active_intents.yaml")
 			return nil
 		},
