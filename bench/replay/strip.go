@@ -4,11 +4,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"remit/internal/source/syntax"
+	"remit/internal/text/lazy"
 	"remit/internal/text/textdiff"
 )
 
@@ -62,25 +62,25 @@ func strip(ctx context.Context, grammar syntax.Grammar, old, src []byte) (string
 }
 
 var (
-	goFailure   = regexp.MustCompile(`^[tb]\.(Error|Fatal)(f?)$`)
-	pyAssertion = regexp.MustCompile(`^self\.assert\w+$`)
-	pyRaises    = regexp.MustCompile(`^(pytest\.raises|self\.assertRaises\w*)\(`)
-	jsAssertion = regexp.MustCompile(`^(expect|assert(\.\w+)?|(\w*t|t\w*)(\.|\[.)(?i:(not)?(deep|strict|loose)*equals?|(not)?ok|same|match|throws|doesNotThrow)(.\])?)$`)
+	goFailure   = lazy.Regexp(`^[tb]\.(Error|Fatal)(f?)$`)
+	pyAssertion = lazy.Regexp(`^self\.assert\w+$`)
+	pyRaises    = lazy.Regexp(`^(pytest\.raises|self\.assertRaises\w*)\(`)
+	jsAssertion = lazy.Regexp(`^(expect|assert(\.\w+)?|(\w*t|t\w*)(\.|\[.)(?i:(not)?(deep|strict|loose)*equals?|(not)?ok|same|match|throws|doesNotThrow)(.\])?)$`)
 )
 
 // harmless returns what to put in place of a node that is an assertion, or "".
 func harmless(grammar syntax.Grammar, n syntax.Node) string {
 	switch kind := n.Type(); {
 	case grammar == syntax.Go:
-		if kind == "selector_expression" && goFailure.MatchString(n.Text()) {
-			return n.Field("operand").Text() + goFailure.ReplaceAllString(n.Text(), ".Log$2")
+		if kind == "selector_expression" && goFailure().MatchString(n.Text()) {
+			return n.Field("operand").Text() + goFailure().ReplaceAllString(n.Text(), ".Log$2")
 		}
 	case grammar == syntax.Python && kind == "assert_statement":
 		return "(" + n.Children()[0].Text() + ")"
-	case grammar == syntax.Python && kind == "with_item" && pyRaises.MatchString(n.Text()):
+	case grammar == syntax.Python && kind == "with_item" && pyRaises().MatchString(n.Text()):
 		return "__import__('contextlib').suppress(Exception)"
 	case grammar == syntax.Python:
-		if kind == "attribute" && pyAssertion.MatchString(n.Text()) {
+		if kind == "attribute" && pyAssertion().MatchString(n.Text()) {
 			return "(lambda *a, **k: None)"
 		}
 	case kind == "expression_statement":
@@ -91,7 +91,7 @@ func harmless(grammar syntax.Grammar, n syntax.Node) string {
 
 // harmlessScript keeps the first argument of an assertion in JavaScript, and calls it if it is a function.
 func harmlessScript(n syntax.Node) string {
-	for ; n.Type() != "call_expression" || !jsAssertion.MatchString(n.Field("function").Text()); n = n.Children()[0] {
+	for ; n.Type() != "call_expression" || !jsAssertion().MatchString(n.Field("function").Text()); n = n.Children()[0] {
 		if !slices.Contains([]string{"expression_statement", "await_expression", "call_expression", "member_expression"}, n.Type()) {
 			return ""
 		}

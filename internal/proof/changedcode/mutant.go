@@ -116,7 +116,7 @@ func (w *walker) negate(n syntax.Node, at place) {
 	at.statement.offer(condition, n, text, "the condition is negated")
 }
 
-var emptyValue = lazy.Regexp(`^(nil|null|undefined|None|0|""|''|[fF]alse|[\w.]+\{\})$`)
+var emptyValue = lazy.Regexp(`^(nil|null|undefined|None|0|""|''|false|False|[\w.]+\{\})$`)
 
 // mutateResult offers a mutant that computes what a function returns, and returns nothing in its place.
 func (w *walker) mutateResult(n syntax.Node, at place) {
@@ -199,7 +199,7 @@ func (w *walker) swapOperator(n syntax.Node, s *statement) {
 	from := parts[1].Text()
 	to := opposite(from)
 	// Arithmetic on text would not compile, or would only crash.
-	onText := strings.Contains("+*/", from) && strings.ContainsAny(n.Text(), "\"'`")
+	onText := slices.Contains([]string{"+", "*", "/"}, from) && strings.ContainsAny(n.Text(), "\"'`")
 	if to != "" && !onText {
 		s.offer(operator, parts[1], " "+to+" ", from+" becomes "+to)
 	}
