@@ -205,3 +205,6 @@ func (w *Work) GuideAs(ctx context.Context, by, advice string) error {
 func (w *Work) Advise(ctx context.Context, arguments []byte, failure error) string {
 	return w.Repo.guidance.Advise(ctx, w.Cause, arguments, failure)
 }
+
+// ResumeMonitor is for a process that serves one call. It loads what the monitor has seen of earlier ones.
+func (w *Work) ResumeMonitor() (save func()) { return w.Repo.guidance.ResumeMonitor(w.Cause.Intent) }

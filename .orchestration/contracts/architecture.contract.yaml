@@ -23,6 +23,7 @@ checks:
         - name: doors
           paths:
             [tools, resources, prompts, internal/hook, internal/dashboard, internal/task/supervise, internal/task/delegate]
+        - {name: conversations, paths: [internal/conversation]}
         - {name: governance, paths: [governance]}
         - name: what doors ask for
           paths:

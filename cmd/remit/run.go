@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"remit/governance"
+	"remit/internal/conversation"
 	"remit/internal/fault"
 	"remit/internal/task/supervise"
 	"remit/internal/text/term"
@@ -21,8 +22,8 @@ func runCommand(a *app) *cobra.Command {
 	var write, watch bool
 	cmd := a.withJSON(&cobra.Command{
 		Use: "run", Short: "Work through plan.yaml", Args: cobra.NoArgs,
-		Long: `Say what is due in .orchestration/plan.yaml, and why. With --write, delegate it, check it and
-retry it, until all that is left waits for a person or for its next due time; exit 1 unless all is done.
+		Long: `Say what is due in .orchestration/plan.yaml, and why, and list the live conversations.
+With --write, delegate it, check it and retry it, until all that is left waits for a person or for its next due time; exit 1 unless all is done.
 
 --root may be repeated, and may name a folder of repositories. It is safe to stop at any
 point: tasks keep running, and the next run repeats nothing that is finished.`,
@@ -37,11 +38,15 @@ point: tasks keep running, and the next run repeats nothing that is finished.`,
 			case watch:
 				return fault.New(fault.Validation, "--watch keeps acting, and so needs --write").Then("Give both, or neither to see what is due.")
 			}
-			statuses, err := s.Look(cmd.Context())
+			live, err := liveConversations(s.Hub)
 			if err != nil {
 				return err
 			}
-			if err := a.printPlan(statuses); err != nil || a.json {
+			statuses, err := s.Look(cmd.Context())
+			if err != nil && (len(live) == 0 || !fault.Is(err, fault.NoWorkspace)) { // conversations are listed without a plan too
+				return err
+			}
+			if err := a.printPlan(statuses, live); err != nil || a.json {
 				return err
 			}
 			if slices.ContainsFunc(statuses, func(s supervise.Status) bool { return s.State == supervise.Due }) {
@@ -74,7 +79,11 @@ func (a *app) supervise(ctx context.Context, s *supervise.Supervisor, watch bool
 	if err != nil || watch {
 		return err
 	}
-	if err := a.printPlan(statuses); err != nil {
+	live, err := liveConversations(s.Hub)
+	if err != nil {
+		return err
+	}
+	if err := a.printPlan(statuses, live); err != nil {
 		return err
 	}
 	if ctx.Err() != nil || slices.ContainsFunc(statuses, func(s supervise.Status) bool { return s.State != supervise.Done }) {
@@ -83,10 +92,38 @@ func (a *app) supervise(ctx context.Context, s *supervise.Supervisor, watch bool
 	return nil
 }
 
-func (a *app) printPlan(statuses []supervise.Status) error {
-	if a.json {
-		return a.out.JSON(map[string][]supervise.Status{"items": append([]supervise.Status{}, statuses...)})
+func liveConversations(hub *governance.Hub) ([]conversation.Conversation, error) {
+	all := []conversation.Conversation{}
+	for _, r := range hub.Repos() {
+		live, err := conversation.List(r)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, live...)
 	}
+	return all, nil
+}
+
+func (a *app) printConversations(live []conversation.Conversation) {
+	if len(live) == 0 {
+		return
+	}
+	var rows [][]string
+	for _, c := range live {
+		rows = append(rows, []string{term.Safe(c.ID), term.Safe(c.Workspace), term.Safe(c.Intent), term.Safe(c.Item), string(c.State), c.Seen.Local().Format(time.TimeOnly), term.Safe(c.Why)})
+	}
+	a.out.Printf("")
+	a.out.Table([]string{"CONVERSATION", "WORKSPACE", "INTENT", "ITEM", "STATE", "SEEN", "WHY"}, rows)
+}
+
+func (a *app) printPlan(statuses []supervise.Status, live []conversation.Conversation) error {
+	if a.json {
+		return a.out.JSON(struct {
+			Items         []supervise.Status          `json:"items"`
+			Conversations []conversation.Conversation `json:"conversations"`
+		}{append([]supervise.Status{}, statuses...), live})
+	}
+	defer a.printConversations(live)
 	if len(statuses) == 0 {
 		a.out.Printf("The plan has no items.")
 		return nil

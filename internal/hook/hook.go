@@ -135,11 +135,8 @@ func (c *call) answer(ctx context.Context, err error) (r reply) {
 	if err == nil {
 		r, err = c.dispatch(ctx)
 	}
-	if c.event.Moment == clients.After && c.inCheckout() {
-		// Advice that a person has sent reaches an agent that calls none of remit's tools.
-		if cause, err := c.cause(c.home); err == nil {
-			r.agent = strings.TrimSpace(r.agent + "\n" + c.home.Work(cause).Advise(ctx, c.Input, nil))
-		}
+	if c.inCheckout() {
+		r = r.and(reply{agent: c.track(r)})
 	}
 	return r
 }
@@ -155,6 +152,10 @@ func (c *call) dispatch(ctx context.Context) (r reply, err error) {
 		if a, err = c.action(c.agent); err != nil {
 			return reply{}, err
 		}
+		if c.inCheckout() {
+			advise := c.watch(ctx, a)
+			defer func() { r, err = advise(r, err) }()
+		}
 	}
 	inCheckout := c.inCheckout()
 	var earlier reply
@@ -169,7 +170,7 @@ func (c *call) dispatch(ctx context.Context) (r reply, err error) {
 	case moment == clients.Start && inCheckout:
 		r, err = c.start()
 	case moment == clients.Stop && inCheckout:
-		r, err = c.stop(ctx)
+		r, err = c.endTurn(ctx)
 	}
 	return r.and(earlier), err
 }

@@ -33,6 +33,8 @@ type payload struct {
 	InputCamel   json.RawMessage `json:"toolArgs"`
 	Response     json.RawMessage `json:"tool_response"`
 	Status       json.RawMessage `json:"status"`
+	Source       json.RawMessage `json:"source"` // why a conversation starts
+	Error        json.RawMessage `json:"error"`
 	SubAgent     string          `json:"agent_id"`
 	Background   json.RawMessage `json:"background_tasks"`
 }

@@ -71,8 +71,6 @@ func (c *call) stop(ctx context.Context) (reply, error) {
 	if closed != nil || c.interrupted() || c.stillRunning("subagent", "workflow") || !p.Config.Hooks.ChecksAtStop() {
 		return reply{}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, checkTime)
-	defer cancel()
 	// A turn that only answered a question is not held up.
 	newest, err := c.home.Index.Recent(ctx, conv.Intent, 1)
 	if err != nil || len(newest) == 0 || newest[0].Time.Before(conv.CheckedAt.Truncate(time.Millisecond)) {

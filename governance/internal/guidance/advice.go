@@ -3,8 +3,10 @@ package guidance
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,6 +43,16 @@ func (s *Service) Guide(ctx context.Context, cause gate.Cause, by, advice string
 		pr.Stuck = ""
 		pr.Log(advice)
 	}))
+}
+
+// ResumeMonitor continues an intent's monitor from where the last hook left it. Call save once the call has been advised on.
+func (s *Service) ResumeMonitor(id string) (save func()) {
+	if id == "" {
+		return func() {}
+	}
+	path := filepath.Join(s.store.StateDir, "monitors", fmt.Sprintf("%.12x.json", sha256.Sum256([]byte(id))))
+	s.monitors.Of(id).Load(path)
+	return func() { _ = s.monitors.Of(id).Save(path) } // the monitor only advises, so no call fails for it
 }
 
 // Advise tells the monitor about a finished call. It returns a person's advice if any

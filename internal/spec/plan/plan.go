@@ -18,6 +18,9 @@ import (
 // File is the plan's path from the workspace root.
 const File = ".orchestration/plan.yaml"
 
+// Editor is the agent of an item that goes to a conversation which a person has open.
+const Editor = "editor"
+
 const (
 	version    = 1
 	maxRetries = 10
@@ -41,7 +44,7 @@ type Item struct {
 	Intent     string        `yaml:"intent" doc:"The intent under which the work is done, in each workspace."`
 	Goal       string        `yaml:"goal" doc:"What the agent is to do."`
 	Context    string        `yaml:"context" doc:"Longer background for the agent."`
-	Agent      string        `yaml:"agent" doc:"claude, gemini, copilot, codex, a configured name, or auto."`
+	Agent      string        `yaml:"agent" doc:"claude, gemini, copilot, codex, a configured name, auto, or editor for a conversation that a person has open."`
 	Workspaces []string      `yaml:"workspaces" doc:"The repositories to work in, by name. By default, the plan's own."`
 	Scope      []string      `yaml:"scope" doc:"Globs that narrow the intent's scope."`
 	Priority   int           `yaml:"priority" doc:"From -100 to 100; higher goes first."`
@@ -111,6 +114,8 @@ func (it *Item) check() error {
 		return it.Fault("goal", "", "it needs a goal")
 	case it.Cadence != "" && it.Complete:
 		return it.Fault("complete", "", "work that recurs cannot complete its intent")
+	case it.Agent == Editor && (len(it.Scope) > 0 || it.Land == "review" || it.Timeout != 0):
+		return it.Fault("agent", "", "the editor's agent works in the checkout itself, so scope, timeout and land: review cannot apply")
 	}
 	for i, name := range it.Workspaces {
 		if slices.Contains(it.Workspaces[:i], name) {

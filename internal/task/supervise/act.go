@@ -24,7 +24,12 @@ const maxWhy = 2000
 // example), so the same decision is made again next time.
 func (u *unit) act(ctx context.Context, d decision) error {
 	switch d.action {
+	case retract:
+		return u.end(ctx, "", u.record.Why)
 	case create:
+		if u.inEditor() {
+			return u.offer()
+		}
 		return u.create(ctx)
 	case cancelStalled:
 		return u.cancelStalled(ctx)
@@ -95,12 +100,24 @@ const maxReruns = 10
 // verify runs the intent's checks on the checkout. The task's own checks ran on a worktree, without what has landed
 // since, and perhaps on another machine.
 func (u *unit) verify(ctx context.Context) error {
-	why := u.task.ID + " has landed"
-	if u.task.Status != task.Completed {
+	var why string
+	switch {
+	case u.handoff != nil:
+		why = u.handoff.Holder + " has worked on it"
+	case u.task.Status != task.Completed:
 		why = u.task.ID + " found nothing to change"
+	default:
+		why = u.task.ID + " has landed"
 	}
 	if new(round).facts(u, nil).completed {
 		return u.end(ctx, Done, why+", and "+u.item.Intent+" is completed")
+	}
+	if u.handoff != nil && u.item.Every == 0 {
+		if changed, err := u.changed(ctx); err != nil {
+			return err
+		} else if !changed {
+			return u.sendBack(ctx, u.handoff.Holder+" stopped without changing anything under "+u.item.Intent)
+		}
 	}
 	unmet, err := u.check(ctx)
 	switch {
@@ -111,7 +128,7 @@ func (u *unit) verify(ctx context.Context) error {
 		r.Reruns++
 		return u.save(r)
 	case len(unmet) > 0:
-		return u.countFailure(ctx, why+", but the checkout fails its checks: "+(&governance.Examination{Checks: unmet}).String())
+		return u.sendBack(ctx, why+", but the checkout fails its checks: "+(&governance.Examination{Checks: unmet}).String())
 	case u.item.Complete:
 		why += ", and " + u.item.Intent + " is completed"
 	}
@@ -143,7 +160,7 @@ func (u *unit) refused(ctx context.Context, err error, what string) error {
 		r.Approval, _ = refusal.Details["approval_id"].(string)
 		return u.save(r)
 	case fault.Harness, fault.Internal, fault.Timeout, fault.Config:
-		if u.task == nil {
+		if u.task == nil && u.handoff == nil {
 			return u.countFailure(ctx, why)
 		}
 		fallthrough // the work has landed, and another task would only repeat it
@@ -163,7 +180,7 @@ func (u *unit) countFailure(ctx context.Context, why string) error {
 // end detaches the unit from its task and, if outcome is set, ends its round.
 func (u *unit) end(ctx context.Context, outcome State, why string) error {
 	r := record{Task: u.record.Task, Failures: u.record.Failures, Outcome: outcome, Why: words.Clip(why, maxWhy), At: time.Now()}
-	if u.task != nil {
+	if u.handoff = nil; u.task != nil {
 		r.Task, u.task = u.task.ID, nil
 	}
 	if err := u.save(r); err != nil || outcome == "" {

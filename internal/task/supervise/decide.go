@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"remit/governance"
+	"remit/internal/conversation"
 	"remit/internal/fault"
 	"remit/internal/spec/intent"
 	"remit/internal/task"
@@ -19,11 +20,12 @@ type action int
 
 const (
 	nothing       action = iota
-	create               // create a task
+	create               // create a task, or offer a handoff
 	cancelStalled        // cancel a task that has stalled
 	verify               // check the checkout, now that the task is over
 	countFailure         // count a failure, after which the unit may be retried
 	giveUp               // fail without retrying
+	retract              // take back a handoff, which counts as no failure
 )
 
 type decision struct {
@@ -35,11 +37,13 @@ type decision struct {
 
 // facts is what a decision needs to know beyond the unit.
 type facts struct {
-	completed bool      // the intent is completed
-	closed    string    // why no work may be done under the intent
-	unmet     *Status   // the dependency that is furthest from done
-	asking    bool      // the record's approval is still undecided
-	since     time.Time // see round.since
+	completed bool    // the intent is completed
+	closed    string  // why no work may be done under the intent
+	unmet     *Status // the dependency that is furthest from done
+	// editorFree is set if a conversation could take the item.
+	editorFree bool
+	asking     bool      // the record's approval is still undecided
+	since      time.Time // see round.since
 	// An intent's checks run only while no other task can land under it. So that they are not starved, a task is
 	// created only when no other task works on the same files and none is waiting for its checks.
 	othersRun bool
@@ -53,6 +57,8 @@ func decide(u *unit, f facts, now time.Time) decision {
 		return decision{state: Asking, why: fmt.Sprintf("a person decides, with `remit approve %s` or `remit reject %[1]s`", r.Approval)}
 	case u.task != nil:
 		return follow(u, f, now)
+	case u.handoff != nil:
+		return followHandoff(u, f, now)
 	case r.Origin != "" && r.Task != "":
 		return decision{action: giveUp, state: Failed, why: fmt.Sprintf("its task %s is not in the queue: it has been pruned, or is in another database", r.Task)}
 	case r.Outcome != "" && every == 0:
@@ -164,6 +170,8 @@ func (r *round) facts(u *unit, units []*unit) facts {
 		f.closed = fmt.Sprintf("%s declares no intent %s", u.repo.Name, u.item.Intent)
 	} else if why := p.Closed(in); why != "" {
 		f.completed, f.closed = in.Status == intent.Completed, in.ID+" "+why
+	} else {
+		f.editorFree = slices.ContainsFunc(u.live, func(c conversation.Conversation) bool { return c.MayTake(p, in.ID) })
 	}
 	if u.record.Approval != "" {
 		request, err := u.repo.Request(u.record.Approval)
@@ -184,7 +192,7 @@ func (r *round) facts(u *unit, units []*unit) facts {
 		open := other.task != nil && other.task.Step != ""
 		f.othersRun = f.othersRun || open && other.task.Status != task.WaitingInput
 		due := i < len(r.statuses) && r.statuses[i].State == Due
-		if (open || due) && overlap(u.item.Scope, other.item.Scope) || landed(other) && other.record.Approval == "" {
+		if (open || due || other.handoff != nil) && overlap(u.item.Scope, other.item.Scope) || landed(other) && other.record.Approval == "" {
 			f.ahead = other.item.ID
 		}
 	}

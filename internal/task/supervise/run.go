@@ -12,6 +12,7 @@ import (
 
 	"remit/governance"
 	"remit/internal/fault"
+	"remit/internal/workspace/state"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 // Run does what is due, and calls tell for each status that changes. Without watch, it returns once everything left
 // needs a person or is not due yet. With watch, it returns when ctx ends. Tasks keep running after it returns.
 func (s *Supervisor) Run(ctx context.Context, watch bool, tell func(Status)) ([]Status, error) {
-	run := &run{Supervisor: s, tell: tell, told: map[[3]string]Status{}, locks: map[*governance.Repo]*flock.Flock{}}
+	run := &run{Supervisor: s, tell: tell, told: map[[3]string]Status{}, locks: map[*governance.Repo]*flock.Flock{}, id: state.NewID("run")}
 	defer run.unlock()
 	if !watch {
 		run.since = time.Now()
@@ -73,6 +74,9 @@ type run struct {
 	tell  func(Status)
 	told  map[[3]string]Status
 	locks map[*governance.Repo]*flock.Flock
+	// The run is present in each repository that it has locked, so that hooks can tell that it is alive.
+	id        string
+	presences []*state.Presence
 }
 
 func (r *run) round(ctx context.Context) (statuses []Status, acted bool, err error) {
@@ -81,6 +85,7 @@ func (r *run) round(ctx context.Context) (statuses []Status, acted bool, err err
 		return nil, false, err
 	}
 	for _, u := range units {
+		u.supervisor = r.id
 		if err := r.lock(u.repo); err != nil {
 			return nil, false, err
 		}
@@ -113,7 +118,12 @@ func (r *run) round(ctx context.Context) (statuses []Status, acted bool, err err
 			r.tell(s)
 		}
 	}
-	return pass.statuses, acted, nil
+	for repo := range r.locks {
+		if !acted && err == nil {
+			err = withdrawEnded(repo, units)
+		}
+	}
+	return pass.statuses, acted, err
 }
 
 // lock keeps other supervisors out of a repository until this one ends.
@@ -132,10 +142,17 @@ func (r *run) lock(repo *governance.Repo) error {
 			Then("Let it finish, or stop it. `remit run` without --write shows where things stand.")
 	}
 	r.locks[repo] = lock
-	return nil
+	presence, err := state.Announce(repo.StateDir, r.id)
+	if err == nil {
+		r.presences = append(r.presences, presence)
+	}
+	return err
 }
 
 func (r *run) unlock() {
+	for _, presence := range r.presences {
+		presence.End()
+	}
 	for _, lock := range r.locks {
 		_ = lock.Close() // exiting releases the lock too
 	}

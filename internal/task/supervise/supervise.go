@@ -82,6 +82,10 @@ type unit struct {
 	record record
 	task   *task.Task // the record's task, if the queue has it
 	again  bool
+
+	editors
+	order      int    // its place among the units
+	supervisor string // the presence of the run that acts on it
 }
 
 func (u *unit) records() state.Table[record] { return state.Of[record](u.repo.StateDir, "plan") }
@@ -168,7 +172,7 @@ func (s *Supervisor) expand(units []*unit, home *governance.Repo, p *plan.Plan) 
 			if err != nil {
 				return nil, it.Fault("workspaces", name, "%s", fault.From(err).Message).Then("Fix the name, or give --root a folder that holds all the repositories.")
 			}
-			u := &unit{plan: p, item: it, home: home, repo: repo, again: slices.Contains(s.Again, it.ID)}
+			u := &unit{plan: p, item: it, home: home, repo: repo, again: slices.Contains(s.Again, it.ID), order: len(units)}
 			if err := delegate.CheckSpec(u.spec()); err != nil {
 				return nil, it.Fault("id", "", "%s", fault.From(err).Message)
 			}
@@ -185,6 +189,9 @@ func load(ctx context.Context, units []*unit, wake bool) error {
 	for _, u := range units {
 		var err error
 		if u.record, _, err = u.records().Get(u.key()); err != nil {
+			return err
+		}
+		if err := u.loadEditors(); err != nil {
 			return err
 		}
 		if u.record.Origin == "" {

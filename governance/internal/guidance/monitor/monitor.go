@@ -6,7 +6,7 @@ package monitor
 import (
 	"bytes"
 	"fmt"
-	"hash/maphash"
+	"hash/fnv"
 	"regexp"
 	"slices"
 	"sync"
@@ -60,24 +60,27 @@ type Monitor struct {
 }
 
 type seen struct {
-	call, failure uint64 // failure is 0 for a success
-	outOfScope    bool
+	Call, Failure uint64 // Failure is 0 for a success
+	OutOfScope    bool
 }
 
-var seed = sync.OnceValue(maphash.MakeSeed)
-
-func hash(text string) uint64 { return maphash.String(seed(), text) }
+// hash is the same in every process, since a monitor may be stored.
+func hash[T string | []byte](text T) uint64 {
+	h := fnv.New64a()
+	h.Write([]byte(text))
+	return h.Sum64()
+}
 
 // Observe takes note of a call, and returns a sign if there is one now.
 func (m *Monitor) Observe(c Call) *Sign {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	now := seen{call: hash(c.Tool + "\x00" + c.Arguments), outOfScope: c.OutOfScope}
+	now := seen{Call: hash(c.Tool + "\x00" + c.Arguments), OutOfScope: c.OutOfScope}
 	if c.Failure != "" {
-		now.failure = hash(normalize(c.Failure)) | 1
-	} else if slices.ContainsFunc(m.calls, func(s seen) bool { return s.call == now.call && s.failure != 0 }) {
+		now.Failure = hash(normalize(c.Failure)) | 1
+	} else if slices.ContainsFunc(m.calls, func(s seen) bool { return s.Call == now.Call && s.Failure != 0 }) {
 		// What kept failing works now.
-		m.calls = slices.DeleteFunc(m.calls, func(s seen) bool { return s.call == now.call })
+		m.calls = slices.DeleteFunc(m.calls, func(s seen) bool { return s.Call == now.Call })
 		m.level = 0
 	}
 	m.calls = append(m.calls[max(0, len(m.calls)-window+1):], now)
@@ -87,7 +90,7 @@ func (m *Monitor) Observe(c Call) *Sign {
 		if s == now {
 			same++
 		}
-		if s.outOfScope {
+		if s.OutOfScope {
 			outside++
 		}
 	}
@@ -124,8 +127,8 @@ func normalize(failure string) string { return volatileText().ReplaceAllString(f
 // the removed lines. The reverse change has the negative sum, whatever else has
 // changed in the file meanwhile.
 type edit struct {
-	path string
-	sum  uint64
+	Path string
+	Sum  uint64
 }
 
 // Edited takes note of a change to a file. Its sign, if any, comes with the next call.
@@ -151,7 +154,7 @@ func (m *Monitor) Edited(path string, before, after []byte) {
 func lineSum(content []byte) uint64 {
 	var sum uint64
 	for line := range bytes.Lines(content) {
-		sum += maphash.Bytes(seed(), bytes.TrimSpace(line))
+		sum += hash(bytes.TrimSpace(line))
 	}
 	return sum
 }
