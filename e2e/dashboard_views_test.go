@@ -212,3 +212,32 @@ func TestDashboardFollowsTasks(t *testing.T) {
 		dashRecorded(r, "stop")
 	})
 }
+
+func TestDashboardListsConversations(t *testing.T) {
+	dashScreens(t, func(t *testing.T, b *dashTab) {
+		r := dashRepo(t, "")
+		hook := func(event, payload string) string {
+			cmd := r.Command("remit", "hook", "claude", event)
+			cmd.Stdin = strings.NewReader(`{"session_id": "one"` + payload + "}")
+			out, err := cmd.Output()
+			if err != nil {
+				t.Fatal(event, err)
+			}
+			return string(out)
+		}
+		hook("SessionStart", "")
+		b.open(dashServe(r))
+		b.press("3")
+		b.shows(".conversation", "claude", "no intent", "Idle")
+		hook("PostToolUse", `, "tool_name": "mcp__remit__select_active_intent", "tool_input": {"intent_id": "INT-1"}`)
+		b.shows(".conversation", "INT-1", "Working")
+		hook("PreToolUse", `, "tool_name": "AskUserQuestion", "tool_input": {}`)
+		b.shows(".conversation", "Needs you", "in its own window")
+		b.screenshot("conversations")
+
+		b.click(".conversation .chip")
+		b.write(".detail textarea", "Keep it short")
+		b.act(".detail", "intent-guide", "next result")
+		releaseHolds(t, hook("PostToolUse", `, "tool_name": "Read", "tool_input": {}`), "Keep it short")
+	})
+}

@@ -13,6 +13,7 @@ import (
 )
 
 // TestEditorsWorkThroughAPlan has the real Claude Code open in three repositories, and kills one of them halfway.
+// A person interrupts another with a prompt of their own.
 func TestEditorsWorkThroughAPlan(t *testing.T) {
 	cli := agenttest.Install(t, agenttest.Claude)
 	agenttest.Tmux(t)
@@ -37,15 +38,17 @@ items:
 	open := func(name string, steps ...agenttest.Step) (*agenttest.Terminal, *agenttest.Model) {
 		d := &desk{Repo: all.In(name), cli: cli, home: agenttest.NewHome(t)}
 		d.home.Link("remit", remittest.Binary(t))
-		model := d.model(append([]agenttest.Step{agenttest.Say("Hello.")}, steps...)...)
+		model := d.model(steps...)
 		return d.startClaude(unasked...), model
 	}
 	work := []agenttest.Step{
 		agenttest.Write("src/next.txt", "two\n"), agenttest.Say("Bumped."), agenttest.Write("docs/note.txt", "Two is out.\n"), agenttest.Say("All noted."),
 	}
-	api, apiModel := open("api", work...)
-	lib, libModel := open("lib", append([]agenttest.Step{agenttest.Write("src/wrong.txt", "three\n"), agenttest.Say("I think so.")}, work...)...)
-	web, webModel := open("web", agenttest.Shell("echo $CLAUDE_PID >src/pid.txt"), agenttest.Hang())
+	hello := agenttest.Say("Hello.")
+	slow := agenttest.Shell("until [ -e " + all.Path("typed") + " ]; do sleep 0.1; done")
+	api, apiModel := open("api", append([]agenttest.Step{hello, slow, agenttest.Say("It is noon.")}, work...)...)
+	lib, libModel := open("lib", append([]agenttest.Step{hello, agenttest.Write("src/wrong.txt", "three\n"), agenttest.Say("I think so.")}, work...)...)
+	web, webModel := open("web", hello, agenttest.Shell("echo $CLAUDE_PID >src/pid.txt"), agenttest.Hang())
 	says := func(text string, times int) {
 		t.Helper()
 		remittest.Eventually(t, "remit run says "+text, func() bool { return strings.Count(all.Remit("run", "--root", ".").OK(), text) == times })
@@ -59,6 +62,11 @@ items:
 		term.Enter("good morning")
 	}
 
+	remittest.Eventually(t, "the agent in api has begun", func() bool { return apiModel.Taken() == 2 })
+	api.Enter("what time is it")
+	api.Await("queued")
+	all.Write("typed", "")
+
 	remittest.Eventually(t, "the agent in web is halfway", func() bool { return webModel.Taken() == 3 })
 	t.Log(all.Remit("run", "--root", ".").OK())
 	pid, err := strconv.Atoi(strings.TrimSpace(all.Read("web/src/pid.txt")))
@@ -70,16 +78,17 @@ items:
 	}
 	says("open an agent in web", 2)
 	all.Run("rm", "web/.claude/settings.local.json").OK() // so that the next start asks what the first did
-	again, againModel := open("web", work...)
-	again.Enter("good morning")
+	again, againModel := open("web", work...) // nobody writes in this one
 	for _, term := range []*agenttest.Terminal{api, lib, again} {
 		term.Await("All noted.")
 	}
 	says(" done ", 6)
 	releaseHolds(t, apiModel.Result(0), "Bump the version")
-	releaseHolds(t, apiModel.Result(2), "Write a release note")
+	releaseHolds(t, apiModel.Result(1), "what time is it", "bump is set aside")
+	releaseHolds(t, apiModel.Result(2), "Bump the version")
+	releaseHolds(t, apiModel.Result(4), "Write a release note")
 	releaseHolds(t, libModel.Result(2), "bump is not done", "Bumped")
-	releaseHolds(t, againModel.Result(0), "was closed before it had finished")
+	releaseHolds(t, againModel.Prompt(0), "was closed before it had finished")
 	for _, name := range []string{"api", "lib", "web"} {
 		releaseHolds(t, all.In(name).Remit("blame", "docs/note.txt").OK(), "NOTE")
 		all.In(name).Remit("trace", "verify").OK()

@@ -71,7 +71,7 @@ func lastFired(r *governance.Repo, client clients.Client) finding {
 	for _, event := range client.Agent.Events {
 		fired := hook.LastFired(r, client.Agent.Name, event.Name)
 		if fired.IsZero() {
-			if !strings.HasSuffix(event.Name, "Failure") {
+			if !strings.HasSuffix(event.Name, "Failure") && event.Moment != clients.Prompt {
 				times = append(times, event.Name+" never")
 			}
 			continue

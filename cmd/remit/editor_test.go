@@ -164,3 +164,38 @@ func TestTheMonitorSeesHookedCalls(t *testing.T) {
 	}
 	mustContain(t, told, "Bash has failed 3 times in the same way")
 }
+
+func TestAPersonsPromptComesBeforeAnItem(t *testing.T) {
+	t.Parallel()
+	c := newHookClient(t, clients.Claude, "")
+	c.Write(plan.File, "items: [{id: rotate, intent: AUTH, agent: editor, goal: Rotate the tokens}]")
+	wake := func() (string, error) {
+		cmd := c.Command("remit", "hook", clients.Claude, clients.Wake)
+		cmd.Stdin = strings.NewReader(`{"session_id": "first", "source": "startup"}`)
+		out, err := cmd.CombinedOutput()
+		return string(out), err
+	}
+	c.fire(clients.Start, hookTool{})
+	if out, err := wake(); out != "" || err != nil {
+		t.Fatalf("with no supervisor: %q, %v", out, err)
+	}
+	run := inBackground(c.Repo, "remit", "run", "--write")
+	c.awaitItem("rotate", "next free conversation")
+	if out, err := wake(); !strings.Contains(out, "Rotate the tokens") || err == nil || err.Error() != "exit status 2" {
+		t.Fatalf("with an item on offer: %q, %v", out, err)
+	}
+	prompt := func(text string) string {
+		return c.raw("UserPromptSubmit", `{"session_id": "first", "prompt": "`+text+`"}`).context()
+	}
+	mustEqual(t, "the answer to the client's own notice", prompt("<task-notification>Done</task-notification>"), "")
+	c.use(c.write("auth/new.txt", "x"))
+
+	mustContain(t, prompt("Look at the payments"), "rotate is set aside", "select AUTH")
+	c.refused(fault.IntentRequired, c.write("auth/other.txt", "x"))
+	mustContain(t, c.stops(), "Rotate the tokens")
+	mustEqual(t, "what is sent at the end", c.stops(), "") // the work from before the prompt counts
+	if err := run.Wait(); err != nil {
+		t.Errorf("the run: %v", err)
+	}
+	mustEqual(t, "the failures", runPlan(c.Repo, 0)["rotate shop"].Failures, 0)
+}

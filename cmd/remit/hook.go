@@ -29,11 +29,17 @@ client's own name for it. ` + "`remit install`" + ` sets the hooks up.`,
 }
 
 // quickHook answers the hooks around a tool, which an agent waits for at every
-// step, without building the command tree or starting the signal thread. Any
-// other call is left to hookCommand.
+// step, without building the command tree or starting the signal thread. It also
+// answers the hook that speaks through its exit status. Any other call is left to hookCommand.
 func quickHook(args []string) (status int, handled bool) {
 	if len(args) != 3 || args[0] != "hook" {
 		return 0, false
+	}
+	if args[1] == clients.Claude && args[2] == clients.Wake {
+		if hook.Wake(context.Background(), os.Stdin, os.Stderr) {
+			return 2, true
+		}
+		return 0, true
 	}
 	agent, ok := clients.FindAgent(args[1])
 	if !ok {

@@ -11,6 +11,7 @@ type Moment int
 // The moments that remit hooks.
 const (
 	Start  Moment = iota // a conversation starts
+	Prompt               // a turn begins; nothing is enforced then
 	Before               // a tool is about to run
 	After                // a tool has run, whether or not it failed
 	Stop                 // the agent is about to end its turn

@@ -10,6 +10,10 @@ import (
 // Claude is Claude Code's name in `remit hook`.
 const Claude = "claude"
 
+// Wake stands for the event in the one hook that can start a turn: Claude Code runs it in the background when a
+// conversation opens.
+const Wake = "Wake"
+
 const claudeLocal = ".claude/settings.local.json"
 
 // claudeRules are all that may change in the file that holds the hooks: Claude Code skips a whole file in which any
@@ -44,7 +48,7 @@ func init() {
 var claude = Agent{
 	Name: Claude, File: ".claude/settings.json", Rewrites: true,
 	Events: []Event{
-		{Name: "SessionStart", Moment: Start}, {Name: "PreToolUse", Moment: Before},
+		{Name: "SessionStart", Moment: Start}, {Name: "UserPromptSubmit", Moment: Prompt}, {Name: "PreToolUse", Moment: Before},
 		{Name: "PostToolUse", Moment: After}, {Name: "PostToolUseFailure", Moment: After}, {Name: "Stop", Moment: Stop},
 	},
 	Trust: "Start claude in the project's root and trust the folder; /hooks there should list remit.",
@@ -57,6 +61,13 @@ var claude = Agent{
 		hook := handler{Type: "command", Command: c.guarded, Timeout: c.seconds}
 		if c.Moment == Before && c.guarded != c.direct {
 			hook.OnFailure = "block" // by default, a crash or a time-out lets the tool run
+		}
+		if c.Moment == Start {
+			wake := "remit hook " + Claude + " " + Wake
+			if c.guarded != c.direct {
+				wake = ifInstalled(wake, "true")
+			}
+			return group{[]handler{hook, {Type: "command", Command: wake, AsyncRewake: true}}}
 		}
 		return group{[]handler{hook}}
 	},

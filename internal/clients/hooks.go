@@ -21,6 +21,8 @@ type handler struct {
 	Timeout    int    `json:"timeout,omitempty"`
 	TimeoutSec int    `json:"timeoutSec,omitempty"`
 	OnFailure  string `json:"onFailure,omitempty"`
+	// AsyncRewake runs the hook in the background. If it exits with 2, its standard error starts a turn.
+	AsyncRewake bool `json:"asyncRewake,omitempty"`
 }
 
 // group has no matcher, so that the client also reports the tools that remit does not know.
@@ -57,7 +59,7 @@ func (h hookSettings) command(event Event, o Options) hookCommand {
 	if text, _ := h.agent.Encode(reply, event); len(text) > 0 {
 		otherwise = "echo '" + strings.TrimSpace(string(text)) + "'"
 	}
-	c.guarded = "command -v remit >/dev/null && exec " + c.direct + "; " + otherwise
+	c.guarded = ifInstalled(c.direct, otherwise)
 	if h.agent.editor {
 		c.guarded = editorPath + c.guarded
 	}
@@ -65,6 +67,10 @@ func (h hookSettings) command(event Event, o Options) hookCommand {
 		c.guarded = c.direct
 	}
 	return c
+}
+
+func ifInstalled(command, otherwise string) string {
+	return "command -v remit >/dev/null && exec " + command + "; " + otherwise
 }
 
 // calls reports whether a handler runs remit's hook.
@@ -138,7 +144,7 @@ func (h hookSettings) problem(data []byte) string {
 		}
 		hooks, _ := top.get("hooks")
 		for _, event := range h.agent.Events {
-			if !hooks.prune(event.Name, h.drop) {
+			if !hooks.prune(event.Name, h.drop) && event.Moment != Prompt {
 				return fmt.Errorf("%s lacks remit's %s hook", h.agent.File, event.Name)
 			}
 		}

@@ -4,7 +4,7 @@
 // Three kinds of process meet here, through small files and no daemon. A hook
 // reports through a [Tracker], and gets back what there is to tell its agent. The
 // dashboard and `remit run` call [List]. The supervisor offers a plan's item as a
-// [Handoff], which a conversation takes when it ends a turn.
+// [Handoff], which a conversation takes when it opens or ends a turn.
 package conversation
 
 import (

@@ -11,8 +11,8 @@ import (
 	"remit/internal/workspace/state"
 )
 
-// Stage is how far a handoff has come. A conversation moves it to Taken and to
-// Stopped, and the supervisor to Offered and to SentBack.
+// Stage is how far a handoff has come. A conversation moves it to Taken, to Stopped
+// and back to Offered, and the supervisor to Offered and to SentBack.
 type Stage string
 
 // The stages.
@@ -36,7 +36,7 @@ type Handoff struct {
 	Stage  Stage     `json:"stage"`
 	Since  time.Time `json:"since"` // when it entered the stage
 	Holder string    `json:"holder,omitempty"`
-	Began  time.Time `json:"began,omitzero"` // when its holder took it
+	Began  time.Time `json:"began,omitzero"` // when it was first taken
 }
 
 func handoffs(r *governance.Repo) state.Table[Handoff] {
@@ -69,6 +69,7 @@ func (h *Handoff) enter(s Stage) { h.Stage, h.Since = s, time.Now() }
 func Offer(r *governance.Repo, offer Handoff) error {
 	return handoffs(r).Update(offer.ID, func(h *Handoff, _ bool) error {
 		if h.Holder == "" {
+			offer.Began = h.Began
 			*h = offer
 			h.enter(Offered)
 		}

@@ -22,10 +22,11 @@ type record struct {
 	Version int `json:"version"`
 	Caller
 
-	State State     `json:"state"`          // never Stalled, which only the time shows
-	Seen  time.Time `json:"seen"`           // its last hook
-	Began time.Time `json:"began"`          // the first hook of its latest turn
-	Acted time.Time `json:"acted,omitzero"` // when a tool last ended
+	State    State     `json:"state"`             // never Stalled, which only the time shows
+	Seen     time.Time `json:"seen"`              // its last hook
+	Began    time.Time `json:"began"`             // the first hook of its latest turn
+	Acted    time.Time `json:"acted,omitzero"`    // when a tool last ended
+	Prompted time.Time `json:"prompted,omitzero"` // when a person last wrote, if the client says
 
 	// Lent is the intent that came with a plan's item. Unlike one that a person chose, the next item may replace it.
 	Lent   string `json:"lent,omitempty"`

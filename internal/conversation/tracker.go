@@ -2,6 +2,8 @@ package conversation
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -55,6 +57,45 @@ func (t Tracker) Started(midTurn bool) error {
 	return t.Enters(Idle)
 }
 
+// headStart is how long a person has to write first in a conversation that they have just opened.
+const headStart = 5 * time.Second
+
+// Wake returns the item with which a new conversation is to begin, if one is on offer and the person writes nothing.
+func (t Tracker) Wake(ctx context.Context) (message string, err error) {
+	opened := time.Now()
+	if h, err := t.choose(record{Caller: t.Caller}); h == nil {
+		return "", err
+	}
+	time.Sleep(headStart)
+	live, err := List(t.Repo)
+	i := slices.IndexFunc(live, func(c Conversation) bool { return c.ID == t.ID })
+	if i < 0 || live[i].State != Idle || live[i].record.Prompted.After(opened) {
+		return "", err
+	}
+	return t.take(ctx, live[i].record)
+}
+
+// Prompted reports that a person has written to the agent. That comes first, so an item that the conversation holds goes
+// back on offer, at the cost of no retry. It returns what there is to tell the agent.
+func (t Tracker) Prompted() (notice string, err error) {
+	all, err := Handoffs(t.Repo)
+	if h := heldBy(all, t.ID); h != nil {
+		err = advance(t.Repo, h.ID, Taken, func(h *Handoff) error {
+			h.Holder = ""
+			h.enter(Offered)
+			notice = fmt.Sprintf("remit: the person's prompt comes first, so the plan's item %s is set aside until you end this turn. "+
+				"If the prompt is about that item, select %s with select_active_intent, and go on.", h.Item, h.Intent)
+			return nil
+		})
+	}
+	var rec record
+	err = errors.Join(err, t.report(Working, func(stored *record) { stored.Prompted, rec = stored.Seen, *stored }))
+	if notice != "" {
+		err = errors.Join(err, t.release(rec))
+	}
+	return notice, err
+}
+
 // Called reports that a tool has run. It returns what there is to tell the agent.
 func (t Tracker) Called() (notice string, err error) {
 	err = t.report(Working, func(rec *record) { rec.Acted, notice, rec.Notice = rec.Seen, rec.Notice, "" })
@@ -68,8 +109,8 @@ func (t Tracker) Supervised() bool {
 }
 
 // Stop reports that the agent ends its turn, and returns the message with which it is to go on
-// instead, if any: what its item still fails, or the next item. A hook cannot start a turn, so
-// this is the last chance, and Stop waits while the supervisor checks, until ctx ends.
+// instead, if any: what its item still fails, or the next item. Nothing starts a turn later, so
+// Stop waits while the supervisor checks, until ctx ends.
 func (t Tracker) Stop(ctx context.Context) (message string, err error) {
 	var rec record
 	if err := t.report(Idle, func(stored *record) { stored.Notice, rec = "", *stored }); err != nil {
@@ -128,7 +169,7 @@ func (t Tracker) release(rec record) error {
 		}
 		t.Intent = ""
 	}
-	return t.report(Idle, func(rec *record) { rec.Lent = "" })
+	return t.report(rec.State, func(rec *record) { rec.Lent = "" })
 }
 
 // take binds the conversation to the handoff that has a message for it, and returns that message.
@@ -141,8 +182,8 @@ func (t Tracker) take(ctx context.Context, rec record) (message string, err erro
 		if chosen, _ := t.choose(rec); chosen == nil || chosen.ID != h.ID { // again, now that nobody else can take one
 			return errOvertaken
 		}
-		if h.Holder == "" {
-			h.Holder, h.Began = t.ID, time.Now()
+		if h.Holder = t.ID; h.Began.IsZero() {
+			h.Began = time.Now()
 		}
 		h.enter(Taken)
 		if message = h.Message; t.Intent != h.Intent {

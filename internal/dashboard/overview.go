@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"remit/governance"
+	"remit/internal/conversation"
 	"remit/internal/fault"
 	"remit/internal/spec/intent"
 	"remit/internal/task"
@@ -19,12 +20,13 @@ type repoOverview struct {
 	Mode     string `json:"mode,omitempty"`
 	Ledger   int64  `json:"ledger"` // its size: when that changes, there are new records
 
-	Requests []governance.Request `json:"requests"` // those that wait or are always allowed, and the last few others
-	Breaches []breachRow          `json:"breaches"`
-	Intents  []intentRow          `json:"intents"`
-	Tasks    []task.Task          `json:"tasks"`
-	Jobs     []governance.Job     `json:"jobs"`
-	Problems []*fault.Error       `json:"problems"` // what could not be read; the rest is still shown
+	Requests      []governance.Request        `json:"requests"` // those that wait or are always allowed, and the last few others
+	Breaches      []breachRow                 `json:"breaches"`
+	Intents       []intentRow                 `json:"intents"`
+	Tasks         []task.Task                 `json:"tasks"`
+	Jobs          []governance.Job            `json:"jobs"`
+	Conversations []conversation.Conversation `json:"conversations"`
+	Problems      []*fault.Error              `json:"problems"` // what could not be read; the rest is still shown
 }
 
 type intentRow struct {
@@ -38,7 +40,7 @@ func overview(ctx context.Context, hub *governance.Hub) []repoOverview {
 	all := []repoOverview{}
 	for _, r := range hub.Repos() {
 		w := repoOverview{Name: r.Name, Governed: r.Governed(), Ledger: r.Ledger.End()}
-		for _, read := range []func(context.Context, *governance.Repo) error{w.readRequests, w.readIntents, w.readTasks, w.readJobs, w.readBreaches} {
+		for _, read := range []func(context.Context, *governance.Repo) error{w.readRequests, w.readIntents, w.readTasks, w.readJobs, w.readBreaches, w.readConversations} {
 			w.note(read(ctx, r))
 		}
 		all = append(all, w)
@@ -97,6 +99,11 @@ func (w *repoOverview) readJobs(_ context.Context, r *governance.Repo) error {
 
 func (w *repoOverview) readBreaches(_ context.Context, r *governance.Repo) (err error) {
 	w.Breaches, err = breachRows(r)
+	return err
+}
+
+func (w *repoOverview) readConversations(_ context.Context, r *governance.Repo) (err error) {
+	w.Conversations, err = conversation.List(r)
 	return err
 }
 

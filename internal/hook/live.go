@@ -1,7 +1,10 @@
 package hook
 
 import (
+	"bytes"
 	"context"
+	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -43,6 +46,10 @@ func (c *call) track(answer reply) (notice string) {
 	case err != nil || c.Session == "":
 	case moment == clients.Start:
 		_ = t.Started(string(c.Source) == `"compact"`)
+	case moment == clients.Prompt && bytes.Contains(c.Prompt, []byte("task-notification")): // the client's own, not a person's
+		_ = t.Enters(live.Working)
+	case moment == clients.Prompt:
+		notice, _ = t.Prompted()
 	case moment == clients.Before && (answer.ask != "" || c.Tool == "AskUserQuestion" || c.Tool == "ExitPlanMode"):
 		_ = t.Enters(live.Waiting)
 	case moment == clients.Before:
@@ -74,4 +81,26 @@ func (c *call) endTurn(ctx context.Context) (r reply, err error) {
 		r.refuse, err = t.Stop(ctx)
 	}
 	return r, err
+}
+
+// Wake answers Claude Code's [clients.Wake] hook. It reports whether it has written a plan's item, with which the new
+// conversation is to begin.
+func Wake(ctx context.Context, in io.Reader, out io.Writer) bool {
+	claude, _ := clients.FindAgent(clients.Claude)
+	p, err := readPayload(in)
+	if err != nil || p.Session == "" || claude.Sender(p.Envelope) != claude || string(p.Source) == `"compact"` {
+		return false
+	}
+	c := &call{payload: p, agent: claude, client: claude.Name}
+	defer c.close()
+	if c.locate(); !c.inCheckout() {
+		return false
+	}
+	t, err := c.tracker()
+	if err != nil {
+		return false
+	}
+	message, _ := t.Wake(ctx) // after a failure the item stays on offer, and the stop hook reports the cause
+	fmt.Fprint(out, message)
+	return message != ""
 }

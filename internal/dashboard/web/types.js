@@ -95,6 +95,7 @@
  * @property {string} [output]
  * @property {string[]} [warnings]
  */
+/** @typedef {{id: string, client: string, state: string, seen: string, intent_id?: string, item?: string, why?: string}} Conversation */
 /**
  * @typedef {object} Breach
  * @property {string} path
@@ -118,6 +119,7 @@
  * @property {Intent[]} intents
  * @property {Task[]} tasks
  * @property {Job[]} jobs
+ * @property {Conversation[]} conversations
  * @property {Fault[]} problems
  */
 /** @typedef {{verb: string, subject: string, aside?: string, tone: string}} Line */

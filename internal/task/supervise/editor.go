@@ -50,7 +50,7 @@ func followHandoff(u *unit, f facts, now time.Time) decision {
 	case h.Holder == "" && !h.Supervised(u.repo):
 		return decision{action: create, state: Due, why: "no conversation has taken it"}
 	case h.Holder == "" && f.editorFree:
-		return decision{state: Running, why: "it goes to the next free conversation that ends a turn"}
+		return decision{state: Running, why: "it goes to the next free conversation that opens or ends a turn"}
 	case h.Holder == "":
 		return decision{state: Asking, why: "no conversation is free for it: open an agent in " + u.repo.Name}
 	case !h.Supervised(u.repo):

@@ -1,14 +1,14 @@
-// Delegated tasks, background processes and long calls, with their progress.
+// Delegated tasks, background processes and long calls, with their progress; and the conversations that are open.
 
 import { actions } from '../actions.js';
 import { change } from '../diff.js';
 import { h } from '../dom.js';
 import { loaded } from '../load.js';
-import { ago, bar, checks, count, empty, facts, heading, item, keyOf, named, output, pending, pill, pointedAt, problem, prose, section } from '../parts.js';
+import { ago, bar, checks, count, empty, facts, heading, intentChip, item, keyOf, named, output, pending, pill, pointedAt, problem, prose, section } from '../parts.js';
 import { chosen, itemHref, setParams } from '../state.js';
 
 /** @import {Loaded} from '../load.js' */
-/** @import {Job, Task, Workspace} from '../types.js' */
+/** @import {Conversation, Job, Task, Workspace} from '../types.js' */
 
 /** How many lines of a task's log the queue keeps. */
 const keptLines = 2000;
@@ -77,6 +77,15 @@ export const jobRow = (w, job) => h('li.entry.job', item(w, job.id), h('div.summ
     job.warnings?.map((text) => h('p.why', null, prose(text))),
     job.output && section('Newest output', output('Newest output', job.output))));
 
+/** @type {Record<string, [string, string]>} */
+const conversationStates = { working: ['Working', 'busy'], idle: ['Idle', 'plain'], waiting: ['Needs you', 'waiting'], stalled: ['Stalled', 'bad'] };
+
+/** An agent that a person has open in an editor or a terminal. @param {Workspace} w @param {Conversation} c */
+const conversation = (w, c) => h('li.entry.conversation', item(w, c.id), h('div.summary', null,
+  h('span.grow', null, h('b', null, c.client, c.item && ` has the plan’s item ${c.item}`),
+    facts(w, c.id, intentChip(w, c.intent_id) || 'no intent', ago(c.seen)), c.why && h('span.progress', null, c.why)),
+  h('span.marks', null, pill(...conversationStates[c.state]))));
+
 /** How much is under way. @param {Workspace[]} workspaces */
 export const underWay = (workspaces) => workspaces.reduce((sum, w) => sum + w.jobs.length + w.tasks.filter((t) => !t.finished).length, 0);
 
@@ -84,12 +93,14 @@ export function tasks() {
   const all = chosen().flatMap((w) => w.tasks.map((t) => ({ w, t })));
   const active = [...all.filter(({ t }) => !t.finished).map(({ w, t }) => task(w, t)), ...chosen().flatMap((w) => w.jobs.map((job) => jobRow(w, job)))];
   const ended = all.filter(({ t }) => t.finished).sort((a, b) => Date.parse(b.t.finished ?? '') - Date.parse(a.t.finished ?? ''));
+  const open = chosen().flatMap((w) => w.conversations.map((c) => conversation(w, c)));
   return [
     heading('Tasks', `${active.length || 'None'} under way`),
     active.length > 0 && h('ul.card.rows', null, active),
+    open.length > 0 && section('Open conversations', h('ul.card.rows', null, open)),
     ended.length > 0 && section('Recently finished', h('ul.card.rows', null, ended.map(({ w, t }) => task(w, t)))),
     ended.length >= 50 && h('p.note', null, prose('These are the last 50 of each repository. `remit task list` has the older ones.')),
-    !active.length && !ended.length && empty('tasks', 'No tasks yet',
+    !active.length && !ended.length && !open.length && empty('tasks', 'No tasks yet',
       'A task hands work to an agent in a worktree of its own, and lands only what passes. Start one with `remit task create`.'),
   ];
 }
