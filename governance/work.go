@@ -207,4 +207,4 @@ func (w *Work) Advise(ctx context.Context, arguments []byte, failure error) stri
 }
 
 // ResumeMonitor is for a process that serves one call. It loads what the monitor has seen of earlier ones.
-func (w *Work) ResumeMonitor() (save func()) { return w.Repo.guidance.ResumeMonitor(w.Cause.Intent) }
+func (w *Work) ResumeMonitor() (save func()) { return w.Repo.guidance.ResumeMonitor(w.Intent) }

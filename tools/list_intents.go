@@ -30,7 +30,7 @@ func listIntents() tool {
 			return out, err
 		}
 		open := slices.DeleteFunc(slices.Clone(out.Intents), func(each governance.Listed) bool { return !each.Open })
-		out.Intents = append(open, slices.DeleteFunc(out.Intents, func(each governance.Listed) bool { return each.Open })...)
+		out.Intents = slices.Concat(open, slices.DeleteFunc(out.Intents, func(each governance.Listed) bool { return each.Open }))
 		out.Intents, out.NextOffset = page(out.Intents, in.Offset)
 		return out, nil
 	})

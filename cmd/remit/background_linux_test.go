@@ -33,8 +33,8 @@ func newBackgroundProject(t *testing.T, config, script string) backgroundProject
 	return p
 }
 
-func (p backgroundProject) start(command string) string {
-	return p.client.OK("execute_command", remittest.Args{"command": command, "background": true}).Get("taskId")
+func (p backgroundProject) start() string {
+	return p.client.OK("execute_command", remittest.Args{"command": "sh run.sh", "background": true}).Get("taskId")
 }
 
 // await waits until a field of a process's status holds some text, and returns the status.
@@ -64,7 +64,7 @@ func TestBackgroundProcessSeesEditsAndIsRecorded(t *testing.T) {
 			until grep -q edited src/a; do sleep 0.05; done
 			mkdir -p dist/deep && cp src/a dist/deep/a && cp src/a src/generated
 			printf '\033[32mbuilt\033[0m %s\n' "$(cat dist/deep/a)"; sleep 600`)
-		id := p.start("sh run.sh")
+		id := p.start()
 		p.await(id, "output", "started with a")
 		p.client.OK("read_file", remittest.Args{"path": "src/a"})
 		p.client.OK("write_to_file", remittest.Args{"path": "src/a", "content": "edited\n"})
@@ -109,7 +109,7 @@ func TestBackgroundProcessWritesOnlyWhatItMay(t *testing.T) {
 	p.Git("add", "-f", "dist/tracked")
 	p.Commit("track a file in an ignored folder")
 	p.Write("dev.db", "rows\n")
-	status := p.await(p.start("sh run.sh"), "status", "completed")
+	status := p.await(p.start(), "status", "completed")
 	if got := status.Get("task.output"); got != "finished\n" || !strings.Contains(status.Get("task.warnings"), "could not write other/b") {
 		t.Errorf("got %s", status.Text)
 	}
@@ -136,7 +136,7 @@ func TestBackgroundProcessIsJudgedBeforeItStarts(t *testing.T) {
 
 func TestBackgroundProcessWithoutSandboxIsReconciled(t *testing.T) {
 	p := newBackgroundProject(t, withoutSandbox, "echo x >> other/b; sleep 600")
-	id := p.start("sh run.sh")
+	id := p.start()
 	p.await(id, "warnings", "other/b")
 	if got := p.Remit("resolve", "--list").OK(); !strings.Contains(got, "SCOPE_VIOLATION") {
 		t.Errorf("got %s", got)
@@ -149,7 +149,7 @@ func TestBackgroundProcessWithoutSandboxIsReconciled(t *testing.T) {
 func TestBackgroundProcessEndsWithAKilledServer(t *testing.T) {
 	inBothModes(t, func(t *testing.T, config string) {
 		p := newBackgroundProject(t, config, "mkdir -p ~/.cache; setsid flock ~/.cache/lock sh -c 'echo ready; sleep 600' & wait")
-		id := p.start("sh run.sh")
+		id := p.start()
 		p.await(id, "output", "ready")
 		free := func() bool { return p.Run("flock", "-n", p.Home+"/.cache/lock", "true").Exit == 0 }
 		if free() {

@@ -74,7 +74,7 @@ func TestRestoreLeavesWhatWasEditedSinceUnlessNamed(t *testing.T) {
 
 func TestRestoreDuringABackgroundProcessIsNoNewViolation(t *testing.T) {
 	p := newBackgroundProject(t, withoutSandbox, "echo x >> other/b; sleep 600")
-	id := p.start("sh run.sh")
+	id := p.start()
 	p.await(id, "warnings", "other/b")
 	p.Remit("resolve", "--restore").OK()
 	p.client.OK("task_cancel", remittest.Args{"taskId": id})

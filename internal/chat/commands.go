@@ -84,9 +84,10 @@ func (t *turn) dispatch(ctx context.Context) (_ *post, err error) {
 // nothing, it can only be about a new task: it never answers a request that happens to wait.
 func (t *turn) plainText(ctx context.Context) (*post, error) {
 	about := t.repliedTo()
-	if about.Kind == aTask {
+	switch about.Kind {
+	case aTask:
 		return t.advise(ctx, about.ID+" "+t.Text)
-	} else if about.Kind == aRequest || about.Kind == aTaskQuestion {
+	case aRequest, aTaskQuestion:
 		return t.reply(ctx, about)
 	}
 	yes, isVerdict := verdict(t.Text)

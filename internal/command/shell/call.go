@@ -55,9 +55,10 @@ func (w *walker) judge(written string, args []string) verdict {
 	if !known(name) || name != "[" && strings.ContainsAny(name, "*?[") {
 		return unreadable()
 	}
-	if name == "remit" {
+	switch name {
+	case "remit":
 		return w.remit(args[1:])
-	} else if name == "remit-chat" {
+	case "remit-chat":
 		return w.remit(append([]string{"chat"}, args[1:]...))
 	}
 	if len(args) == 2 && (among(args[1], "--version --help") || among(args[1], "-v -V -version") && among(name, versioned)) &&

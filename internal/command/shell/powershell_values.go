@@ -77,7 +77,7 @@ func (r *psReader) item() string {
 			return r.members(value, "")
 		}
 		return value + r.bareWord()
-	case r.at(`$"'({`), r.at("@") && len(r.rest) > 1 && strings.Contains(`({"'`, r.rest[1:2]):
+	case r.at(`$"'({`), r.at("@") && len(r.rest) > 1 && strings.ContainsAny(r.rest[1:2], `({"'`):
 		return r.members(r.operand(), "")
 	}
 	return r.bareWord()

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf16"
 )
@@ -13,7 +14,7 @@ func lineHashes(file []byte) (hashes []string) {
 	const window, base, endOfFile = 100, 37, 0xFFFF
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", " ", "", "\t", "").Replace(string(file))
 	units := append(utf16.Encode([]rune(text)), endOfFile)
-	padded := append(units[:len(units):len(units)], make([]uint16, window)...)
+	padded := slices.Concat(units, make([]uint16, window))
 	seen := map[uint64]int{}
 	for start := range units {
 		if start > 0 && units[start-1] != '\n' {

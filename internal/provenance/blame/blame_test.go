@@ -114,8 +114,8 @@ func (p *project) open(texts ...*Text) *Index {
 	return index
 }
 
-func (p *project) blame(path string) []Line {
-	text := NewText(path, gittest.Must(os.ReadFile(p.ws.Path(path))))
+func (p *project) blame() []Line {
+	text := NewText("f", gittest.Must(os.ReadFile(p.ws.Path("f"))))
 	lines := gittest.Must(p.open(text).Blame(text))
 	if indexed := gittest.Must(p.openIndexed(WorkingTree(p.ws), text).Blame(text)); authors(indexed) != authors(lines) {
 		p.Errorf("with the index, the authors are %s and not %s", authors(indexed), authors(lines))
@@ -191,7 +191,7 @@ func TestBlame(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			if got, want := authors(newProject(t, c.steps...).blame("f")), strings.ReplaceAll(c.want, " ", ""); got != want {
+			if got, want := authors(newProject(t, c.steps...).blame()), strings.ReplaceAll(c.want, " ", ""); got != want {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}
 		})
@@ -199,7 +199,7 @@ func TestBlame(t *testing.T) {
 }
 
 func TestReformattingTouchesALineWithoutWritingIt(t *testing.T) {
-	lines := newProject(t, by("A", "f", sum), by("B", "f", edited(sum, "total := 0", "total:=0"))).blame("f")
+	lines := newProject(t, by("A", "f", sum), by("B", "f", edited(sum, "total := 0", "total:=0"))).blame()
 	if lines[1].Wrote.IntentID != "A" || lines[1].Touched.IntentID != "B" || lines[2].Touched.IntentID != "A" {
 		t.Errorf("got %+v and %+v", lines[1], lines[2])
 	}

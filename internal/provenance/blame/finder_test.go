@@ -27,19 +27,19 @@ func TestWithTheIndexOnlyRelatedRecordsAreRead(t *testing.T) {
 	p := newProject(t, steps...)
 	text := NewText("f", []byte(sum+greet))
 	x := p.openIndexed(WorkingTree(p.ws), text)
-	if got := authors(gittest.Must(x.Blame(text))); got != "AAAAAAABBBBBB" || got != authors(p.blame("f")) || len(x.finder.scanned) != 2 {
+	if got := authors(gittest.Must(x.Blame(text))); got != "AAAAAAABBBBBB" || got != authors(p.blame()) || len(x.finder.scanned) != 2 {
 		t.Errorf("%s, from %d records", got, len(x.finder.scanned))
 	}
 }
 
 func TestAFileOfRecordsThatChangedUnderTheIndexIsStillRead(t *testing.T) {
 	p := newProject(t, by("A", "f", sum), by("B", "f", sum+greet))
-	want := authors(p.blame("f"))
+	want := authors(p.blame())
 	file := gittest.Must(trace.Open(p.ws).SharedFiles())[0]
 	p.check(os.Remove(p.ws.StateDir + "/head")) // so that it is not the file which is expected to grow
 	p.check(os.WriteFile(file, []byte(strings.ReplaceAll(string(gittest.Must(os.ReadFile(file))), "\n", "\r\n")), 0o644))
 	for range 2 {
-		if got := authors(p.blame("f")); got != want {
+		if got := authors(p.blame()); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

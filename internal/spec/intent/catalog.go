@@ -40,7 +40,8 @@ func (s *Set) isSplitInto(main []byte, entries [][]byte) bool {
 	if len(entries) == 0 || len(entries) > len(s.Intents) {
 		return false
 	}
-	end := 1 + bytes.Count(main[:bytes.Index(main, entries[0])], []byte("\n"))
+	head, _, _ := bytes.Cut(main, entries[0])
+	end := 1 + bytes.Count(head, []byte("\n"))
 	for i, text := range entries {
 		start, declared := end, s.entries[s.Intents[i]]
 		end += bytes.Count(bytes.TrimSuffix(text, []byte("\n")), []byte("\n")) + 1
