@@ -194,7 +194,7 @@ func (a *auditor) run(ctx context.Context) error {
 	}
 	// With no change to look at, verify every record instead.
 	verifyAll := len(changed) == 0 && !a.options.Staged
-	if err := a.checkRecords(ctx, head, verifyAll); err != nil {
+	if err := a.checkRecords(ctx, head, changed, verifyAll); err != nil {
 		return err
 	}
 	if err := a.checkPolicy(ctx, changed); err != nil {

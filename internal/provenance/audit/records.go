@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"remit/internal/git"
 	"remit/internal/spec/intent"
 	"remit/trace"
 )
@@ -14,14 +15,22 @@ import (
 // checkRecords verifies the files under trace/ that the range changed, or all of them,
 // against their hashes and against every earlier version. It also finds the records
 // that the range adds.
-func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error {
-	base, err := a.tree(ctx, a.base)
-	if err != nil {
-		return err
-	}
+func (a *auditor) checkRecords(ctx context.Context, head *tree, changed []git.Difference, all bool) error {
+	inBase := map[string]string{}  // The base's blob id of each file that differs, or "" if it lacks the file.
 	earlier := map[string]string{} // The file name of each replaced version, by blob id.
-	for name, id := range base.segments {
-		earlier[id] = name
+	for _, d := range changed {
+		if name, ok := segmentName(d.Path); ok && inBase[name] == "" {
+			inBase[name] = ""
+		}
+		if name, ok := segmentName(d.From); ok && d.Before.IsRegular() {
+			inBase[name], earlier[d.Before.ID] = d.Before.ID, name
+		}
+	}
+	baseID := func(name string) string {
+		if id, differs := inBase[name]; differs {
+			return id
+		}
+		return head.segments[name]
 	}
 	if len(a.tips) > 0 {
 		replaced, err := a.git.Replaced(ctx, a.revisions(), trace.SharedDir)
@@ -39,10 +48,10 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 	present := map[string]*trace.Record{} // The intact records in changed files, by hash.
 	ids := map[string]bool{}              // The ids of those, and of damaged records.
 	for _, name := range head.names {
-		id, path := head.segments[name], trace.SharedDir+"/"+name
-		if id == base.segments[name] && !all {
+		if _, differs := inBase[name]; !differs && !all {
 			continue
 		}
+		id, path := head.segments[name], trace.SharedDir+"/"+name
 		data, err := a.objects.Read(id)
 		if err != nil {
 			return err
@@ -55,7 +64,7 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 				a.fail(alteredRecord(path, p.Record))
 			}
 		}
-		if id != base.segments[name] {
+		if id != baseID(name) {
 			a.changedSegments = append(a.changedSegments, name)
 			for _, record := range intact(data) {
 				present[record.Hash] = record
@@ -71,7 +80,7 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, all bool) error 
 		}
 		path := trace.SharedDir + "/" + earlier[id]
 		for _, record := range intact(data) {
-			if base.segments[earlier[id]] == id {
+			if baseID(earlier[id]) == id {
 				delete(a.isNew, record.Hash)
 			}
 			if present[record.Hash] == nil && ids[record.ID] {

@@ -27,6 +27,7 @@ func openStore(ctx context.Context, repo *git.Repo) (*store, error) {
 		return nil, err
 	}
 	runner := git.Runner{Repo: repo, ObjectDir: scratch, Index: filepath.Join(scratch, "index"), NoReplace: true, NoHooks: true}
+	runner.Config = []string{"core.looseCompression=0"} // The objects are thrown away, and trace/ is a large tree.
 	return &store{git: runner, objects: runner.Objects(ctx)}, nil
 }
 
@@ -101,7 +102,7 @@ type tree struct {
 
 func (s *store) tree(ctx context.Context, root string) (*tree, error) {
 	entries, err := s.git.ListFolder(ctx, root, trace.SharedDir)
-	t := &tree{store: s, root: root, segments: map[string]string{}}
+	t := &tree{store: s, root: root, segments: make(map[string]string, len(entries))}
 	for _, e := range entries {
 		if name, ok := segmentName(e.Path); ok && e.IsRegular() {
 			t.names = append(t.names, name)

@@ -1,5 +1,5 @@
 // Package prefilter finds the lines of a text that a regular expression could match, by
-// looking for the literals that every match must contain. Package regexp does that only
+// looking for the literals, or else the [shape], that every match must contain. Package regexp does that only
 // for a literal at the start of a pattern, and is otherwise some fifty times slower.
 package prefilter
 
@@ -21,6 +21,7 @@ const maxLiterals = 16
 type Filter struct {
 	literals [][]byte
 	fold     bool // the literals are in lower case, and the text must be put in it
+	shape    *shape
 }
 
 // For returns the filter of a pattern.
@@ -30,6 +31,9 @@ func For(pattern *regexp.Regexp) Filter {
 		return Filter{}
 	}
 	f := required(tree)
+	if f.literals == nil {
+		f.shape = shapeOf(tree)
+	}
 	if f.fold {
 		for i, literal := range f.literals {
 			f.literals[i] = lower(literal)
@@ -73,7 +77,7 @@ func ofLiteral(literal string, fold bool) Filter {
 		return Filter{}
 	}
 	longest := slices.MaxFunc(parts, func(a, b string) int { return len(a) - len(b) })
-	return Filter{[][]byte{[]byte(longest)}, fold}
+	return Filter{literals: [][]byte{[]byte(longest)}, fold: fold}
 }
 
 func (f Filter) shortest() int {
@@ -124,7 +128,9 @@ func (f Filter) Lines(text []byte) iter.Seq2[int, []byte] {
 // find returns the offset of the first literal at or after from, or else the text's length.
 // next remembers where each literal occurs, so that no part of the text is searched twice.
 func (f Filter) find(text []byte, from int, next []int) int {
-	if f.literals == nil {
+	if f.shape != nil {
+		return from + f.shape.index(text[from:])
+	} else if f.literals == nil {
 		return from
 	}
 	for i, literal := range f.literals {

@@ -9,11 +9,12 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestOnlyLinesWithARequiredLiteralPass(t *testing.T) {
+func TestOnlyLinesWithARequiredLiteralOrShapePass(t *testing.T) {
 	const text = "func Open() {\r\n\t// TODO: close\n\n\treturn needle7\n}"
 	for pattern, want := range map[string][]int{
 		`needle[0-9]`: {4}, `\w+ Open\(`: {1}, `(?i)todo|OPEN`: {1, 2}, `(needle)+|absent`: {4}, `absent`: nil,
-		`\d+`: {1, 2, 3, 4, 5}, `(needle)?`: {1, 2, 3, 4, 5}, `needle|\d`: {1, 2, 3, 4, 5},
+		`\d+`: {4}, `[A-Z]{4}`: {2}, `[a-z]+\d`: {4}, `\pL\pN`: {1, 2, 3, 4, 5},
+		`(needle)?`: {1, 2, 3, 4, 5}, `needle|\d`: {1, 2, 3, 4, 5},
 	} {
 		var got []int
 		for number := range For(regexp.MustCompile(pattern)).Lines([]byte(text)) {
@@ -30,7 +31,8 @@ func TestNoMatchingLineIsLost(t *testing.T) {
 		return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(parts), 0, 12), func(parts []string) string { return strings.Join(parts, "") })
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		pattern, err := regexp.Compile(joined("a", "B", "k", "s", "é", "\uFFFD", "|", "|", "(?i)", "(a|B)", "?", "+", "{0,2}", "^", "$", ".", `\n`).Draw(t, "pattern"))
+		pattern, err := regexp.Compile(joined("a", "B", "k", "s", "é", "\uFFFD", "|", "|", "(?i)", "(a|B)", "?", "+", "{0,2}", "^", "$", ".", `\n`,
+			"[ab]", "[ab]", "[A-Z]", "[j-t]", `\s`, "[^a]", "{2}", "{2,}", "*").Draw(t, "pattern"))
 		if err != nil {
 			t.Skip()
 		}
