@@ -42,7 +42,8 @@ items:
 		return d.startClaude(unasked...), model
 	}
 	work := []agenttest.Step{
-		agenttest.Write("src/next.txt", "two\n"), agenttest.Say("Bumped."), agenttest.Write("docs/note.txt", "Two is out.\n"), agenttest.Say("All noted."),
+		agenttest.Write("src/next.txt", "two\n").InNamedRepository(), agenttest.Say("Bumped."),
+		agenttest.Write("docs/note.txt", "Two is out.\n").InNamedRepository(), agenttest.Say("All noted."),
 	}
 	hello := agenttest.Say("Hello.")
 	slow := agenttest.Shell("until [ -e " + all.Path("typed") + " ]; do sleep 0.1; done")

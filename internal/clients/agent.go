@@ -59,6 +59,15 @@ type Envelope struct {
 	PermissionMode string `json:"permission_mode"`
 	CursorVersion  string `json:"cursor_version"`
 	Timestamp      any    `json:"timestamp"` // text or a number
+	Prompt         any    `json:"prompt"`
+}
+
+// Notice returns the prompt with which a turn begins, if the client wrote it and not a person.
+func (e Envelope) Notice() string {
+	if text, _ := e.Prompt.(string); strings.HasPrefix(text, "<task-notification>") {
+		return text
+	}
+	return ""
 }
 
 // FindAgent returns the agent that `remit hook` knows by a name.

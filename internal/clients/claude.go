@@ -1,10 +1,11 @@
 package clients
 
 import (
-	"bytes"
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Claude is Claude Code's name in `remit hook`.
@@ -56,7 +57,7 @@ var claude = Agent{
 	asks: func(e Envelope) bool {
 		return e.PermissionMode != "bypassPermissions" && e.PermissionMode != "dontAsk" && os.Getenv("CLAUDE_CODE_ENTRYPOINT") != "sdk-cli"
 	},
-	ended: endedInTranscript,
+	ended: claudeEnded,
 	entry: func(c hookCommand) any {
 		hook := handler{Type: "command", Command: c.guarded, Timeout: c.seconds}
 		if c.Moment == Before && c.guarded != c.direct {
@@ -74,20 +75,24 @@ var claude = Agent{
 	render: func(r Reply, e Event) []object { return nested(r, e, "updatedInput") },
 }
 
-// endedInTranscript looks among the conversation's last messages for the notice with which Claude Code wakes its model
-// when a command ends. No hook reports that.
-func endedInTranscript(e Envelope, callID string) bool {
+// claudeEnded looks for the notice with which Claude Code wakes its model when a command ends. The hook for prompts gets
+// it. Without that hook there is only the transcript, which may be written a moment too late.
+func claudeEnded(e Envelope, callID string) bool {
+	_, notice, _ := strings.Cut(cmp.Or(e.Notice(), tailOf(e.Transcript)), "<tool-use-id>"+callID+"</tool-use-id>")
+	_, status, _ := strings.Cut(notice, "<status>")
+	return strings.HasPrefix(status, "completed<") || strings.HasPrefix(status, "failed<")
+}
+
+func tailOf(file string) string {
 	const tail = 1 << 20
-	f, err := os.Open(e.Transcript)
+	f, err := os.Open(file)
 	if err != nil {
-		return false
+		return ""
 	}
 	defer f.Close()
 	_, _ = f.Seek(-tail, io.SeekEnd) // a shorter file is read from its start
 	text, _ := io.ReadAll(f)
-	_, notice, _ := bytes.Cut(text, []byte("<tool-use-id>"+callID+"</tool-use-id>"))
-	_, status, _ := bytes.Cut(notice, []byte("<status>"))
-	return bytes.HasPrefix(status, []byte("completed<")) || bytes.HasPrefix(status, []byte("failed<"))
+	return string(text)
 }
 
 const claudeHarmless = "Read Glob Grep LS LSP WebFetch WebSearch ToolSearch Skill AskUserQuestion TodoWrite Agent Task Workflow SendMessage " +

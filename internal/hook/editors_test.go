@@ -198,6 +198,21 @@ func TestACommandThatEndsBetweenTurnsAnswersForItsChanges(t *testing.T) {
 	}
 }
 
+func TestTheNoticeOfACommandsEndNeedsNoTranscript(t *testing.T) {
+	s := newSession(t, claude, "hooks: {stop_checks: false}")
+	s.selectIntent()
+	s.members = `"tool_use_id": "call1", "background_tasks": [{"type": "shell"}],`
+	for _, event := range []string{s.before, s.after, s.stop} {
+		s.wantSilence(s.call(event, "Bash", `{"command": "make", "run_in_background": true}`))
+	}
+	s.sh("echo new >docs/old")
+	s.members = `"prompt": "<task-notification><tool-use-id>call1</tool-use-id><status>completed</status>",`
+	s.wantSilence(s.call("UserPromptSubmit", "", "{}"))
+	s.members = ""
+	s.wantTold(s.call(s.before, "Read", "{}"), "docs/old")
+	s.wantStanding("docs/old")
+}
+
 func TestACommandThatAPersonSendsToTheBackgroundIsWatched(t *testing.T) {
 	s := newSession(t, claude, "hooks: {stop_checks: false}")
 	s.selectIntent()

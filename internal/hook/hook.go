@@ -159,7 +159,7 @@ func (c *call) dispatch(ctx context.Context) (r reply, err error) {
 	}
 	inCheckout := c.inCheckout()
 	var earlier reply
-	if inCheckout && c.event.Moment != clients.Start && c.event.Moment != clients.Prompt {
+	if inCheckout && c.event.Moment != clients.Start {
 		earlier = c.settle(ctx, a)
 	}
 	switch moment := c.event.Moment; {

@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -46,7 +45,7 @@ func (c *call) track(answer reply) (notice string) {
 	case err != nil || c.Session == "":
 	case moment == clients.Start:
 		_ = t.Started(string(c.Source) == `"compact"`)
-	case moment == clients.Prompt && bytes.Contains(c.Prompt, []byte("task-notification")): // the client's own, not a person's
+	case moment == clients.Prompt && c.Notice() != "":
 		_ = t.Enters(live.Working)
 	case moment == clients.Prompt:
 		notice, _ = t.Prompted()

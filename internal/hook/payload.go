@@ -34,7 +34,6 @@ type payload struct {
 	Response     json.RawMessage `json:"tool_response"`
 	Status       json.RawMessage `json:"status"`
 	Source       json.RawMessage `json:"source"` // why a conversation starts
-	Prompt       json.RawMessage `json:"prompt"`
 	Error        json.RawMessage `json:"error"`
 	SubAgent     string          `json:"agent_id"`
 	Background   json.RawMessage `json:"background_tasks"`

@@ -18,7 +18,9 @@ type unsettled struct {
 	Command string `json:"command,omitempty"`
 	Call    string `json:"call,omitempty"` // the client's id for the call that started it
 	// Idle is set from the end of a turn to the start of the next.
-	Idle    bool      `json:"idle,omitempty"`
+	Idle bool `json:"idle,omitempty"`
+	// Awaited is set if the command's end has begun the next turn, so the agent was waiting for it as for any other.
+	Awaited bool      `json:"awaited,omitempty"`
 	Unsaved []unsaved `json:"unsaved,omitempty"`
 }
 
@@ -59,6 +61,12 @@ func (c *call) settle(ctx context.Context, a action) (r reply) {
 	if !found {
 		return told(err)
 	}
+	if c.event.Moment == clients.Prompt {
+		if u.Idle && c.agent.CommandEnded(c.Envelope, u.Call) {
+			err = c.noteUnsettled(c.home, func(now *unsettled) { now.Awaited = true })
+		}
+		return told(err)
+	}
 	stopping := c.event.Moment == clients.Stop
 	var saved []unsaved
 	for _, edit := range u.Unsaved {
@@ -85,7 +93,7 @@ func (c *call) settle(ctx context.Context, a action) (r reply) {
 		err = cmp.Or(err, unsettledIn(c.home).Delete(c.id()))
 	case len(saved) > 0 || u.Idle != stopping:
 		err = c.noteUnsettled(c.home, func(now *unsettled) {
-			now.Idle = stopping
+			now.Idle, now.Awaited = stopping, false
 			now.Unsaved = slices.DeleteFunc(now.Unsaved, func(edit unsaved) bool {
 				return slices.ContainsFunc(saved, func(other unsaved) bool { return slices.Equal(edit.Files, other.Files) })
 			})
@@ -99,8 +107,7 @@ func (c *call) compareBackground(ctx context.Context, u unsettled) reply {
 	if err != nil {
 		return told(err)
 	}
-	// A command that has come to its end is what woke the agent, so it was being waited for like any other.
-	idle := u.Idle && !c.agent.CommandEnded(c.Envelope, u.Call)
+	idle := u.Idle && !u.Awaited && !c.agent.CommandEnded(c.Envelope, u.Call)
 	found, err := c.home.WatchCommand(ctx, governance.Watch{Key: u.Command, Intent: cause.Intent, Idle: idle})
 	if found == nil {
 		return told(err)

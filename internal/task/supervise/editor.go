@@ -88,8 +88,8 @@ func (u *unit) offer() error {
 	if u.record.Failures > 0 {
 		lines = append(lines, "This goal has been tried before, and "+u.record.Why+". Some of that work may be in the files.")
 	}
-	lines = append(lines, fmt.Sprintf("This conversation now works under %s; remit's select_active_intent tool gives its scope and rules. "+
-		"Stop when you have finished, and remit will check the work.", u.item.Intent))
+	lines = append(lines, fmt.Sprintf("The repository is at %s. This conversation now works under %s; "+
+		"remit's select_active_intent tool gives its scope and rules. Stop when you have finished, and remit will check the work.", u.repo.Root, u.item.Intent))
 	if err := conversation.Offer(u.repo, conversation.Handoff{
 		ID: u.record.Origin, Item: u.item.ID, Intent: u.item.Intent, Order: u.order, Supervisor: u.supervisor,
 		Message: strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n\n"),

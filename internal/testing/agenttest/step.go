@@ -75,6 +75,12 @@ func Plan(content string) Step {
 	return Step{folder: `(/\S+/plans/\S+\.md)`, call: func(cli, file string) toolCall { return Write(file, content).call(cli, "") }}
 }
 
+// InNamedRepository has a step take its folder from a plan's item. Claude Code names none in a turn that a hook begins.
+func (s Step) InNamedRepository() Step {
+	s.folder = `The repository is at (/\S+)\. `
+	return s
+}
+
 // Edit replaces whole lines of a file with the agent's own tool.
 func Edit(path, before, after string) Step {
 	return Step{call: func(cli, dir string) toolCall {
