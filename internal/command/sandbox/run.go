@@ -27,7 +27,7 @@ type Command struct {
 	Env  []string // nil means this process's; if a name is repeated, the last value wins
 
 	// A nil Stdin is empty. Stdout and Stderr, if set, receive their whole stream as it is written. The program sees
-	// all three as pipes.
+	// all three as pipes. If the two are the same writer, it gets what the program writes in the order written.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 

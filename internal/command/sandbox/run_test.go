@@ -36,6 +36,14 @@ func TestRunKeepsStreamsApart(t *testing.T) {
 	}
 }
 
+func TestOneWriterGetsBothStreamsInOrder(t *testing.T) {
+	var both bytes.Buffer
+	script := strings.Repeat("printf a; printf b >&2; ", 200)
+	if _, err := Run(t.Context(), Command{Args: Shell(script), Stdout: &both, Stderr: &both}); err != nil || both.String() != strings.Repeat("ab", 200) {
+		t.Errorf("got %q, %v", &both, err)
+	}
+}
+
 func TestRunNamesAMissingProgram(t *testing.T) {
 	if _, err := Run(t.Context(), Command{Args: []string{"no-such-program"}}); !errors.Is(err, exec.ErrNotFound) {
 		t.Errorf("got %v, want ErrNotFound", err)

@@ -29,7 +29,7 @@ func openStreams(c Command) (*streams, error) {
 	if s.child[1], err = s.collect(c.Stdout); err == nil {
 		// Using one pipe for both streams keeps their order.
 		s.child[2] = s.child[1]
-		if c.Stdout != nil || c.Stderr != nil {
+		if c.Stdout != c.Stderr {
 			s.child[2], err = s.collect(c.Stderr)
 		}
 	}
