@@ -192,6 +192,7 @@ func (r replayer) complete(ctx context.Context, questions bool) (v verdict, err 
 		}
 	}
 	if !questions || v.TestsFail {
+		v.Asks = a.Error.Message
 		return v, nil
 	}
 	// A change that is sent back gets no question yet. With a reason it does, from the same results.

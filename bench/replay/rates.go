@@ -31,6 +31,10 @@ var rates = []rate{
 	{"… where the old tests still pass", func(c commit) (bool, bool) { return refusedAsUntested(c.WithoutTests) }},
 	{"sent back without their new assertions", func(c commit) (bool, bool) { return refused(c.WithoutAssertions) }},
 	{"… where the tests still pass", func(c commit) (bool, bool) { return refusedAsUntested(c.WithoutAssertions) }},
+	{"… or ask a person", func(c commit) (bool, bool) {
+		counts, holds := refused(c.WithoutAssertions)
+		return counts, holds || counts && c.WithoutAssertions.Asks != ""
+	}},
 	{"sent back, of those that change code and add no test", func(c commit) (bool, bool) {
 		return c.ChangesCode && !c.AddsToTests, len(c.AsItWas.SentBack) > 0
 	}},

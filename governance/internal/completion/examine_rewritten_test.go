@@ -96,3 +96,11 @@ func TestNewLogicNeedsATestThatFailsWithoutIt(t *testing.T) {
 	edit(`/adds/{p;s/adds/caps/;s/(1, 2)).toBe(3)/(9, 2)).toBe(8)/;}`)
 	wantDone(t, w)
 }
+
+func TestARefactoringNeedsAnAssertion(t *testing.T) {
+	_, w, edit := rewritingProject(t, "proof: require")
+	edit("s/a + b/b + a/")
+	wantFailure(t, w, "If they only refactor, add an assertion")
+	edit(`/adds/{p;s/adds/adds_more/;s/(1, 2)).toBe(3)/(9, 2)).toBe(11)/;}`)
+	wantDone(t, w)
+}

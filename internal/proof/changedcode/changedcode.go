@@ -39,7 +39,9 @@ type Statement struct {
 	Static bool
 	// NewLogic is set if it adds a decision, a call, an operator or a literal value, which a refactoring seldom does.
 	NewLogic bool
-	Mutant   *Mutant // nil if there is none worth trying
+	// Renamed is set if it differs from an old statement only by a renamed variable or function.
+	Renamed bool
+	Mutant  *Mutant // nil if there is none worth trying
 
 	// Only [Whole] sets these.
 	Mutants []*Mutant // the best first
@@ -109,13 +111,17 @@ func Find(ctx context.Context, files []File) ([]Source, error) {
 	before, after, parsed := map[string][]*statement{}, map[string][]*statement{}, map[string]bool{}
 	old := oldCode{functions: map[string]bool{}, values: map[string]bool{}}
 	grown := growth{}
+	var earlier, later side
 	for _, f := range files {
 		before[f.Path], _ = parse(ctx, f.Path, f.Before) // without the old statements, all count as new
 		old.add(before[f.Path])
 		after[f.Path], parsed[f.Path] = parse(ctx, f.Path, f.After)
 		grown.count(before[f.Path], -1)
 		grown.count(after[f.Path], +1)
+		earlier.add(f.Before, before[f.Path])
+		later.add(f.After, after[f.Path])
 	}
+	old.renamed = renamed(&earlier, &later)
 	var sources []Source
 	for _, f := range files {
 		if f.After == nil || isGenerated(f.After) {
@@ -139,7 +145,10 @@ func Find(ctx context.Context, files []File) ([]Source, error) {
 }
 
 // oldCode holds what the changed files had before, so that code which moved between them is recognised.
-type oldCode struct{ functions, values map[string]bool }
+type oldCode struct {
+	functions, values map[string]bool
+	renamed           map[*statement]bool // those of the new statements that it had under other names
+}
 
 func (old oldCode) add(statements []*statement) {
 	for _, s := range statements {
@@ -172,7 +181,7 @@ func (old oldCode) changed(f File, before, after []*statement, grown growth) []S
 			if s.onlyDeclares || old.has(s) {
 				continue
 			}
-			changed := Statement{Line: s.line, EndLine: s.endLine, Mutant: s.bestMutant(edited), NewLogic: grown.includes(s)}
+			changed := Statement{Line: s.line, EndLine: s.endLine, Mutant: s.bestMutant(edited), NewLogic: grown.includes(s), Renamed: old.renamed[s]}
 			changed.Static = path.Ext(f.Path) == ".go" && s.function == nil
 			if fn := s.function; fn != nil && fn.name != "" && !oldNames[fn.name] && !boilerplate().MatchString(fn.name) {
 				changed.NewFunction = fn.line

@@ -176,3 +176,26 @@ func TestNewLogicIsWhatTheOldCodeLacked(t *testing.T) {
 		}
 	}
 }
+
+func TestARenameChangesOnlyNamesThatTheOtherSideLacks(t *testing.T) {
+	const old = "def a(x, y):\n    total = x + y\n    return math.floor(int(total))\n"
+	for after, want := range map[string]bool{
+		strings.ReplaceAll(old, "total", "result"): true,
+		strings.ReplaceAll(old, "x", "left"):       true,
+		strings.Replace(old, "x + y", "y + y", 1):  false,
+		strings.Replace(old, "floor", "ceil", 1):   false,
+		strings.Replace(old, "int(", "round(", 1):  false,
+		strings.Replace(old, "(total)", "(x)", 1):  false,
+	} {
+		statements := find(t, File{"a.py", []byte(old), []byte(after)})[0].Statements
+		if got := !slices.ContainsFunc(statements, func(s Statement) bool { return !s.Renamed }); got != want {
+			t.Errorf("got %v for %s", got, after)
+		}
+	}
+}
+
+func TestOtherQuotesAreNoChange(t *testing.T) {
+	if got := find(t, File{"a.py", []byte(`A = r'\d' + b'x'`), []byte(`A = r"\d" + B"x"`)}); got != nil {
+		t.Errorf("got %+v", got)
+	}
+}

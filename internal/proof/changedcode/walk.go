@@ -13,6 +13,7 @@ import (
 type statement struct {
 	line, endLine int
 	tokens        []string
+	names         []string // the variables and functions among its tokens, without fields and methods
 	logic         []string // the kinds of logic among its tokens
 	key           string   // equal for statements that differ only in formatting
 	function      *function
@@ -107,7 +108,10 @@ func (s *statement) addToken(n, parent syntax.Node) {
 	case (text == "(" || text == ")") && parent.Type() == "parenthesized_expression":
 		return
 	case isString(n):
-		text = `"` + strings.Trim(text, "\"'`")
+		quote := max(strings.IndexAny(text, "\"'`"), 0) // Python puts letters before it, as in r'…'.
+		text = `"` + strings.ToLower(text[:quote]) + strings.Trim(text[quote:], "\"'`")
+	case n.Type() == "identifier" && n != parent.Field("attribute"):
+		s.names = append(s.names, text)
 	}
 	s.tokens = append(s.tokens, text)
 	if kind := logicOf(n, parent, text); kind != "" {

@@ -30,7 +30,7 @@ type Evidence struct {
 	AssertsNothing bool      `json:"asserts_nothing,omitempty"`
 	OldTests       *OldTests `json:"old_tests,omitempty"`
 	Mutants        []Mutant  `json:"mutants,omitempty"`
-	// PassWithoutChange is set if the change adds logic, and all the tests pass on the old code too.
+	// PassWithoutChange is set if the change needs a test, and all the tests pass on the old code too.
 	PassWithoutChange bool       `json:"pass_without_change,omitempty"`
 	RewrittenTests    *Rewritten `json:"rewritten_tests,omitempty"`
 
@@ -46,7 +46,7 @@ type File struct {
 	Path    string `json:"path"`
 	Changed string `json:"changed"`
 	NotRun  string `json:"not_run,omitempty"`
-	// NewLogic has the lines that add logic, if the tests pass without the change.
+	// NewLogic has the lines that need a test, if the tests pass without the change.
 	NewLogic string `json:"new_logic,omitempty"`
 	// Uncalled has the first line of each new function that no test calls.
 	Uncalled []int `json:"uncalled_functions,omitempty"`
@@ -122,8 +122,8 @@ type Gap struct {
 }
 
 // Gaps returns nothing if the change counts as tested. It does unless nothing changed, a new function is never called,
-// most changed lines are not run, most mutants survive, no test needs its new logic, or nothing is known about a file. A
-// few lines that no test runs, or a few survivors, are normal in well-tested code.
+// most changed lines are not run, most mutants survive, the new tests assert nothing, no test needs the change, or nothing is
+// known about a file. A few lines that no test runs, or a few survivors, are normal in well-tested code.
 func (e *Evidence) Gaps() []Gap {
 	if e.ChangedFiles == 0 {
 		return []Gap{{Message: "nothing in the intent's scope has changed since it started"}}
@@ -131,7 +131,8 @@ func (e *Evidence) Gaps() []Gap {
 	gaps := e.lineGaps()
 	for _, f := range e.Files {
 		if f.NewLogic != "" {
-			gaps = append(gaps, Gap{File: f.Path, Message: "the tests pass on the old code too; add one that fails without these lines: " + words.Clip(f.NewLogic, 200)})
+			gaps = append(gaps, Gap{File: f.Path, Message: "the tests pass on the old code too; add one that fails without these lines: " + words.Clip(f.NewLogic, 200) +
+				". If they only refactor, add an assertion of what they still do"})
 		}
 		if !f.Unknown {
 			continue
@@ -143,6 +144,9 @@ func (e *Evidence) Gaps() []Gap {
 			}
 		}
 		gaps = append(gaps, Gap{File: f.Path, Message: message})
+	}
+	if e.AssertsNothing && len(e.Files) > 0 {
+		gaps = append(gaps, Gap{Message: "the new tests assert nothing; check what the changed code returns or does"})
 	}
 	// Some mutants crash, which even a test without assertions notices.
 	if e.count(Survived) > e.count(Killed) || e.AssertsNothing {

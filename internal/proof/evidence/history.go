@@ -72,13 +72,13 @@ func losesLines(before, after []byte) bool {
 	return slices.ContainsFunc(textdiff.Compare(textdiff.Lines(before), textdiff.Lines(after)), func(h textdiff.Hunk) bool { return h.OldEnd > h.Old })
 }
 
-// checkTestsNeedChange finds out whether the tests pass without the change, if that adds logic. Mutants cannot show
+// checkTestsNeedChange finds out whether the tests pass without a change that needs a test. Mutants cannot show
 // this: old tests catch most faults in a line that they run, whatever the line was changed for.
 func (m *measurer) checkTestsNeedChange(ctx context.Context, oldCode map[string][]byte) {
-	addsLogic := slices.ContainsFunc(m.sources, func(s *source) bool { return slices.ContainsFunc(s.Statements, m.needsTest) })
+	needsTest := slices.ContainsFunc(m.sources, func(s *source) bool { return slices.ContainsFunc(s.Statements, m.needsTest) })
 	needed := slices.ContainsFunc(m.NewTests, func(t NewTest) bool { return t.Before == failed || t.Before == notCompiled })
 	// If mutants were not tried, the tests may load another copy of the code.
-	if !addsLogic || needed || m.count(NotTried) > 0 {
+	if !needsTest || needed || m.count(NotTried) > 0 {
 		return
 	}
 	result, err := m.run(ctx, oldCode, setup{build: m.CanBuild}, m.Took)
@@ -87,10 +87,6 @@ func (m *measurer) checkTestsNeedChange(ctx context.Context, oldCode map[string]
 	}
 	m.PassWithoutChange = result.usable() && len(newFailures(result.Tests, m.Tests)) == 0
 }
-
-// needsTest reports whether some test must fail without a statement. Tests that assert nothing are there for the form's
-// sake, so the change that they come with is not taken for a refactoring.
-func (m *measurer) needsTest(s changedcode.Statement) bool { return s.NewLogic || m.AssertsNothing }
 
 func (m *measurer) runNewTests(ctx context.Context, oldCode map[string][]byte) {
 	if m.TestsBefore == nil {

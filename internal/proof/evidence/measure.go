@@ -11,7 +11,6 @@ import (
 	"remit/internal/proof/instrument"
 	"remit/internal/proof/testcode"
 	"remit/internal/proof/testrun"
-	"remit/internal/source/syntax"
 	"remit/internal/text/lazy"
 )
 
@@ -60,6 +59,8 @@ type measurer struct {
 	oldTests  map[string][]byte
 	cover     []string // the files whose coverage trials take
 	baselines map[setup]*Result
+
+	addsAssertion bool
 }
 
 func newMeasurer(in Input) *measurer {
@@ -71,7 +72,7 @@ func Measure(ctx context.Context, in Input) *Evidence {
 	m := newMeasurer(in)
 	m.RewrittenTests = in.Rewritten
 	m.ChangedFiles = len(in.Files)
-	m.AssertsNothing = assertsNothing(ctx, in.Files)
+	m.readTests(ctx)
 	m.readCoverage()
 	m.countLines()
 	if in.Mutate && len(in.Tests) > 0 {
@@ -112,38 +113,6 @@ func (m *measurer) shorten() {
 	e.Omitted = max(0, len(e.Files)-maxListed) + max(0, len(e.NewTests)-maxListed)
 	e.Files = e.Files[:min(len(e.Files), maxListed)]
 	e.NewTests = e.NewTests[:min(len(e.NewTests), maxListed)]
-}
-
-// assertsNothing reports whether the change adds a test, and no assertion anywhere.
-func assertsNothing(ctx context.Context, files []changedcode.File) bool {
-	count := func(file string, src []byte) (tests int, claims map[string]bool) {
-		read, err := testcode.Read(ctx, file, src)
-		if err != nil {
-			return 0, nil
-		}
-		claims = map[string]bool{}
-		for _, t := range slices.Concat(read.Tests, read.Helpers) {
-			for _, c := range t.Claims {
-				claims[c.Key] = true
-			}
-		}
-		return len(read.Tests), claims
-	}
-	added := 0
-	for _, f := range files {
-		if !testcode.IsTest(f.Path) && !testcode.HasInlineTests(f.Path) || syntax.For(f.Path) == "" {
-			continue
-		}
-		testsBefore, before := count(f.Path, f.Before)
-		testsAfter, after := count(f.Path, f.After)
-		added += testsAfter - testsBefore
-		for key := range after {
-			if !before[key] {
-				return false
-			}
-		}
-	}
-	return added > 0
 }
 
 var goTest = lazy.Regexp(`(?m)^func ((?:Test|Example|Fuzz)\w*)\(`)

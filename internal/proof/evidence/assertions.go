@@ -1,0 +1,63 @@
+package evidence
+
+import (
+	"context"
+	"slices"
+
+	"remit/internal/proof/changedcode"
+	"remit/internal/proof/testcode"
+	"remit/internal/source/syntax"
+)
+
+// suite is the names of the tests in some files, and the keys of their assertions and data.
+type suite struct{ tests, claims map[string]bool }
+
+// readTests finds out whether the change adds an assertion, and if not, whether it adds a test all the same. A test file
+// that remit cannot parse, such as one of expected output, is taken to assert something.
+func (m *measurer) readTests(ctx context.Context) {
+	before, after := suite{map[string]bool{}, map[string]bool{}}, suite{map[string]bool{}, map[string]bool{}}
+	for _, f := range m.Input.Files {
+		if !testcode.IsTest(f.Path) && !testcode.HasInlineTests(f.Path) {
+			continue
+		}
+		if !before.read(ctx, f.Path, f.Before) || !after.read(ctx, f.Path, f.After) {
+			m.addsAssertion = true
+		}
+	}
+	m.addsAssertion = m.addsAssertion || gains(before.claims, after.claims)
+	m.AssertsNothing = !m.addsAssertion && len(after.tests) > len(before.tests)
+}
+
+func (s suite) read(ctx context.Context, file string, src []byte) (ok bool) {
+	if src == nil {
+		return true
+	}
+	read, err := testcode.Read(ctx, file, src)
+	if err != nil || syntax.For(file) == "" {
+		return false
+	}
+	for _, t := range read.Tests {
+		s.tests[file+" "+t.Name] = true
+	}
+	for _, t := range slices.Concat(read.Tests, read.Helpers, []testcode.Test{{Claims: read.Data}}) {
+		for _, c := range t.Claims {
+			s.claims[c.Key] = true
+		}
+	}
+	return true
+}
+
+func gains(before, after map[string]bool) bool {
+	for key := range after {
+		if !before[key] {
+			return true
+		}
+	}
+	return false
+}
+
+// needsTest reports whether some test must fail without a statement. Only tests can show that a change is a refactoring,
+// so one that comes with no assertion is not taken for one, unless it only renames.
+func (m *measurer) needsTest(s changedcode.Statement) bool {
+	return s.NewLogic || !m.addsAssertion && !s.Renamed
+}
