@@ -101,6 +101,6 @@ func TestARefactoringNeedsAnAssertion(t *testing.T) {
 	_, w, edit := rewritingProject(t, "proof: require")
 	edit("s/a + b/b + a/")
 	wantFailure(t, w, "If they only refactor, add an assertion")
-	edit(`/adds/{p;s/adds/adds_more/;s/(1, 2)).toBe(3)/(9, 2)).toBe(11)/;}`)
+	edit(`/adds/{p;s/adds/sums/;s/(1, 2)).toBe(3)/(9, 2)).toBe(11)/;}`)
 	wantDone(t, w)
 }

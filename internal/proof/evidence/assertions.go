@@ -7,10 +7,14 @@ import (
 	"remit/internal/proof/changedcode"
 	"remit/internal/proof/testcode"
 	"remit/internal/source/syntax"
+	"remit/internal/text/lazy"
 )
 
 // suite is the names of the tests in some files, and the keys of their assertions and data.
 type suite struct{ tests, claims map[string]bool }
+
+// onlyRuns matches the names of Go's tests that need no assertion.
+var onlyRuns = lazy.Regexp(`^(Fuzz|Example|Benchmark)`)
 
 // readTests finds out whether the change adds an assertion, and if not, whether it adds a test all the same. A test file
 // that remit cannot parse, such as one of expected output, is taken to assert something.
@@ -37,7 +41,9 @@ func (s suite) read(ctx context.Context, file string, src []byte) (ok bool) {
 		return false
 	}
 	for _, t := range read.Tests {
-		s.tests[file+" "+t.Name] = true
+		if !onlyRuns().MatchString(t.Name) {
+			s.tests[file+" "+t.Name] = true
+		}
 	}
 	for _, t := range slices.Concat(read.Tests, read.Helpers, []testcode.Test{{Claims: read.Data}}) {
 		for _, c := range t.Claims {
