@@ -77,11 +77,16 @@ func (c *chromium) point(x, y float64) {
 func (c *chromium) clickAt(x, y float64) { c.do(chromedp.MouseClickXY(x, y)) }
 
 // press gives a key's text with its keydown event, so that a page which handles the key keeps it from being typed.
+// A line feed is Shift+Enter.
 func (c *chromium) press(keys string) {
 	for _, key := range keys {
 		event := input.DispatchKeyEventParams{Type: "keyDown", Key: string(key), Text: string(key)}
 		if name := map[rune]string{'\r': "Enter", '\x1b': "Escape"}[key]; name != "" {
 			event.Key, event.WindowsVirtualKeyCode = name, int64(key)
+		}
+		if key == '\n' {
+			const shift = 8
+			event = input.DispatchKeyEventParams{Type: "keyDown", Key: "Enter", Text: "\r", WindowsVirtualKeyCode: '\r', Modifiers: shift}
 		}
 		if key == '\x1b' {
 			event.Text = ""

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"remit/internal/fault"
+	"remit/internal/task"
 	"remit/internal/testing/remittest"
 )
 
@@ -166,5 +167,24 @@ func TestDashboardShowsOneCardForACommandsViolations(t *testing.T) {
 		b.write(".need:not(.gone) textarea", "It is scratch")
 		b.act(".need:not(.gone)", "resolve", "Accepted again.txt")
 		dashRecorded(r, "It is scratch")
+	})
+}
+
+func TestDashboardAnswersATasksAgent(t *testing.T) {
+	dashScreens(t, func(t *testing.T, b *dashTab) {
+		r := dashRepo(t, "agents: {asker: {command: [sh, ask.sh]}}", remittest.Files{"ask.sh": `cat >/dev/null; {
+echo '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"a","version":"1"}}}'
+echo '{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"ask_user","arguments":{"question":"Which names?"}}}'
+until [ -s src/answer.txt ]; do sleep 0.1; done
+} | remit serve | grep -m1 '"id":2' >src/answer.txt
+`})
+		r.Worker()
+		b.open(dashServe(r))
+		id := r.Delegate("--intent", "INT-1", "--agent", "asker", "Name things")
+		b.shows(".need", "Which names?", "From the task: Name things")
+		b.write(".need textarea", "Ada\nGrace")
+		b.act(".need", "task-respond", "Answered")
+		r.AwaitTask(id, task.Completed)
+		releaseHolds(t, r.Read("src/answer.txt"), `Ada\nGrace`)
 	})
 }

@@ -126,6 +126,18 @@ func TestDashboardKeepsRepositoriesApart(t *testing.T) {
 		b.click(".elsewhere a")
 		b.act(".need", "reject", "handbook: Rejected")
 
+		b.visit("#/intents")
+		b.click(".add")
+		b.choose(".editor select", "shop")
+		b.shows(".editor h2", "A new intent in shop")
+		b.write(`.field[data-key="Name"] textarea`, "Only here")
+		b.write(`.field[data-key="May change"] textarea`, "src")
+		b.act(".editor", "intent-add", "Added INT-only-here")
+		shop.Remit("intent", "show", "INT-only-here").OK()
+		if docs.Remit("intent", "show", "INT-only-here").Exit == 0 {
+			t.Error("the intent was added to the other repository")
+		}
+
 		b.visit("#/files?path=src/a.txt")
 		b.shows(".code", "of the handbook")
 		if err := os.Rename(docs.Dir, shop.Path("../archive")); err != nil {

@@ -26,8 +26,8 @@ CREATE TABLE IF NOT EXISTS latest (intent TEXT, event TEXT, action TEXT, time IN
 // full. Each query first indexes the records added since the last one, so a
 // write never waits for the index. If it is deleted or damaged, it rebuilds itself.
 type Index struct {
-	database
-	lookup database // see [Index.Find]
+	*database
+	lookup *database // see [Index.Find]
 }
 
 // IndexPatience is how long a call lets the index catch up, if it can do without it.
@@ -46,8 +46,8 @@ type Touch struct {
 // NewIndex returns the ledger's index. It touches no file.
 func NewIndex(l *Ledger) *Index {
 	return &Index{
-		database: database{ledger: l, name: indexFile, schema: indexSchema, replaces: "index-1.db"},
-		lookup:   database{ledger: l, name: lookupFile, schema: lookupSchema},
+		database: &database{ledger: l, name: indexFile, schema: indexSchema, replaces: "index-1.db"},
+		lookup:   &database{ledger: l, name: lookupFile, schema: lookupSchema},
 	}
 }
 

@@ -91,7 +91,7 @@ WITH wanted AS MATERIALIZED (SELECT value FROM json_each(?1) WHERE ?2 = 0 OR NOT
 	(SELECT 1 FROM keys CROSS JOIN shared ON id = file WHERE key = value AND present LIMIT 1 OFFSET ?2)),
 found AS MATERIALIZED (SELECT DISTINCT file, offset, size FROM wanted CROSS JOIN keys ON key = value)
 SELECT name, stamp, found.offset, size FROM found CROSS JOIN shared ON id = file WHERE present ORDER BY name, found.offset`
-	d := &x.lookup
+	d := x.lookup
 	slices.Sort(keys)
 	err = d.run(context.Background(), func() (bool, error) { return true, nil }, func() error {
 		var listed bool
