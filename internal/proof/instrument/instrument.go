@@ -127,8 +127,8 @@ func (h *Hooks) Env(env []string) []string {
 			goPackages = append(goPackages, path.Dir(name))
 		}
 	}
-	if r.Focus != nil && len(r.Focus.GoTests) > 0 {
-		added = append(added, extend("GOFLAGS", "-test.run=^("+strings.Join(r.Focus.GoTests, "|")+")$"))
+	if r.Focus != nil && len(r.Focus.GoTests) > 0 { // Vet has passed the real code, and would only slow each mutant.
+		added = append(added, extend("GOFLAGS", "-vet=off -test.run=^("+strings.Join(r.Focus.GoTests, "|")+")$"))
 	}
 	switch {
 	case runtime.GOOS != "windows" && (len(goPackages) > 0 || r.Focus != nil && len(r.Focus.GoPackages) > 0):

@@ -50,7 +50,7 @@ func TestLimits(t *testing.T) {
 	if _, err := syntax.Parse(t.Context(), syntax.Python, make([]byte, syntax.MaxSize+1)); err == nil {
 		t.Error("a file over the limit was parsed")
 	}
-	if _, err := syntax.Parse(t.Context(), syntax.For("a.rs"), nil); err == nil {
+	if _, err := syntax.Parse(t.Context(), syntax.For("a.rb"), nil); err == nil {
 		t.Error("a file without a grammar was parsed")
 	}
 	for _, piece := range []string{"a+", "("} {
