@@ -147,7 +147,6 @@ func TestWhatsAppLinksByPairingCode(t *testing.T) {
 		c := internals(<-d.dials)
 		c.DispatchEvent(&events.QR{Codes: []string{"2@first"}})
 		d.shows(t, "type CODE-FOR-447700900123")
-		c.DispatchEvent(&events.QR{Codes: []string{"2@second"}})
 		c.DispatchEvent(&events.QRScannedWithoutMultidevice{})
 		d.shows(t, "too old")
 		c.DispatchEvent(event)
