@@ -13,8 +13,15 @@ import (
 // sorted slash-separated paths from the root. It includes those of submodules
 // and nested repositories, and leaves out tracked files that were deleted and
 // the repository's other working trees.
-func (r *Repo) Files(ctx context.Context) ([]string, error) {
-	out, err := r.Run(ctx, "ls-files", "-z", "-t", "--stage", "--cached", "--deleted", "--others", "--exclude-standard")
+func (r *Repo) Files(ctx context.Context) ([]string, error) { return r.files(ctx, "--deleted") }
+
+// NamesOutside is like [Repo.Files] without one folder. It looks at no tracked file, so it also has those that were deleted.
+func (r *Repo) NamesOutside(ctx context.Context, dir string) ([]string, error) {
+	return r.files(ctx, "--", ":(exclude)"+dir)
+}
+
+func (r *Repo) files(ctx context.Context, args ...string) ([]string, error) {
+	out, err := r.Run(ctx, append([]string{"ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"}, args...)...)
 	if err != nil {
 		return nil, err
 	}

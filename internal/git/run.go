@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"remit/internal/fault"
@@ -125,5 +126,5 @@ func Trimmed(out []byte, err error) (string, error) { return string(bytes.TrimSp
 
 // Fields splits the output of a git command that was given -z.
 func Fields(out []byte) []string {
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+	return slices.DeleteFunc(strings.Split(string(out), "\x00"), func(field string) bool { return field == "" })
 }

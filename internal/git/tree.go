@@ -109,8 +109,9 @@ func parseTree(out []byte, err error) ([]TreeEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	var entries []TreeEntry
-	for _, line := range Fields(out) {
+	lines := Fields(out)
+	entries := make([]TreeEntry, 0, len(lines))
+	for _, line := range lines {
 		about, path, _ := strings.Cut(line, "\t")
 		fields := strings.Fields(about)
 		if len(fields) < 3 || path == "" {

@@ -11,6 +11,15 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 )
 
+// Names is a quicker [Workspace.Files], whose cost does not grow with the records under trace/. It may lack those, and
+// may have files that were deleted.
+func (w *Workspace) Names(ctx context.Context) ([]string, error) {
+	if w.Git == nil {
+		return w.Files(ctx)
+	}
+	return w.Git.NamesOutside(ctx, Orchestration+"/trace")
+}
+
 // Files lists every file that git does not ignore, as sorted slash-separated
 // paths from the root. Without git, .gitignore files still apply.
 func (w *Workspace) Files(ctx context.Context) ([]string, error) {

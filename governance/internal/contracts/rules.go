@@ -23,7 +23,7 @@ func (s *Service) RulesFor(ctx context.Context, scope intent.Scope) ([]string, e
 
 // RulesOf is like [Service.RulesFor], for the given rules.
 func (s *Service) RulesOf(ctx context.Context, rules *oracle.Rules, scope intent.Scope) ([]string, error) {
-	files, err := s.store.Files(ctx)
+	files, err := s.store.Names(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ import (
 // Compare returns what has changed since a snapshot, whoever changed it. The
 // command's arguments serve only as a hint of what git was asked to do.
 func (s Site) Compare(ctx context.Context, snap *Snapshot, args []string) (Outcome, error) {
-	w, err := s.walk(ctx, func(p string) bool { return snap.Ignored[p] && shell.Rebuildable(p) })
+	w, err := s.walk(ctx, snap.skips)
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -123,7 +123,8 @@ func (l listing) add(p string, st stamp) { l[path.Dir(p)] = l[path.Dir(p)].with(
 
 // A walker lists folders and all that is below them, on every core.
 type walker struct {
-	site Site
+	site      Site
+	worktrees []string
 	// skips says which folders are left out, with all that they hold.
 	skips func(p string) bool
 
@@ -135,8 +136,7 @@ type walker struct {
 // walk lists the working tree, without the worktrees that are nested in it. It adds the files in git's directory that
 // decide what git runs and what it sees.
 func (s Site) walk(ctx context.Context, skips func(p string) bool) (*walker, error) {
-	worktrees := s.Workspace.Git.NestedWorktrees()
-	w := &walker{site: s, skips: func(p string) bool { return slices.Contains(worktrees, p) || skips(p) }, files: listing{}}
+	w := &walker{site: s, worktrees: s.Workspace.Git.NestedWorktrees(), skips: skips, files: listing{}}
 	roots := []string{"."}
 	if repo := s.Workspace.Git; repo != nil {
 		own, _ := s.gitName(repo.Dir)
@@ -150,6 +150,19 @@ func (s Site) walk(ctx context.Context, skips func(p string) bool) (*walker, err
 			}
 		}
 	}
+	return w, w.descend(ctx, roots)
+}
+
+// include lists some folders that were skipped, with a new rule for what is below and beside them.
+func (w *walker) include(ctx context.Context, dirs []string, skips func(p string) bool) error {
+	w.skips = skips
+	for _, dir := range dirs {
+		w.list(path.Dir(dir))
+	}
+	return w.descend(ctx, dirs)
+}
+
+func (w *walker) descend(ctx context.Context, roots []string) error {
 	var running sync.WaitGroup
 	idle := make(chan struct{}, runtime.GOMAXPROCS(0)-1)
 	var visit func(dirs []string)
@@ -169,7 +182,7 @@ func (s Site) walk(ctx context.Context, skips func(p string) bool) (*walker, err
 	}
 	visit(roots)
 	running.Wait()
-	return w, ctx.Err()
+	return ctx.Err()
 }
 
 // list adds one folder's entries, and returns the folders among them that are to be listed too.
@@ -182,7 +195,8 @@ func (w *walker) list(dir string) (below []string) {
 		st := stamp{int64(e.Mode), e.Size, e.Changed ^ int64(e.Inode)<<32}
 		if e.Mode.IsDir() {
 			p := join(dir, e.Name)
-			if p == ".git" || strings.HasSuffix(w.site.Workspace.StateDir, e.Name) && w.site.locate(p) == w.site.Workspace.StateDir || w.skips(p) {
+			isState := strings.HasSuffix(w.site.Workspace.StateDir, e.Name) && w.site.locate(p) == w.site.Workspace.StateDir
+			if p == ".git" || isState || slices.Contains(w.worktrees, p) || w.skips(p) {
 				continue
 			} else if e.Name != ".git" {
 				below = append(below, p)

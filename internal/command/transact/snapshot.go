@@ -62,18 +62,30 @@ const (
 func (s Site) Snapshot(ctx context.Context) (*Snapshot, error) {
 	snap := &Snapshot{Saved: map[string]bool{}, Ignored: map[string]bool{}}
 	dirty := map[string]bool{}
-	// The walk runs beside git, and waits for it only at a folder that it may have to skip.
-	status := sync.OnceValue(func() error { return s.readStatus(ctx, snap.Ignored, dirty) })
 	var asking errgroup.Group
-	asking.Go(status)
+	asking.Go(func() error { return s.readStatus(ctx, snap.Ignored, dirty) })
 	if repo := s.Workspace.Git; repo != nil {
 		asking.Go(func() (err error) {
 			snap.Git, err = readState(ctx, repo)
 			return err
 		})
 	}
-	w, err := s.walk(ctx, func(p string) bool { return shell.Rebuildable(p) && status() == nil && snap.Ignored[p] })
+	// The walk runs beside git. It puts off each folder that looks like a build's, until git has said whether it is ignored.
+	var mu sync.Mutex
+	var putOff []string
+	w, err := s.walk(ctx, func(p string) bool {
+		if !shell.Rebuildable(p) {
+			return false
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		putOff = append(putOff, p)
+		return true
+	})
 	if err := cmp.Or(asking.Wait(), err); err != nil {
+		return nil, err
+	}
+	if err := w.include(ctx, slices.DeleteFunc(putOff, snap.skips), snap.skips); err != nil {
 		return nil, err
 	}
 	snap.Files = w.files
@@ -147,6 +159,9 @@ func (s Site) saveUncommitted(ctx context.Context, snap *Snapshot, dirty map[str
 	}
 	return nil
 }
+
+// skips reports whether a folder is left out of the snapshot.
+func (snap *Snapshot) skips(dir string) bool { return snap.Ignored[dir] && shell.Rebuildable(dir) }
 
 func (snap *Snapshot) ignores(p string) bool {
 	for ; p != "."; p = path.Dir(p) {

@@ -8,6 +8,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"remit/internal/git"
 	"remit/internal/proof/receipt"
 	"remit/internal/proof/weakening"
@@ -184,12 +186,14 @@ func (a *auditor) run(ctx context.Context) error {
 	if a.caveat != "" {
 		a.notice("range", "may show more than the branch did", a.label, a.caveat)
 	}
-	changed, err := a.git.DiffWithRenames(ctx, a.base, a.head)
-	if err != nil {
+	var head *tree
+	var listing errgroup.Group
+	listing.Go(func() (err error) {
+		head, err = a.tree(ctx, a.head)
 		return err
-	}
-	head, err := a.tree(ctx, a.head)
-	if err != nil {
+	})
+	changed, err := a.git.DiffWithRenames(ctx, a.base, a.head)
+	if err := cmp.Or(listing.Wait(), err); err != nil {
 		return err
 	}
 	// With no change to look at, verify every record instead.
