@@ -6,10 +6,11 @@ package monitor
 import (
 	"bytes"
 	"fmt"
-	"hash/fnv"
 	"regexp"
 	"slices"
 	"sync"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // Level is how strong the advice is.
@@ -65,11 +66,8 @@ type seen struct {
 }
 
 // hash is the same in every process, since a monitor may be stored.
-func hash[T string | []byte](text T) uint64 {
-	h := fnv.New64a()
-	h.Write([]byte(text))
-	return h.Sum64()
-}
+// hash must mix well: with FNV, raising a number again and again gives sums that look like an edit and its reverse.
+func hash[T string | []byte](text T) uint64 { return xxhash.Sum64([]byte(text)) }
 
 // Observe takes note of a call, and returns a sign if there is one now.
 func (m *Monitor) Observe(c Call) *Sign {

@@ -73,3 +73,14 @@ func TestBackAndForth(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestRaisingANumberIsNotBackAndForth(t *testing.T) {
+	m := new(Monitor)
+	got := levels(m, 200, func(i int) Call {
+		m.Edited("f", fmt.Appendf(nil, "return amount * %d;", i), fmt.Appendf(nil, "return amount * %d;", i+1))
+		return Call{Tool: "edit_file", Arguments: fmt.Sprint(i)}
+	})
+	if slices.Max(got) != 0 {
+		t.Errorf("got %v", got)
+	}
+}
