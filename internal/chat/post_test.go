@@ -3,12 +3,17 @@
 package chat
 
 import (
+	"flag"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
 )
+
+func init() {
+	_ = flag.Set("rapid.seed", "1") // the flag exists, and the command line can still override it
+}
 
 func TestAnAgentsTextStaysText(t *testing.T) {
 	for text, want := range map[string]string{

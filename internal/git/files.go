@@ -17,7 +17,7 @@ func (r *Repo) Files(ctx context.Context) ([]string, error) { return r.files(ctx
 
 // NamesOutside is like [Repo.Files] without one folder. It looks at no tracked file, so it also has those that were deleted.
 func (r *Repo) NamesOutside(ctx context.Context, dir string) ([]string, error) {
-	return r.files(ctx, "--", ":(exclude)"+dir)
+	return r.files(ctx, "--exclude=/"+dir+"/", "--", ":(exclude)"+dir) // the first keeps git from searching it
 }
 
 func (r *Repo) files(ctx context.Context, args ...string) ([]string, error) {

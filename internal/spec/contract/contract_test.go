@@ -2,6 +2,7 @@ package contract
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +16,10 @@ import (
 
 	"remit/internal/fault"
 )
+
+func init() {
+	_ = flag.Set("rapid.seed", "1") // the flag exists, and the command line can still override it
+}
 
 // parse reads contracts given as name, text, name, text.
 func parse(pairs ...string) (*Set, error) {

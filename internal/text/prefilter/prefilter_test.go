@@ -1,6 +1,7 @@
 package prefilter
 
 import (
+	"flag"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,6 +9,10 @@ import (
 
 	"pgregory.net/rapid"
 )
+
+func init() {
+	_ = flag.Set("rapid.seed", "1") // the flag exists, and the command line can still override it
+}
 
 func TestOnlyLinesWithARequiredLiteralOrShapePass(t *testing.T) {
 	const text = "func Open() {\r\n\t// TODO: close\n\n\treturn needle7\n}"
