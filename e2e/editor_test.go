@@ -79,7 +79,7 @@ items:
 	}
 	says("open an agent in web", 2)
 	all.Run("rm", "web/.claude/settings.local.json").OK() // so that the next start asks what the first did
-	again, againModel := open("web", work...) // nobody writes in this one
+	again, againModel := open("web", work...)             // nobody writes in this one
 	for _, term := range []*agenttest.Terminal{api, lib, again} {
 		term.Await("All noted.")
 	}

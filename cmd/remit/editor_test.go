@@ -32,9 +32,10 @@ func (c hookClient) listed(fields string) string {
 	return gjson.Get(c.Remit("run", "--json").OK(), "conversations.#.["+fields+"]").Raw
 }
 
-func (c hookClient) awaitItem(item, why string) {
+// awaitRotate waits until `remit run` says something of the item that these tests call rotate.
+func (c hookClient) awaitRotate(why string) {
 	c.T.Helper()
-	remittest.Eventually(c.T, item+": "+why, func() bool { return strings.Contains(runPlan(c.Repo, 0)[item+" shop"].Why, why) })
+	remittest.Eventually(c.T, why, func() bool { return strings.Contains(runPlan(c.Repo, 0)["rotate shop"].Why, why) })
 }
 
 // inBackground starts a program that ends with the test at the latest.
@@ -91,7 +92,7 @@ func TestAConversationWorksThroughAPlan(t *testing.T) {
 	mustEqual(t, "what is sent with no supervisor", c.stops(), "")
 
 	run := inBackground(c.Repo, "remit", "run", "--write")
-	c.awaitItem("rotate", "next free conversation")
+	c.awaitRotate("next free conversation")
 	busy, planning := c.other("busy"), c.other("planning")
 	busy.selects("PAY")
 	planning.extra = remittest.Args{"permission_mode": "plan"}
@@ -129,12 +130,12 @@ func TestASilentConversationGivesItsItemBack(t *testing.T) {
 	c.Write(plan.File, items+"stall: 1s")
 	c.fire(clients.Start, hookTool{})
 	run := inBackground(c.Repo, "remit", "run", "--write")
-	c.awaitItem("rotate", "next free conversation")
+	c.awaitRotate("next free conversation")
 	mustContain(t, c.stops(), "Rotate the tokens")
 	remittest.Eventually(t, "it is taken back", func() bool { return !strings.Contains(c.listed("item"), "rotate") })
 	mustContain(t, c.use(c.shell("true")).context(), "taken back the plan's item rotate")
 
-	c.awaitItem("rotate", "next free conversation")
+	c.awaitRotate("next free conversation")
 	mustContain(t, c.other("second").stops(), "tried before", "was silent for 1s")
 	if run.Wait() == nil {
 		t.Error("the run passed")
@@ -180,7 +181,7 @@ func TestAPersonsPromptComesBeforeAnItem(t *testing.T) {
 		t.Fatalf("with no supervisor: %q, %v", out, err)
 	}
 	run := inBackground(c.Repo, "remit", "run", "--write")
-	c.awaitItem("rotate", "next free conversation")
+	c.awaitRotate("next free conversation")
 	if out, err := wake(); !strings.Contains(out, "Rotate the tokens") || err == nil || err.Error() != "exit status 2" {
 		t.Fatalf("with an item on offer: %q, %v", out, err)
 	}
