@@ -32,8 +32,9 @@ func (c hookClient) listed(fields string) string {
 	return gjson.Get(c.Remit("run", "--json").OK(), "conversations.#.["+fields+"]").Raw
 }
 
-// awaitRotate waits until `remit run` says something of the item that these tests call rotate.
-func (c hookClient) awaitRotate(why string) {
+// awaitOffer waits until the item that these tests call rotate is on offer.
+func (c hookClient) awaitOffer() {
+	const why = "next free conversation"
 	c.T.Helper()
 	remittest.Eventually(c.T, why, func() bool { return strings.Contains(runPlan(c.Repo, 0)["rotate shop"].Why, why) })
 }
@@ -92,7 +93,7 @@ func TestAConversationWorksThroughAPlan(t *testing.T) {
 	mustEqual(t, "what is sent with no supervisor", c.stops(), "")
 
 	run := inBackground(c.Repo, "remit", "run", "--write")
-	c.awaitRotate("next free conversation")
+	c.awaitOffer()
 	busy, planning := c.other("busy"), c.other("planning")
 	busy.selects("PAY")
 	planning.extra = remittest.Args{"permission_mode": "plan"}
@@ -130,12 +131,12 @@ func TestASilentConversationGivesItsItemBack(t *testing.T) {
 	c.Write(plan.File, items+"stall: 1s")
 	c.fire(clients.Start, hookTool{})
 	run := inBackground(c.Repo, "remit", "run", "--write")
-	c.awaitRotate("next free conversation")
+	c.awaitOffer()
 	mustContain(t, c.stops(), "Rotate the tokens")
 	remittest.Eventually(t, "it is taken back", func() bool { return !strings.Contains(c.listed("item"), "rotate") })
 	mustContain(t, c.use(c.shell("true")).context(), "taken back the plan's item rotate")
 
-	c.awaitRotate("next free conversation")
+	c.awaitOffer()
 	mustContain(t, c.other("second").stops(), "tried before", "was silent for 1s")
 	if run.Wait() == nil {
 		t.Error("the run passed")
@@ -181,7 +182,7 @@ func TestAPersonsPromptComesBeforeAnItem(t *testing.T) {
 		t.Fatalf("with no supervisor: %q, %v", out, err)
 	}
 	run := inBackground(c.Repo, "remit", "run", "--write")
-	c.awaitRotate("next free conversation")
+	c.awaitOffer()
 	if out, err := wake(); !strings.Contains(out, "Rotate the tokens") || err == nil || err.Error() != "exit status 2" {
 		t.Fatalf("with an item on offer: %q, %v", out, err)
 	}
