@@ -51,7 +51,8 @@ func TestProofEvidence(t *testing.T) {
 			if res.Get("passed") != "false" || res.Get("checks.1.name") != "proof" || c.uncalled != "" && where != c.uncalled {
 				t.Fatalf("with no test: %s", res.Text)
 			}
-			if res = complete("empty"); res.Get("passed") != "false" || !strings.Contains(res.Get("checks.1.failures.0.message"), "still pass when") {
+			if res = complete("empty"); res.Get("passed") != "false" || !strings.Contains(res.Get("checks.1.failures.0.message"), "assert nothing") ||
+				!strings.Contains(res.Get("checks.1.failures.1.message"), "still pass when") {
 				t.Fatalf("with no assertion: %s", res.Text)
 			}
 			res = complete("good")
