@@ -137,3 +137,67 @@ func TestATrackedLedgerIsNotArchived(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAnArchiveThatCannotBeWrittenLosesNothing(t *testing.T) {
+	c := newRepo(t)
+	c.add(at(1, note("1")), at(2, note("2")))
+	c.write(c.ArchiveDir(), "a file is in the way")
+	w, err := c.Lock(t.Context())
+	must(t, err)
+	_, err = w.Archive(time.Now())
+	if w.Unlock(); err == nil {
+		t.Error("it archived")
+	}
+	equal(t, "the ledger", c.ids(c.Path()), "1", "2")
+	c.wantIntact()
+}
+
+func TestAnArchiveThatCannotBeOpenedIsReported(t *testing.T) {
+	c, archives := twiceArchived(t)
+	must(t, os.Remove(archives[0]))
+	if err := os.Symlink("gone", archives[0]); err != nil {
+		t.Skip(err)
+	}
+	for _, err := range c.All() {
+		if err == nil {
+			t.Error("a record came before the error")
+		}
+		break
+	}
+	if problems := c.verify().Problems; len(problems) == 0 || problems[0].Kind != "unreadable" {
+		t.Errorf("got %+v", problems)
+	}
+}
+
+func TestReadingStopsWhereItIsTold(t *testing.T) {
+	c, _ := twiceArchived(t)
+	var read []string
+	for entry := range c.All() {
+		if read = append(read, entry.Record().ID); entry.Record().ID == "4" {
+			break
+		}
+	}
+	equal(t, "read", read, "1", "2", "3", "4")
+}
+
+func TestAPlaceThatWasArchivedIsAtTheStart(t *testing.T) {
+	c, _ := twiceArchived(t)
+	if got := c.Relocate(500, at(2, &Record{}).Timestamp); got != 0 {
+		t.Errorf("got %d", got)
+	}
+}
+
+func TestArchivesOutliveAnEmptiedLedger(t *testing.T) {
+	c, _ := twiceArchived(t)
+	c.write(c.Path(), "")
+	equal(t, "all", c.changeIDs(c.All()), "1", "2", "3")
+}
+
+func TestArchivingIsSummarisedWithItsFile(t *testing.T) {
+	c, archives := twiceArchived(t)
+	newest, err := c.Newest(1, func(e Entry) bool { return e.Record().Event == Archived })
+	must(t, err)
+	if line := newest[0].Record().Summary()[0]; line.Subject != "older records, to "+filepath.Base(archives[1]) {
+		t.Errorf("got %+v", line)
+	}
+}

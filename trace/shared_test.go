@@ -92,3 +92,16 @@ func TestFilesThatGitHasAreLeftToIt(t *testing.T) {
 		equal(t, "after "+end, c.sharedIDs(), "2")
 	}
 }
+
+func TestAFileThatIsCutShortUnderTheLockIsWrittenAgain(t *testing.T) {
+	c := newRepo(t)
+	w, err := c.Lock(t.Context())
+	must(t, err)
+	must(t, w.Append(change("1", "A", "a")))
+	must(t, w.Append(note("local")))
+	must(t, os.Remove(c.sharedFiles()[0]))
+	must(t, w.Append(change("2", "A", "b")))
+	w.Unlock()
+	equal(t, "under trace/", c.sharedIDs(), "1 2")
+	c.wantIntact()
+}
