@@ -39,16 +39,9 @@ func chatRepo(t *testing.T) *remittest.Repo {
 
 // chatStart runs a program until the test ends, or until the function that it returns kills it.
 func chatStart(t *testing.T, cmd *exec.Cmd) (kill func()) {
-	cmd.Stderr, cmd.WaitDelay = t.Output(), time.Second
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	kill = func() {
-		_ = cmd.Process.Kill() // it may have been killed already
-		_ = cmd.Wait()
-	}
-	t.Cleanup(kill)
-	return kill
+	cmd.WaitDelay = time.Second
+	remittest.Start(t, cmd)
+	return func() { remittest.Kill(cmd) }
 }
 
 // chatCall posts to the emulator's side for users, and tries again until that is up.

@@ -73,7 +73,7 @@ grep -qs $REMIT_TASK $lane || echo $REMIT_TASK >>$lane`)
 			}
 		default:
 			i := random.IntN(len(workers))
-			fleetKill(workers[i])
+			remittest.Kill(workers[i])
 			kills++
 			if kills == 4 { // this one stays dead, so its tasks come back only when its lease ends
 				workers, machines = slices.Delete(workers, i, i+1), slices.Delete(machines, i, i+1)

@@ -54,18 +54,7 @@ func (f *fleet) machine() *remittest.Repo {
 }
 
 func fleetWorker(m *remittest.Repo) *exec.Cmd {
-	cmd := m.Command("remit", "worker")
-	cmd.Stderr = m.T.Output()
-	if err := cmd.Start(); err != nil {
-		m.T.Fatal(err)
-	}
-	m.T.Cleanup(func() { fleetKill(cmd) })
-	return cmd
-}
-
-func fleetKill(cmd *exec.Cmd) {
-	_ = cmd.Process.Kill() // it may have exited
-	_ = cmd.Wait()
+	return remittest.Start(m.T, m.Command("remit", "worker"))
 }
 
 // awaitIdle waits for the worker that the owner started on demand to exit, and

@@ -42,17 +42,8 @@ func (c hookClient) awaitOffer() {
 // inBackground starts a program that ends with the test at the latest.
 func inBackground(r *remittest.Repo, name string, args ...string) *exec.Cmd {
 	cmd := r.Command(name, args...)
-	cmd.Stdout, cmd.Stderr = r.T.Output(), r.T.Output()
-	if err := cmd.Start(); err != nil {
-		r.T.Fatal(err)
-	}
-	r.T.Cleanup(func() { kill(cmd) })
-	return cmd
-}
-
-func kill(cmd *exec.Cmd) {
-	_ = cmd.Process.Kill() // it may have ended
-	_ = cmd.Wait()
+	cmd.Stdout = r.T.Output()
+	return remittest.Start(r.T, cmd)
 }
 
 func TestLiveConversationsAreListed(t *testing.T) {
@@ -79,7 +70,7 @@ func TestLiveConversationsAreListed(t *testing.T) {
 
 	c.other("cleared").fire(clients.Start, hookTool{})
 	is(`[["claude","idle"]]`)
-	kill(process)
+	remittest.Kill(process)
 	mustContain(t, c.Remit("run").Stderr, "no repository here has")
 }
 
@@ -108,7 +99,7 @@ func TestAConversationWorksThroughAPlan(t *testing.T) {
 	c.use(c.write("auth/new.txt", "broken"))
 
 	// Another run takes over where a killed one left off.
-	kill(run)
+	remittest.Kill(run)
 	run = inBackground(c.Repo, "remit", "run", "--write")
 	remittest.Eventually(t, "the new run has taken over", func() bool { return !strings.Contains(runPlan(c.Repo, 0)["rotate shop"].Why, "no run") })
 	mustContain(t, c.stops(), "rotate is not done", "auth/new.txt:broken")
