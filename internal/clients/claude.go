@@ -1,7 +1,6 @@
 package clients
 
 import (
-	"cmp"
 	"io"
 	"os"
 	"path/filepath"
@@ -78,7 +77,11 @@ var claude = Agent{
 // claudeEnded looks for the notice with which Claude Code wakes its model when a command ends. The hook for prompts gets
 // it. Without that hook there is only the transcript, which may be written a moment too late.
 func claudeEnded(e Envelope, callID string) bool {
-	_, notice, _ := strings.Cut(cmp.Or(e.Notice(), tailOf(e.Transcript)), "<tool-use-id>"+callID+"</tool-use-id>")
+	text := e.Notice()
+	if text == "" {
+		text = tailOf(e.Transcript)
+	}
+	_, notice, _ := strings.Cut(text, "<tool-use-id>"+callID+"</tool-use-id>")
 	_, status, _ := strings.Cut(notice, "<status>")
 	return strings.HasPrefix(status, "completed<") || strings.HasPrefix(status, "failed<")
 }

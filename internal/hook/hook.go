@@ -22,6 +22,7 @@ import (
 
 	"remit/governance"
 	"remit/internal/clients"
+	live "remit/internal/conversation"
 	"remit/internal/fault"
 	"remit/internal/task"
 	"remit/internal/text/winpath"
@@ -277,7 +278,7 @@ func (c *call) judgeForTask(marker *task.Marker, files []governance.FileChange) 
 func (c *call) cause(r *governance.Repo) (governance.Cause, error) {
 	conv, err := c.conversation(r)
 	return governance.Cause{Intent: r.IntentOrDefault(conv.Intent), Tool: c.Tool, Actor: governance.Actor{
-		URL: "remit://conversations/" + c.id(), Client: c.client, Model: c.model(), Call: c.CallID,
+		URL: live.URL(c.id()), Client: c.client, Model: c.model(), Call: c.CallID,
 	}}, err
 }
 

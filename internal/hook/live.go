@@ -44,7 +44,7 @@ func (c *call) track(answer reply) (notice string) {
 	switch moment := c.event.Moment; {
 	case err != nil || c.Session == "":
 	case moment == clients.Start:
-		_ = t.Started(string(c.Source) == `"compact"`)
+		_ = t.Started(c.compacted())
 	case moment == clients.Prompt && c.Notice() != "":
 		_ = t.Enters(live.Working)
 	case moment == clients.Prompt:
@@ -87,7 +87,7 @@ func (c *call) endTurn(ctx context.Context) (r reply, err error) {
 func Wake(ctx context.Context, in io.Reader, out io.Writer) bool {
 	claude, _ := clients.FindAgent(clients.Claude)
 	p, err := readPayload(in)
-	if err != nil || p.Session == "" || claude.Sender(p.Envelope) != claude || string(p.Source) == `"compact"` {
+	if err != nil || p.Session == "" || claude.Sender(p.Envelope) != claude || p.compacted() {
 		return false
 	}
 	c := &call{payload: p, agent: claude, client: claude.Name}

@@ -115,3 +115,6 @@ func (p payload) roots() (roots []string) {
 func (p payload) interrupted() bool {
 	return string(p.Status) == `"aborted"` || string(p.Status) == `"error"`
 }
+
+// compacted reports whether a conversation only seems to start, because its client has shortened its history.
+func (p payload) compacted() bool { return string(p.Source) == `"compact"` }

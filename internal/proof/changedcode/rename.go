@@ -25,12 +25,21 @@ func (s *side) add(src []byte, statements []*statement) {
 	}
 }
 
-// blanked returns a statement's key without the names that may have been renamed: those that the other side lacks, and
-// that occur at least twice, as a declaration and a use do.
-func (s *side) blanked(statement *statement, other *side) string {
-	tokens := slices.Clone(statement.tokens)
+// renamable returns the names that may have been renamed: those that the other side lacks, and that occur at least
+// twice, as a declaration and a use do.
+func (s *side) renamable(other *side) map[string]bool {
+	names := map[string]bool{}
+	for name := range s.names {
+		names[name] = !other.names[name] && bytes.Count(s.text, []byte(name)) > 1
+	}
+	return names
+}
+
+// without returns a statement's tokens with some of its names left blank.
+func (s *statement) without(names map[string]bool) string {
+	tokens := slices.Clone(s.tokens)
 	for i, token := range tokens {
-		if slices.Contains(statement.names, token) && !other.names[token] && bytes.Count(s.text, []byte(token)) > 1 {
+		if names[token] && slices.Contains(s.names, token) {
 			tokens[i] = ""
 		}
 	}
@@ -40,13 +49,14 @@ func (s *side) blanked(statement *statement, other *side) string {
 // renamed returns the statements after a change that differ from an earlier one only by a renamed variable or function.
 func renamed(before, after *side) map[*statement]bool {
 	earlier, found := map[string]bool{}, map[*statement]bool{}
+	oldNames, newNames := before.renamable(after), after.renamable(before)
 	for _, s := range before.statements {
-		if key := before.blanked(s, after); key+"\n" != s.key {
+		if key := s.without(oldNames); key+"\n" != s.key {
 			earlier[key] = true
 		}
 	}
 	for _, s := range after.statements {
-		found[s] = earlier[after.blanked(s, before)]
+		found[s] = earlier[s.without(newNames)]
 	}
 	return found
 }

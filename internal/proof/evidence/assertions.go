@@ -36,8 +36,11 @@ func (s suite) read(ctx context.Context, file string, src []byte) (ok bool) {
 	if src == nil {
 		return true
 	}
+	if syntax.For(file) == "" {
+		return false
+	}
 	read, err := testcode.Read(ctx, file, src)
-	if err != nil || syntax.For(file) == "" {
+	if err != nil {
 		return false
 	}
 	for _, t := range read.Tests {

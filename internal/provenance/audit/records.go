@@ -26,12 +26,6 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, changed []git.Di
 			inBase[name], earlier[d.Before.ID] = d.Before.ID, name
 		}
 	}
-	baseID := func(name string) string {
-		if id, differs := inBase[name]; differs {
-			return id
-		}
-		return head.segments[name]
-	}
 	if len(a.tips) > 0 {
 		replaced, err := a.git.Replaced(ctx, a.revisions(), trace.SharedDir)
 		if err != nil {
@@ -48,7 +42,8 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, changed []git.Di
 	present := map[string]*trace.Record{} // The intact records in changed files, by hash.
 	ids := map[string]bool{}              // The ids of those, and of damaged records.
 	for _, name := range head.names {
-		if _, differs := inBase[name]; !differs && !all {
+		baseID, differs := inBase[name]
+		if !differs && !all {
 			continue
 		}
 		id, path := head.segments[name], trace.SharedDir+"/"+name
@@ -64,7 +59,7 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, changed []git.Di
 				a.fail(alteredRecord(path, p.Record))
 			}
 		}
-		if id != baseID(name) {
+		if differs && id != baseID {
 			a.changedSegments = append(a.changedSegments, name)
 			for _, record := range intact(data) {
 				present[record.Hash] = record
@@ -80,7 +75,7 @@ func (a *auditor) checkRecords(ctx context.Context, head *tree, changed []git.Di
 		}
 		path := trace.SharedDir + "/" + earlier[id]
 		for _, record := range intact(data) {
-			if baseID(earlier[id]) == id {
+			if inBase[earlier[id]] == id {
 				delete(a.isNew, record.Hash)
 			}
 			if present[record.Hash] == nil && ids[record.ID] {

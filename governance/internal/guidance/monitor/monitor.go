@@ -65,9 +65,9 @@ type seen struct {
 	OutOfScope    bool
 }
 
-// hash is the same in every process, since a monitor may be stored.
-// hash must mix well: with FNV, raising a number again and again gives sums that look like an edit and its reverse.
-func hash[T string | []byte](text T) uint64 { return xxhash.Sum64([]byte(text)) }
+// hash is the same in every process, since a monitor may be stored. It must mix well, or the sums of unrelated edits
+// look like an edit and its reverse.
+func hash(text string) uint64 { return xxhash.Sum64String(text) }
 
 // Observe takes note of a call, and returns a sign if there is one now.
 func (m *Monitor) Observe(c Call) *Sign {
@@ -152,7 +152,7 @@ func (m *Monitor) Edited(path string, before, after []byte) {
 func lineSum(content []byte) uint64 {
 	var sum uint64
 	for line := range bytes.Lines(content) {
-		sum += hash(bytes.TrimSpace(line))
+		sum += hash(string(bytes.TrimSpace(line)))
 	}
 	return sum
 }
