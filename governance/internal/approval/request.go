@@ -168,7 +168,8 @@ func (s *Service) pruneRequests() error {
 	return err
 }
 
-// settle changes a request that is still waiting, and records the outcome.
+// settle changes a request that is still waiting. It records the outcome before it stores it, so that nobody acts on a
+// decision which the ledger lacks.
 func (s *Service) settle(ctx context.Context, id string, change func(*Request) error) (Request, error) {
 	if _, err := s.Request(id); err != nil { // withdraws it if its intent has closed
 		return Request{}, err
@@ -182,13 +183,13 @@ func (s *Service) settle(ctx context.Context, id string, change func(*Request) e
 			return fault.New(fault.Validation, "%s is already %s", id, strings.TrimSuffix(string(status)+": "+q.Ended, ": ")).
 				Then("The agent can ask again; `remit approvals` lists those that wait.")
 		}
-		err := change(q)
+		if err := change(q); err != nil {
+			return err
+		}
 		settled = q.current()
+		_, err := s.store.Note(ctx, settled.note(string(settled.Status)))
 		return err
 	})
-	if err == nil {
-		_, err = s.store.Note(ctx, settled.note(string(settled.Status)))
-	}
 	return settled, err
 }
 
