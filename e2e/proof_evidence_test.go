@@ -3,10 +3,15 @@
 package e2e
 
 import (
+	"encoding/json"
+	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"remit/internal/proof/evidence"
 	"remit/internal/testing/remittest"
 )
 
@@ -51,7 +56,7 @@ func TestProofEvidence(t *testing.T) {
 			if res.Get("passed") != "false" || res.Get("checks.1.name") != "proof" || c.uncalled != "" && where != c.uncalled {
 				t.Fatalf("with no test: %s", res.Text)
 			}
-			if res = complete("empty"); res.Get("passed") != "false" || !strings.Contains(res.Get("checks.1.failures.0.message"), "assert nothing") ||
+			if res = complete("empty"); res.Get("passed") != "false" || !strings.Contains(res.Get("checks.1.failures.0.message"), "adds no assertion") ||
 				!strings.Contains(res.Get("checks.1.failures.1.message"), "still pass when") {
 				t.Fatalf("with no assertion: %s", res.Text)
 			}
@@ -64,6 +69,64 @@ func TestProofEvidence(t *testing.T) {
 			if shown := repo.Remit("intent", "show", "INT-price").OK(); !strings.Contains(shown, "caught 3 of 3 mutants") ||
 				c.ran == "0" && !strings.Contains(shown, "install @vitest/coverage-v8") {
 				t.Errorf("intent show: %s", shown)
+			}
+		})
+	}
+}
+
+// TestProofCompilesGoMutantsOnce counts the runs of the test command, and checks that sharing one run changes no outcome.
+func TestProofCompilesGoMutantsOnce(t *testing.T) {
+	const code = `package cart
+
+var Calls int
+
+func Price(n int) int {
+	Calls++
+	if n > 10 {
+		return n * 9
+	}
+	return n * 10
+}
+`
+	const good = `if Price(2) != 20 || Price(20) != 180 { t.Fail() }`
+	for _, c := range []struct {
+		name, more, test, want string
+		runs                   int
+	}{
+		// The start, the checks, the batch, the survivor against all tests, and the old code.
+		{"one survivor", "", good, "6 survived, 7 killed, 8 killed, 10 killed", 5},
+		{
+			"one that does not compile", "func Twice(s string) string { return s + s }\n", good + `; Twice("a")`,
+			"6 survived, 7 killed, 8 killed, 10 killed, 13 invalid", 8,
+		},
+		{
+			"a test that passes only once", "", good + `; if os.Mkdir(filepath.Join(filepath.Dir(os.Args[0]), "once"), 0700) != nil { t.Fail() }`,
+			"6 survived, 7 killed, 8 killed, 10 killed", 10,
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			log := filepath.Join(t.TempDir(), "runs")
+			repo := remittest.NewRepo(t, remittest.Files{
+				"go.mod": "module cart\n\ngo 1.12\n", "old_test.go": "package cart\n\nimport \"testing\"\n\nfunc TestOld(t *testing.T) {}\n",
+				".orchestration/config.yaml":         "proof: require\nsandbox: {mode: 'off'}\nverify: {test: 'echo >>" + log + "; go test ./...'}\n",
+				".orchestration/active_intents.yaml": "active_intents: [{id: INT-price, name: Price, owned_scope: ['**']}]\n",
+			})
+			repo.Env = append(append(repo.Env, "PATH="+os.Getenv("PATH")), proofGo(t, repo.Dir)...)
+			repo.Write("cart.go", code+"\n"+c.more)
+			repo.Write("cart_test.go", `package cart; import ("os"; "path/filepath"; "testing"); var _, _ = os.Args, filepath.Dir; func TestPrice(t *testing.T) {`+c.test+"}")
+			agent := repo.Connect("--patience", "10m", "--intent", "INT-price")
+			var done struct{ Evidence evidence.Evidence }
+			if err := json.Unmarshal([]byte(agent.OK("complete_intent", nil).Text), &done); err != nil {
+				t.Fatal(err)
+			}
+			slices.SortFunc(done.Evidence.Mutants, func(a, b evidence.Mutant) int { return a.Line - b.Line })
+			var got []string
+			for _, m := range done.Evidence.Mutants {
+				got = append(got, fmt.Sprint(m.Line, " ", m.Outcome))
+			}
+			if runs, err := os.ReadFile(log); strings.Join(got, ", ") != c.want || len(runs) != c.runs {
+				t.Errorf("got %q in %d runs (%v), want %q in %d", got, len(runs), err, c.want, c.runs)
 			}
 		})
 	}

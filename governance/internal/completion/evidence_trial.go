@@ -95,15 +95,20 @@ func (t *trials) run(ctx context.Context, trial evidence.Trial) (evidence.Result
 func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func (t *trials) runTests(ctx context.Context, site transact.Site, prepare string, trial evidence.Trial, copyOf string) (evidence.Result, error) {
-	result := evidence.Result{Coverage: map[string]instrument.Coverage{}}
+	result := evidence.Result{Coverage: map[string]instrument.Coverage{}, Caught: map[int]bool{}}
 	for _, line := range t.x.testCommands() {
-		hooks, err := instrument.Install(instrument.Request{Root: site.Workspace.Root, Cover: trial.Cover, Focus: trial.Focus, CopyOf: copyOf})
+		hooks, err := instrument.Install(instrument.Request{
+			Root: site.Workspace.Root, Cover: trial.Cover, Focus: trial.Focus, Mutants: trial.Mutants, CopyOf: copyOf,
+		})
 		if err != nil {
 			return result, err
 		}
 		run, err := runHooked(ctx, site, "proof, testing altered code", prepare+line, hooks, trial.Limit)
 		for file, covered := range hooks.Read(run.written()) {
 			result.Coverage[file] = result.Coverage[file].Merge(covered)
+		}
+		for number, caught := range hooks.Caught() {
+			result.Caught[number] = result.Caught[number] || caught
 		}
 		hooks.Close()
 		if err != nil {

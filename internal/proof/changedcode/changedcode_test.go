@@ -199,3 +199,39 @@ func TestOtherQuotesAreNoChange(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestSwitchedLeavesOutWhatCannotBeWrittenTwice(t *testing.T) {
+	const src = `/*
+package of a comment
+*/
+package a // import "a"
+func F(n int, each func(func())) (total int) {
+	half := n / 2
+	if m := half; m > 3 {
+		total++
+	}
+	each(func() {
+		total--
+	})
+	if n == 0 {
+		return total + 1
+	}
+	panic(n)
+}`
+	mutants := map[int]*Mutant{}
+	for _, s := range find(t, File{Path: "a.go", After: []byte(src)})[0].Statements {
+		mutants[s.Mutant.Line] = s.Mutant
+	}
+	out, included := Switched([]byte(src), mutants)
+	if want := []int{7, 8, 10, 13, 14}; !slices.Equal(included, want) {
+		t.Errorf("got the mutants of lines %v, want %v", included, want)
+	}
+	files := token.NewFileSet()
+	file, err := parser.ParseFile(files, "a.go", strings.ReplaceAll(string(out), `import remitOS "os"`, "var remitOS struct{ Getenv func(string) string }"), 0)
+	if err == nil {
+		_, err = new(types.Config).Check("a", files, []*ast.File{file}, nil)
+	}
+	if err != nil {
+		t.Errorf("%v in\n%s", err, out)
+	}
+}

@@ -18,6 +18,7 @@ type Mutant struct {
 
 	start, end int
 	text       string
+	host       host
 }
 
 // Apply returns src with the mutants in it. Of two that overlap, it makes the first.
@@ -53,7 +54,7 @@ type candidate struct {
 
 func (s *statement) offer(r rank, n syntax.Node, text, change string) {
 	start, end := n.Span()
-	s.mutants = append(s.mutants, candidate{Mutant{n.Line(), change, start, end, text}, r, n.EndLine()})
+	s.mutants = append(s.mutants, candidate{Mutant{n.Line(), change, start, end, text, s.host}, r, n.EndLine()})
 }
 
 // bestMutant returns the best of the mutants that touch an edited line, or nil.

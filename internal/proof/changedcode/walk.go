@@ -21,6 +21,7 @@ type statement struct {
 	onlyDeclares  bool // it only gives a function a name
 	mayLoop       bool // a mutant of it could loop forever, and use up the machine's memory
 	mutants       []candidate
+	host          host
 }
 
 // function is a named function, with the anonymous ones inside it, or an anonymous function at the top of a file.
@@ -86,6 +87,9 @@ func (w *walker) begin(n syntax.Node, at place) place {
 		at.statement.nested = true
 	}
 	at.statement = &statement{line: n.Line(), endLine: n.Line(), function: at.function, tokens: []string{strconv.Itoa(at.depth)}}
+	if w.grammar == syntax.Go {
+		at.statement.host = hostOf(n)
+	}
 	at.depth++
 	at.unbounded = at.unbounded || w.isUnbounded(n)
 	at.statement.mayLoop = at.unbounded && n.Type() != "return_statement" || n.Type() == "for_statement"

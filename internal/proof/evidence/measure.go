@@ -41,6 +41,8 @@ type Trial struct {
 	Cover []string // the files whose coverage is wanted
 	Build bool     // run the build first
 	Limit time.Duration
+	// Mutants are the numbers of those that [changedcode.Switched] has put into Files.
+	Mutants []int
 }
 
 // Result is how a trial ended.
@@ -50,6 +52,7 @@ type Result struct {
 	TimedOut bool
 	Took     time.Duration
 	Coverage map[string]instrument.Coverage
+	Caught   map[int]bool // for those of the trial's Mutants that were tried, whether a test failed
 }
 
 type measurer struct {

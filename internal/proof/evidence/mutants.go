@@ -125,14 +125,15 @@ func mutated(attempts []*attempt) map[string][]byte {
 }
 
 // try sets the outcome of each attempt for which there is time.
-func (m *measurer) try(ctx context.Context, attempts []*attempt, build bool, deadline time.Time) error {
+func (m *measurer) try(ctx context.Context, attempts []*attempt, build bool, deadline time.Time) (err error) {
 	if len(attempts) == 0 {
 		return nil
 	}
-	all := setup{build: build}
-	first, err := m.quickest(ctx, all)
-	if err != nil {
-		return err
+	all, rest := setup{build: build}, attempts
+	if !build {
+		if rest, err = m.tryInBatch(ctx, attempts); err != nil {
+			return err
+		}
 	}
 	tryEach := func(attempts []*attempt, how setup) error {
 		for i, a := range attempts {
@@ -145,10 +146,18 @@ func (m *measurer) try(ctx context.Context, attempts []*attempt, build bool, dea
 		}
 		return nil
 	}
-	if err := tryEach(attempts, first); err != nil || first == all {
+	first := all
+	if len(rest) > 0 {
+		if first, err = m.quickest(ctx, all); err != nil {
+			return err
+		}
+	}
+	if err := tryEach(rest, first); err != nil {
 		return err
 	}
-	survivors := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return a.outcome != Survived })
+	survivors := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool {
+		return a.outcome != Survived || first == all && slices.Contains(rest, a)
+	})
 	if len(survivors) > 1 { // If the tests notice none of them together, one run has settled them all.
 		if together, err := m.outcome(ctx, mutated(survivors), all); err != nil || together == Survived {
 			return err

@@ -9,6 +9,7 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -30,6 +31,8 @@ type Request struct {
 	Root  string
 	Cover []string // the files whose coverage is wanted
 	Focus *Focus   // nil to run every test
+	// Mutants are the values of $REMIT_MUTANT with which each of Go's test programs is run as well.
+	Mutants []int
 	// CopyOf is the workspace of which Root is a copy, if it is one. Python's editable installs point there.
 	CopyOf string
 }
@@ -132,7 +135,8 @@ func (h *Hooks) Env(env []string) []string {
 	}
 	switch {
 	case runtime.GOOS != "windows" && (len(goPackages) > 0 || r.Focus != nil && len(r.Focus.GoPackages) > 0):
-		added = append(added, prepend("PATH", h.path("bin")), "REMIT_GO_COVER="+strings.Join(goPackages, ","))
+		added = append(added, prepend("PATH", h.path("bin")), "REMIT_GO_COVER="+strings.Join(goPackages, ","),
+			"REMIT_GO_MUTANTS="+strings.Trim(fmt.Sprint(r.Mutants), "[]"))
 	case len(goPackages) > 0: // The wrapper is a shell script. Without it, each package is covered only by its own tests.
 		added = append(added, extend("GOFLAGS", "'-test.coverprofile="+h.path("out/go.out")+"'"))
 	}

@@ -1,11 +1,13 @@
 package instrument
 
 import (
+	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -36,6 +38,26 @@ func (c Coverage) Merge(other Coverage) Coverage {
 	}
 	merged.OnlyHits = merged.OnlyHits || len(merged.Lines) == 0
 	return merged
+}
+
+// Caught says of each requested mutant whether it made a test fail. It leaves out those of which that is not known.
+func (h *Hooks) Caught() map[int]bool {
+	reports, _ := fs.Glob(os.DirFS(h.path("out")), "*.mutants") // the pattern is valid
+	var found []string
+	for _, name := range reports {
+		data, err := os.ReadFile(h.path("out/" + name))
+		if err != nil {
+			return nil
+		}
+		found = append(found, strings.Fields(string(data))...)
+	}
+	caught := map[int]bool{}
+	for _, number := range h.request.Mutants {
+		if failed := slices.Contains(found, strconv.Itoa(number)); failed || len(reports) > 0 && !slices.Contains(found, "unknown") {
+			caught[number] = failed
+		}
+	}
+	return caught
 }
 
 // usualReports are where coverage tools write when the user's own command runs them.
