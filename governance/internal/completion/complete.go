@@ -133,6 +133,7 @@ func (s *Service) examineAll(
 		x.Checks = slices.DeleteFunc(x.Checks, func(c receipt.Check) bool { return c.Name == "scope" })
 		return true, x.scope()
 	}
+	defer x.beginStartEarly(ctx)()
 	x.startMeasuring(ctx)
 	if err := x.run(ctx, plan, ph); err != nil {
 		return false, err

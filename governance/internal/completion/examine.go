@@ -35,6 +35,7 @@ type examiner struct {
 	ignored map[string][]byte
 
 	measuring *measuring // nil unless the checks of completion are gathering evidence
+	early     *earlyStart
 
 	began time.Time // when the work started
 	// mayAsk is set if the caller will put tests that failed before the intent to a person.

@@ -78,8 +78,10 @@ func (s *Service) pruneRuns() error {
 // testsAtStart returns what some commands do in the starting state. Each is run once for
 // a tree, and only when it is needed, so that selecting an intent stays quick.
 func (x *examiner) testsAtStart(ctx context.Context, lines ...string) (start startTests, err error) {
-	measured := func(line string) bool { return x.s.testRuns().Has(x.runKey(x.base.Tree, line)) }
-	if missing := slices.DeleteFunc(slices.Clone(lines), measured); len(missing) > 0 {
+	if err := x.keepEarlyResults(ctx); err != nil {
+		return start, err
+	}
+	if missing := slices.DeleteFunc(slices.Clone(lines), x.startIsKnown); len(missing) > 0 {
 		if err := x.measureStart(ctx, missing); err != nil {
 			return start, err
 		}
@@ -103,6 +105,12 @@ func (x *examiner) testsAtStart(ctx context.Context, lines ...string) (start sta
 	return start, nil
 }
 
+func (x *examiner) startIsKnown(line string) bool {
+	return x.s.testRuns().Has(x.runKey(x.base.Tree, line))
+}
+
+const startCheck = "test, in the starting state"
+
 // measureStart runs commands in a copy of the starting state, and stores the results.
 func (x *examiner) measureStart(ctx context.Context, lines []string) error {
 	site, remove, err := x.copyOf(ctx, x.base.Tree)
@@ -117,7 +125,7 @@ func (x *examiner) measureStart(ctx context.Context, lines []string) error {
 		}
 	}
 	for _, line := range lines {
-		run, err := runNamedCheck(ctx, site, "test, in the starting state", line)
+		run, err := runNamedCheck(ctx, site, startCheck, line)
 		if err != nil {
 			return err
 		}

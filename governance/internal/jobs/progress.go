@@ -31,6 +31,9 @@ func ShowCheck(ctx context.Context, check string, newest func(limit int) string)
 	return func() { p.set("", nil) }
 }
 
+// Unseen returns a context whose checks the job does not show.
+func Unseen(ctx context.Context) context.Context { return context.WithValue(ctx, progressKey{}, nil) }
+
 func (p *progress) set(check string, newest func(int) string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
