@@ -64,7 +64,7 @@ func strip(ctx context.Context, grammar syntax.Grammar, old, src []byte) (string
 var (
 	goFailure   = lazy.Regexp(`^[tb]\.(Error|Fatal)(f?)$`)
 	pyAssertion = lazy.Regexp(`^self\.assert\w+$`)
-	pyRaises    = lazy.Regexp(`^(pytest\.raises|self\.assertRaises\w*)\(`)
+	pyRaises    = lazy.Regexp(`^((pytest\.)?raises|self\.assertRaises\w*)\(`)
 	jsAssertion = lazy.Regexp(`^(expect|assert(\.\w+)?|(\w*t|t\w*)(\.|\[.)(?i:(not)?(deep|strict|loose)*equals?|(not)?ok|same|match|throws|doesNotThrow)(.\])?)$`)
 )
 

@@ -158,3 +158,14 @@ func TestProofOffMeasuresNothing(t *testing.T) {
 		t.Errorf("got %+v", done)
 	}
 }
+
+func TestTakingAssertionsOutForNewLogicIsSentBack(t *testing.T) {
+	_, w, sh := provingProject(t, "proof: require")
+	sh(addFunction + `echo "covers src/a.js 2,1; asserts 'a + b'" >src/check_test.sh; commit`)
+	wantDone(t, w)
+	if err := w.Reopen(t.Context(), true); err != nil {
+		t.Fatal(err)
+	}
+	sh(`sed 's/a + b/a + b + 1/' src/a.js >new; mv new src/a.js; echo 'test("a", () => add(1, 2))' >src/a.test.js`)
+	wantFailure(t, w, "the change adds no assertion")
+}

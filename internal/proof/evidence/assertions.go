@@ -16,8 +16,8 @@ type suite struct{ tests, claims map[string]bool }
 // onlyRuns matches the names of Go's tests that need no assertion.
 var onlyRuns = lazy.Regexp(`^(Fuzz|Example|Benchmark)`)
 
-// readTests finds out whether the change adds an assertion, and if not, whether it adds a test all the same. A test file
-// that remit cannot parse, such as one of expected output, is taken to assert something.
+// readTests finds out whether the change adds an assertion, and if not, whether it adds a test all the same, or takes
+// assertions out while it adds logic. A test file that remit cannot parse, such as one of expected output, is taken to assert something.
 func (m *measurer) readTests(ctx context.Context) {
 	before, after := suite{map[string]bool{}, map[string]bool{}}, suite{map[string]bool{}, map[string]bool{}}
 	for _, f := range m.Input.Files {
@@ -29,7 +29,10 @@ func (m *measurer) readTests(ctx context.Context) {
 		}
 	}
 	m.addsAssertion = m.addsAssertion || gains(before.claims, after.claims)
-	m.AssertsNothing = !m.addsAssertion && len(after.tests) > len(before.tests)
+	addsLogic := slices.ContainsFunc(m.Sources, func(s changedcode.Source) bool {
+		return slices.ContainsFunc(s.Statements, func(statement changedcode.Statement) bool { return statement.NewLogic })
+	})
+	m.AssertsNothing = !m.addsAssertion && (len(after.tests) > len(before.tests) || addsLogic && gains(after.claims, before.claims))
 }
 
 func (s suite) read(ctx context.Context, file string, src []byte) (ok bool) {

@@ -26,7 +26,7 @@ type Evidence struct {
 	Files        []File `json:"files,omitempty"`
 
 	NewTests []NewTest `json:"new_tests,omitempty"`
-	// AssertsNothing is set if the change adds tests, and no assertion.
+	// AssertsNothing is set if the change adds no assertion, though it adds tests, or adds logic and takes assertions out.
 	AssertsNothing bool      `json:"asserts_nothing,omitempty"`
 	OldTests       *OldTests `json:"old_tests,omitempty"`
 	Mutants        []Mutant  `json:"mutants,omitempty"`
@@ -122,7 +122,7 @@ type Gap struct {
 }
 
 // Gaps returns nothing if the change counts as tested. It does unless nothing changed, a new function is never called,
-// most changed lines are not run, most mutants survive, the new tests assert nothing, no test needs the change, or nothing is
+// most changed lines are not run, most mutants survive, the change adds no assertion, no test needs the change, or nothing is
 // known about a file. A few lines that no test runs, or a few survivors, are normal in well-tested code.
 func (e *Evidence) Gaps() []Gap {
 	if e.ChangedFiles == 0 {
@@ -146,7 +146,7 @@ func (e *Evidence) Gaps() []Gap {
 		gaps = append(gaps, Gap{File: f.Path, Message: message})
 	}
 	if e.AssertsNothing && len(e.Files) > 0 {
-		gaps = append(gaps, Gap{Message: "the new tests assert nothing; check what the changed code returns or does"})
+		gaps = append(gaps, Gap{Message: "the change adds no assertion; check what the changed code returns or does"})
 	}
 	// Some mutants crash, which even a test without assertions notices.
 	if e.count(Survived) > e.count(Killed) || e.AssertsNothing {
@@ -201,7 +201,7 @@ func (e *Evidence) Summary() string {
 		parts = append(parts, fmt.Sprintf("%d of %s did not pass on the old code", failing, words.Count(all, "new test")))
 	}
 	if e.AssertsNothing {
-		parts = append(parts, "the new tests assert nothing")
+		parts = append(parts, "the change adds no assertion")
 	}
 	if e.PassWithoutChange {
 		parts = append(parts, "the tests pass without the change")
