@@ -1,7 +1,8 @@
 // Package changedcode finds the statements of a change that need a test, and a mutant for each.
 //
 // Statements are compared by their tokens, so comments, formatting, imports, types and functions that only moved are no
-// change. Go, JavaScript, TypeScript and Python are parsed. Other languages are compared line by line, and get no mutants.
+// change. Go, JavaScript, TypeScript and Python are parsed. Other languages are compared line by line, and of those only Rust
+// and Java get mutants.
 package changedcode
 
 import (
@@ -131,11 +132,7 @@ func Find(ctx context.Context, files []File) ([]Source, error) {
 		if source.Parsed {
 			source.Statements = old.changed(f, before[f.Path], after[f.Path], grown)
 		} else {
-			if testcode.HasInlineTests(f.Path) {
-				f.Before, _ = testcode.Split(f.Before)
-				f.After, _ = testcode.Split(f.After)
-			}
-			source.Statements = changedLines(f)
+			source.Statements = changedLines(ctx, f)
 		}
 		if len(source.Statements) > 0 {
 			sources = append(sources, source)
@@ -220,17 +217,6 @@ func trimmedLines(src []byte) []string {
 		lines[i] = strings.TrimSpace(lines[i])
 	}
 	return lines
-}
-
-func changedLines(f File) []Statement {
-	text := trimmedLines(f.After)
-	var found []Statement
-	for _, line := range editedLines(f) {
-		if !withoutCode().MatchString(text[line-1]) {
-			found = append(found, Statement{Line: line, EndLine: line})
-		}
-	}
-	return found
 }
 
 // parse returns a file's statements in order, and whether it could be parsed.

@@ -138,6 +138,15 @@ func TestScriptMutants(t *testing.T) {
 			"def a(self, x):\n    y = b(x)\n    self.z = y\n    if y is None:\n        raise E()\n    while y:\n        y -= 1\n    return c(y)\n",
 			[]string{"pass", "if (not (y is None)):", "pass", "return ((c(y)), None)[1]"},
 		},
+		"a.rs": {
+			"pub fn a(x: u32) -> u32 {\n  if x > 1 {\n    b(x);\n  }\n  if let Some(y) = c() {\n    println!(\"{}\", y + 1);\n  }\n  while d(x - 1) {}\n  e().take(4).count()\n}\n" +
+				"#[test]\nfn t() {\n  a(1);\n}\n",
+			[]string{"if !(x > 1) {", ";", "e().take(5).count()"},
+		},
+		"A.java": {
+			"class A {\n  int a(int x) {\n    log.info(\"a\");\n    if (x > 1) {\n      this.y = x;\n    }\n    return x * 2;\n  }\n}\n",
+			[]string{"if (!((x > 1))) {", ";", "return x / 2;"},
+		},
 		"a.ts": {
 			"function a(x: number) {\n  console.log(x + 1)\n  const y = x ? 1 : 2\n  b(y)\n  file.close()\n  return c(y)\n}\nconst d = (x) => x === 1",
 			[]string{"const y = (!(x)) ? 1 : 2", ";", "return (void (c(y)) as never)", "const d = (x) => x !== 1"},

@@ -111,8 +111,11 @@ func (w *walker) negate(n syntax.Node, at place) {
 		return
 	}
 	text := "(!(" + n.Text() + "))"
-	if w.grammar == syntax.Python {
+	switch w.grammar {
+	case syntax.Python:
 		text = "(not (" + n.Text() + "))"
+	case syntax.Rust: // It warns of outer parentheses, and many crates deny warnings.
+		text = "!(" + n.Text() + ")"
 	}
 	at.statement.offer(condition, n, text, "the condition is negated")
 }
@@ -171,7 +174,7 @@ func (w *walker) mutateExpression(n syntax.Node, at place) {
 			r = operator
 		}
 		s.offer(r, n, flipped, n.Text()+" becomes "+flipped)
-	case kind == "int_literal" || kind == "integer" || kind == "number":
+	case kind == "int_literal" || kind == "integer" || kind == "number" || kind == "integer_literal" || kind == "decimal_integer_literal":
 		if value, err := strconv.Atoi(n.Text()); err == nil && !allocates(n) {
 			s.offer(literal, n, strconv.Itoa(value+1), "a number is raised by one")
 		}

@@ -113,7 +113,7 @@ func (m *measurer) countLines() {
 // so one that was caught in a file which lacks coverage for the same reason stands for it.
 func (m *measurer) vouchedFor(s *source) bool {
 	chosen := slices.ContainsFunc(m.Mutants, func(mutant Mutant) bool { return mutant.File == s.Path && mutant.Outcome == Invalid })
-	return s.Parsed && !chosen && slices.ContainsFunc(m.sources, func(other *source) bool {
+	return changedcode.HasMutants(s.Path) && !chosen && slices.ContainsFunc(m.sources, func(other *source) bool {
 		return other.missing == s.missing && m.killedIn(other)
 	})
 }

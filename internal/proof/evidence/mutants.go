@@ -42,8 +42,8 @@ func (m *measurer) mutate(ctx context.Context) error {
 		}
 	}
 	for _, s := range m.sources {
-		if !s.Parsed {
-			m.unmeasured("mutants", "remit makes mutants only in Go, JavaScript, TypeScript and Python", s.Path)
+		if !changedcode.HasMutants(s.Path) {
+			m.unmeasured("mutants", "remit makes mutants only in Go, JavaScript, TypeScript, Python, Rust and Java", s.Path)
 		}
 	}
 	attempts := sample(m.candidates(func(r reach) bool { return r != notRun }))

@@ -82,7 +82,7 @@ type comparer struct {
 func (c *comparer) compare(ctx context.Context, changes Rewrites) error {
 	subjects := c.subjects(ctx, changes)
 	if len(subjects) == 0 {
-		return errors.New("remit finds none of the code that they test; it makes mutants only in Go, JavaScript, TypeScript and Python")
+		return errors.New("remit finds none of the code that they test; it compares rewritten tests only in Go, JavaScript, TypeScript and Python")
 	}
 	for _, s := range subjects {
 		c.cover = append(c.cover, s.Path)
