@@ -10,8 +10,11 @@ import (
 	"remit/internal/text/lazy"
 )
 
-// suite is the names of the tests in some files, and the keys of their assertions and data.
-type suite struct{ tests, claims map[string]bool }
+// suite is the names of the tests in some files, and how often each assertion or row of data occurs in them.
+type suite struct {
+	tests  map[string]bool
+	claims map[string]int
+}
 
 // onlyRuns matches the names of Go's tests that need no assertion.
 var onlyRuns = lazy.Regexp(`^(Fuzz|Example|Benchmark)`)
@@ -19,7 +22,7 @@ var onlyRuns = lazy.Regexp(`^(Fuzz|Example|Benchmark)`)
 // readTests finds out whether the change adds an assertion, and if not, whether it adds a test all the same, or takes
 // assertions out while it adds logic. A test file that remit cannot parse, such as one of expected output, is taken to assert something.
 func (m *measurer) readTests(ctx context.Context) {
-	before, after := suite{map[string]bool{}, map[string]bool{}}, suite{map[string]bool{}, map[string]bool{}}
+	before, after := suite{map[string]bool{}, map[string]int{}}, suite{map[string]bool{}, map[string]int{}}
 	for _, f := range m.Input.Files {
 		if !testcode.IsTest(f.Path) && !testcode.HasInlineTests(f.Path) {
 			continue
@@ -53,15 +56,15 @@ func (s suite) read(ctx context.Context, file string, src []byte) (ok bool) {
 	}
 	for _, t := range slices.Concat(read.Tests, read.Helpers, []testcode.Test{{Claims: read.Data}}) {
 		for _, c := range t.Claims {
-			s.claims[c.Key] = true
+			s.claims[c.Key]++
 		}
 	}
 	return true
 }
 
-func gains(before, after map[string]bool) bool {
-	for key := range after {
-		if !before[key] {
+func gains(before, after map[string]int) bool {
+	for key, times := range after {
+		if times > before[key] {
 			return true
 		}
 	}
