@@ -131,3 +131,38 @@ func Price(n int) int {
 		})
 	}
 }
+
+// An editable install points at the checkout. If the starting state's tests loaded that, a test that the change broke
+// would seem to have failed before it.
+func TestProofStartingStateLoadsItsOwnCode(t *testing.T) {
+	for name, install := range map[string]string{
+		"a path": `echo "$PWD/src" >$site/cart.pth`,
+		"a finder": `echo 'import __editable___cart' >$site/cart.pth
+cat >$site/__editable___cart.py <<END
+import importlib.util, sys
+MAPPING = {"cart": "$PWD/src/cart"}
+class Finder:
+    def find_spec(name, *rest):
+        return importlib.util.spec_from_file_location(name, MAPPING[name] + ".py") if name in MAPPING else None
+sys.meta_path.append(Finder)
+END`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			repo := remittest.NewRepo(t, remittest.Files{
+				".gitignore": "env\n__pycache__\n", "pyproject.toml": "[tool.pytest.ini_options]\n",
+				"src/cart.py": "PRICE = 1\n", "tests/test_cart.py": "import cart\n\n\ndef test_price():\n    assert cart.PRICE == 1\n",
+			})
+			repo.Env = append(repo.Env, proofPytest(t, repo.Dir)...)
+			repo.Run("sh", "-ec", "python -m venv --without-pip --system-site-packages env; site=$(echo env/lib/*/site-packages)\n"+install).OK()
+			repo.Remit("setup", "--yes").OK()
+			repo.Commit("Set up remit")
+			agent := repo.Connect("--patience", "10m")
+			agent.OK("write_to_file", remittest.Args{"path": "src/cart.py", "content": "PRICE = 20\n"})
+			res := agent.OK("complete_intent", nil)
+			if res.Get("checks.0.command") != "env/bin/python -m pytest" || res.Get("checks.0.summary") != "0 passed, 1 failed, 0 skipped" {
+				t.Error(res.Text)
+			}
+		})
+	}
+}

@@ -6,9 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
-	"remit/internal/command/sandbox"
 	"remit/internal/command/transact"
 	"remit/internal/proof/changedcode"
 	"remit/internal/proof/evidence"
@@ -16,6 +14,7 @@ import (
 	"remit/internal/proof/receipt"
 	"remit/internal/proof/testcode"
 	"remit/internal/proof/testrun"
+	"remit/internal/proof/weakening"
 	"remit/internal/spec/config"
 	"remit/internal/text/mask"
 	"remit/internal/text/words"
@@ -89,9 +88,9 @@ func (x *examiner) runMeasured(ctx context.Context, site transact.Site, name, li
 	}
 	showsTests := strings.HasPrefix(name, "test") || strings.HasPrefix(name, "criterion")
 	if m == nil || m.watched[line] || !showsTests {
-		return runNamedCheck(ctx, site, name, line)
+		return x.runAt(ctx, site, name, line)
 	}
-	run, covered, err := runCovered(ctx, site, name, line, m.Sources)
+	run, covered, err := x.runCovered(ctx, site, name, line, m.Sources)
 	if err != nil {
 		return run, err
 	}
@@ -102,7 +101,7 @@ func (x *examiner) runMeasured(ctx context.Context, site transact.Site, name, li
 		if run.report.Count(testrun.Pass) == 0 {
 			covered = nil
 		}
-		if run, err = runNamedCheck(ctx, site, name+", without coverage", line); err != nil {
+		if run, err = x.runAt(ctx, site, name+", without coverage", line); err != nil {
 			return run, err
 		}
 	}
@@ -119,10 +118,10 @@ func (x *examiner) runMeasured(ctx context.Context, site transact.Site, name, li
 }
 
 // runCovered returns no coverage if there is none to take, or if the hooks cannot be installed.
-func runCovered(
+func (x *examiner) runCovered(
 	ctx context.Context, site transact.Site, name, line string, sources []changedcode.Source,
 ) (checkRun, map[string]instrument.Coverage, error) {
-	request := instrument.Request{Root: site.Workspace.Root}
+	request := x.requestAt(site)
 	for _, s := range sources {
 		request.Cover = append(request.Cover, s.Path)
 	}
@@ -131,20 +130,12 @@ func runCovered(
 		hooks, _ = instrument.Install(request) // the evidence then says that there is no coverage
 	}
 	if hooks == nil {
-		run, err := runNamedCheck(ctx, site, name, line)
+		run, err := x.runAt(ctx, site, name, line)
 		return run, nil, err
 	}
 	defer hooks.Close()
-	run, err := runHooked(ctx, site, name, line, hooks, checkTimeLimit)
+	run, err := runHooked(ctx, site, name, line, hooks)
 	return run, hooks.Read(run.written()), err
-}
-
-func runHooked(ctx context.Context, site transact.Site, name, line string, hooks *instrument.Hooks, limit time.Duration) (checkRun, error) {
-	site.Writable = append(slices.Clip(site.Writable), hooks.Dir)
-	return runNamedCheck(ctx, site, name, line, func(c *sandbox.Command) {
-		c.Env = hooks.Env(c.Env)
-		c.Timeout = limit
-	})
 }
 
 // measure gathers the evidence for content that has passed its other checks, and adds the proof check.
@@ -162,6 +153,11 @@ func (x *examiner) measure(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+	}
+	// Reading the tests can miss a changed expectation, which running them shows.
+	if old := x.Evidence.OldTests; old != nil && len(old.Contradicted) > 0 && len(x.Weakened) == 0 {
+		what := "tests that fail on the new code were edited to pass: " + words.Line(words.List(old.Contradicted), 300)
+		x.Weakened = []weakening.Finding{{Kind: weakening.Changed, What: what}}
 	}
 	c := receipt.Check{Name: proofCheck, Passed: true, Summary: x.Evidence.Summary()}
 	if required {

@@ -70,8 +70,8 @@ func TestRequireAsksNoTestOfDocumentsAndComments(t *testing.T) {
 
 func TestAPersonDecidesWhatCannotBeTested(t *testing.T) {
 	r, w, sh := provingProject(t, "proof: require")
-	sh("echo 'fn a() { b(); }' >src/a.rs")
-	wantFailure(t, w, "cargo-llvm-cov")
+	sh("echo 'void a() { b(); }' >src/a.c")
+	wantFailure(t, w, "gcovr")
 	_, err := w.CompleteUntested(t.Context(), "", "It needs a GPU.")
 	wantNotCompleted(t, r)
 	decide(t, r, err, "It needs a GPU.", true)
@@ -168,4 +168,30 @@ func TestTakingAssertionsOutForNewLogicIsSentBack(t *testing.T) {
 	}
 	sh(`sed 's/a + b/a + b + 1/' src/a.js >new; mv new src/a.js; echo 'test("a", () => add(1, 2))' >src/a.test.js`)
 	wantFailure(t, w, "the change adds no assertion")
+}
+
+func TestANewTestMayRepeatAnOldAssertion(t *testing.T) {
+	_, w, sh := provingProject(t, "proof: require")
+	sh(addFunction + `echo "covers src/a.js 2,1; asserts 'a + b'" >src/check_test.sh; commit`)
+	wantDone(t, w)
+	if err := w.Reopen(t.Context(), true); err != nil {
+		t.Fatal(err)
+	}
+	sh(`sed 's/a + b/a + b + 1/' src/a.js >new; mv new src/a.js; echo 'test("b", () => expect(1).toBe(1))' >>src/a.test.js`)
+	if done, err := w.Complete(t.Context(), ""); err != nil || done.Evidence.AssertsNothing {
+		t.Errorf("got %+v, %v", done, err)
+	}
+}
+
+func TestAnEditThatOnlyRunningShowsToBeAWeakeningAsks(t *testing.T) {
+	r, sh := newProject(t, "")
+	sh(`cd repo; echo 'exports.n = 1' >src/a.js; echo 'prepare(1)' >>src/a.test.js
+cat >test.sh <<'END'
+echo 1..1; grep -q "prepare($(tr -dc 0-9 <src/a.js))" src/a.test.js && echo ok 1 a || echo not ok 1 a
+END
+commit`)
+	w := start(t, r)
+	sh(`cd repo; echo 'exports.n = 2' >src/a.js; sed 's/prepare(1)/prepare(2)/' src/a.test.js >new; mv new src/a.test.js`)
+	_, err := w.Complete(t.Context(), "")
+	decide(t, r, err, "tests that fail on the new code were edited to pass: a", false)
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/command/sandbox"
 	"remit/internal/command/transact"
 	"remit/internal/proof/evidence"
 	"remit/internal/proof/instrument"
@@ -89,21 +90,21 @@ func (t *trials) run(ctx context.Context, trial evidence.Trial) (evidence.Result
 	site := t.x.site
 	site.Mode, site.KeepNothing = transact.Required, true
 	site.Writable = append(slices.Clip(site.Writable), staged)
-	return t.runTests(ctx, site, prepare, trial, "")
+	return t.runTests(ctx, site, prepare, trial)
 }
 
 func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
-func (t *trials) runTests(ctx context.Context, site transact.Site, prepare string, trial evidence.Trial, copyOf string) (evidence.Result, error) {
+func (t *trials) runTests(ctx context.Context, site transact.Site, prepare string, trial evidence.Trial) (evidence.Result, error) {
 	result := evidence.Result{Coverage: map[string]instrument.Coverage{}, Caught: map[int]bool{}}
 	for _, line := range t.x.testCommands() {
-		hooks, err := instrument.Install(instrument.Request{
-			Root: site.Workspace.Root, Cover: trial.Cover, Focus: trial.Focus, Mutants: trial.Mutants, CopyOf: copyOf,
-		})
+		request := t.x.requestAt(site)
+		request.Cover, request.Focus, request.Mutants = trial.Cover, trial.Focus, trial.Mutants
+		hooks, err := instrument.Install(request)
 		if err != nil {
 			return result, err
 		}
-		run, err := runHooked(ctx, site, "proof, testing altered code", prepare+line, hooks, trial.Limit)
+		run, err := runHooked(ctx, site, "proof, testing altered code", prepare+line, hooks, func(c *sandbox.Command) { c.Timeout = trial.Limit })
 		for file, covered := range hooks.Read(run.written()) {
 			result.Coverage[file] = result.Coverage[file].Merge(covered)
 		}
@@ -152,7 +153,7 @@ func (t *trials) runInCopy(ctx context.Context, trial evidence.Trial) (result ev
 			return result, err
 		}
 	}
-	return t.runTests(ctx, *t.copy, "", trial, t.x.site.Workspace.Root)
+	return t.runTests(ctx, *t.copy, "", trial)
 }
 
 func (t *trials) makeCopy(ctx context.Context) error {
@@ -172,7 +173,7 @@ var errBuildFailed = errors.New("the build fails in a copy of the tree")
 
 func (t *trials) build(ctx context.Context) error {
 	for _, line := range t.builds {
-		run, err := runNamedCheck(ctx, *t.copy, "proof, building a copy", line)
+		run, err := t.x.runAt(ctx, *t.copy, "proof, building a copy", line)
 		if err != nil {
 			return err
 		}

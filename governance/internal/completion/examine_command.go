@@ -14,6 +14,7 @@ import (
 	"remit/governance/internal/jobs"
 	"remit/internal/command/sandbox"
 	"remit/internal/command/transact"
+	"remit/internal/proof/instrument"
 	"remit/internal/proof/receipt"
 	"remit/internal/proof/testrun"
 	"remit/internal/spec/config"
@@ -64,6 +65,35 @@ func (x *examiner) runCheck(ctx context.Context, name, line string) (checkRun, e
 	run, err := x.runMeasured(ctx, *cmp.Or(x.copy, &x.site), name, line)
 	x.unsandboxed = x.unsandboxed || run.Enforcement == transact.Unsandboxed
 	return run, err
+}
+
+// requestAt returns what every run at a site asks of the toolchains. Another tree than the checkout links to the
+// checkout's dependencies, and must still load its own code.
+func (x *examiner) requestAt(site transact.Site) instrument.Request {
+	request := instrument.Request{Root: site.Workspace.Root}
+	if request.Root != x.s.store.Root {
+		request.CopyOf = x.s.store.Root
+	}
+	return request
+}
+
+// runAt runs a check in the checkout, or in another tree of the repository.
+func (x *examiner) runAt(ctx context.Context, site transact.Site, name, line string, adjust ...func(*sandbox.Command)) (checkRun, error) {
+	request := x.requestAt(site)
+	if request.CopyOf == "" {
+		return runNamedCheck(ctx, site, name, line, adjust...)
+	}
+	hooks, err := instrument.Install(request)
+	if err != nil {
+		return checkRun{}, err
+	}
+	defer hooks.Close()
+	return runHooked(ctx, site, name, line, hooks, adjust...)
+}
+
+func runHooked(ctx context.Context, site transact.Site, name, line string, hooks *instrument.Hooks, adjust ...func(*sandbox.Command)) (checkRun, error) {
+	site.Writable = append(slices.Clip(site.Writable), hooks.Dir)
+	return runNamedCheck(ctx, site, name, line, append(adjust, func(c *sandbox.Command) { c.Env = hooks.Env(c.Env) })...)
 }
 
 // runNamedCheck runs a command as a check, and reads the results of any tests in it.

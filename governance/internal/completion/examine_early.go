@@ -41,7 +41,7 @@ func (x *examiner) beginStartEarly(ctx context.Context) (stop func()) {
 		defer remove()
 		nice := func(c *sandbox.Command) { c.Args = append([]string{"nice", "-n", "19"}, c.Args...) }
 		for _, line := range slices.Concat(verify.Build.For(changed).Commands(), lines) {
-			run, err := runNamedCheck(ctx, site, "", line, nice)
+			run, err := x.runAt(ctx, site, "", line, nice)
 			if err == nil && !run.TimedOut && run.report.Outcome == testrun.Passed && slices.Contains(lines, line) {
 				early.reports[line] = run.report
 			}

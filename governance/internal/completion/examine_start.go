@@ -120,12 +120,12 @@ func (x *examiner) measureStart(ctx context.Context, lines []string) error {
 	defer remove()
 	verify := x.policy.Config.Verify
 	for _, build := range verify.Build.For(x.changed) { // the tests may need its output
-		if _, err := runNamedCheck(ctx, site, "build, in the starting state", build.Run); err != nil {
+		if _, err := x.runAt(ctx, site, "build, in the starting state", build.Run); err != nil {
 			return err
 		}
 	}
 	for _, line := range lines {
-		run, err := runNamedCheck(ctx, site, startCheck, line)
+		run, err := x.runAt(ctx, site, startCheck, line)
 		if err != nil {
 			return err
 		}
@@ -190,7 +190,10 @@ func (x *examiner) linkDependencies(ctx context.Context, root string) error {
 		if err != nil {
 			return err
 		}
-		found = slices.DeleteFunc(git.Fields(listed), func(name string) bool { return !slices.Contains(folders, path.Base(name)) })
+		found = slices.DeleteFunc(git.Fields(listed), func(name string) bool {
+			_, isVirtualEnv := ws.Kind(path.Join(name, "pyvenv.cfg"))
+			return !isVirtualEnv && !slices.Contains(folders, path.Base(name))
+		})
 	}
 	tree := worktree.At(&git.Repo{Root: ws.Root}, root)
 	for _, folder := range found {

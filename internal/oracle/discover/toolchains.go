@@ -202,7 +202,11 @@ func (p project) pythonTool(name, run, evidence string, confidence float64) Choi
 			break
 		}
 	}
-	runs = append(runs, run, ".venv/bin/"+run)
+	environments := []string{".venv", "venv", "env"}
+	if i := slices.IndexFunc(environments, func(name string) bool { return p.read(name+"/pyvenv.cfg") != nil }); i >= 0 {
+		runs = append(runs, environments[i]+"/bin/"+run, environments[i]+"/bin/python -m "+run)
+	}
+	runs = append(runs, run)
 	if run == "pytest" {
 		runs = append(runs, "python3 -m pytest") // which also puts the folder on the import path
 	}

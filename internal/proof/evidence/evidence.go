@@ -65,6 +65,9 @@ type NewTest struct {
 type OldTests struct {
 	Outcome string   `json:"outcome"` // passed, failed, or does_not_compile
 	Failed  []string `json:"failed,omitempty"`
+
+	// Contradicted names those that failed on an expectation, and not on a name or a signature that has changed.
+	Contradicted []string `json:"-"`
 }
 
 // Mutant is a fault that was put into a changed line.

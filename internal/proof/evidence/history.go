@@ -8,6 +8,7 @@ import (
 	"remit/internal/proof/changedcode"
 	"remit/internal/proof/testcode"
 	"remit/internal/proof/testrun"
+	"remit/internal/text/lazy"
 	"remit/internal/text/textdiff"
 	"remit/internal/text/words"
 )
@@ -123,6 +124,9 @@ func (m *measurer) runNewTests(ctx context.Context, oldCode map[string][]byte) {
 	}
 }
 
+// changedInterface matches the errors that stand, in Python and JavaScript, for a test that no longer compiles.
+var changedInterface = lazy.Regexp(`\b(Name|Attribute|Import|ModuleNotFound|Reference|Type)Error\b|is not (a function|a constructor|defined)`)
+
 func (m *measurer) runOldTests(ctx context.Context) {
 	// A changed helper or fixture can affect any test, so all of them run.
 	result, err := m.baseline(ctx, setup{oldTests: true})
@@ -137,6 +141,11 @@ func (m *measurer) runOldTests(ctx context.Context) {
 		m.OldTests = &OldTests{Outcome: failed}
 		for _, name := range names[:min(len(names), maxListed)] {
 			m.OldTests.Failed = append(m.OldTests.Failed, words.Line(name, 200))
+		}
+		for _, t := range result.Tests {
+			if t.Status == testrun.Fail && slices.Contains(names, t.Name) && !changedInterface().MatchString(t.Message) {
+				m.OldTests.Contradicted = append(m.OldTests.Contradicted, words.Line(t.Name, 200))
+			}
 		}
 	case result.usable():
 		m.OldTests = &OldTests{Outcome: passed}

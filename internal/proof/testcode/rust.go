@@ -134,6 +134,8 @@ func (r *treeReader) rustMacro(whole span, name string, tokens syntax.Node, outs
 		r.checks = append(r.checks, check{span: whole, parts: args[:min(len(args), 1)], label: plain + " "})
 	case plain == "assert_eq" || plain == "assert_ne":
 		r.checks = append(r.checks, check{span: whole, parts: args[:min(len(args), 2)], label: plain + " "})
+	case strings.HasPrefix(plain, "assert_"): // the project's own, or a library's
+		r.checks = append(r.checks, check{span: whole, parts: args, label: plain + " "})
 	case name == "panic" || name == "unreachable":
 		r.checks = append(r.checks, check{span: whole, label: "fail"})
 	case name == "vec":
@@ -141,6 +143,6 @@ func (r *treeReader) rustMacro(whole span, name string, tokens syntax.Node, outs
 	case outside && !slices.ContainsFunc(all, func(token syntax.Node) bool { return is(token, "fn") }):
 		r.checks = append(r.checks, check{span: whole, parts: []span{whole}})
 	default:
-		r.calls = append(r.calls, call{whole, []string{name}, nil})
+		r.calls = append(r.calls, call{whole, []string{name}, args})
 	}
 }

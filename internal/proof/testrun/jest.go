@@ -25,7 +25,8 @@ func readJest(data []byte) (Report, error) {
 	for _, suite := range file.TestResults {
 		explained := false
 		for _, a := range suite.AssertionResults {
-			t := Test{Suite: suite.Name, Name: strings.Join(slices.Concat(a.AncestorTitles, []string{a.Title}), " › "), Status: Skip, File: suite.Name, Line: a.Location.Line}
+			groups := slices.DeleteFunc(a.AncestorTitles, func(title string) bool { return title == "" }) // Vitest 1 lists an empty one
+			t := Test{Suite: suite.Name, Name: strings.Join(append(groups, a.Title), " › "), Status: Skip, File: suite.Name, Line: a.Location.Line}
 			switch a.Status {
 			case "passed":
 				t.Status = Pass

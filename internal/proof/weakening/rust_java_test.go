@@ -32,6 +32,7 @@ mod tests {
         for (n, want) in [(10, 1), (20, 2)] {
             assert!(tax(n) == want);
         }
+        assert_close!(rate(), 0.1);
         save().unwrap();
     }
 
@@ -79,6 +80,7 @@ func TestRustAndJava(t *testing.T) {
 		edit edit
 	}{
 		"rust: expected value":        {Changed, rust("want = 5", "want = 0")},
+		"rust: another macro's value": {Changed, rust("rate(), 0.1", "rate(), 0.2")},
 		"rust: row dropped":           {Changed, rust(", (20, 2)", "")},
 		"rust: result ignored":        {Changed, rust("save().unwrap();", "let _ = save();")},
 		"rust: made to panic":         {Changed, rust("    fn adds", "    #[should_panic]\n    fn adds")},

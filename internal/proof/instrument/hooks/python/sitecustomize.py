@@ -82,10 +82,18 @@ def trace(path_of, record):
 def prefer_copy(original, copy):
     """Point editable installs at the copy of the workspace."""
     original = os.path.realpath(original)
-    for i, entry in enumerate(sys.path):
-        real = os.path.realpath(entry)
-        if (real + os.sep).startswith(original + os.sep) and os.path.isdir(copy + real[len(original) :]):
-            sys.path[i] = copy + real[len(original) :]
+
+    def moved(path):
+        real = os.path.realpath(path)
+        there = copy + real[len(original) :]
+        inside = (real + os.sep).startswith(original + os.sep)
+        return there if inside and (os.path.isdir(there) or os.path.isfile(there + ".py")) else path
+
+    sys.path[:] = map(moved, sys.path)
+    for name, module in list(sys.modules.items()):
+        if name.startswith("__editable__"):  # setuptools maps each package to its folder
+            mapping = getattr(module, "MAPPING", {})
+            mapping.update({package: moved(path) for package, path in mapping.items()})
 
 
 def load_hidden():
