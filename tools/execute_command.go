@@ -25,7 +25,7 @@ func executeCommand() tool {
 		Name: "execute_command", Title: "Run a command", Effect: runs,
 		Description: "Run a bash command, with no input. What it changes must be within the intent's scope; one that only reads needs no intent.",
 	}, func(ctx context.Context, c *call, in input) (any, error) {
-		w, err := c.changing(ctx, in.byModel)
+		w, explain, err := c.running(ctx, in.byModel)
 		if err != nil {
 			return nil, err
 		}
@@ -33,10 +33,12 @@ func executeCommand() tool {
 		cmd.KeepInScope = in.KeepInScope
 		if in.Background {
 			cmd.Timeout = time.Duration(in.Timeout) * time.Millisecond
-			return startBackground(ctx, w, cmd)
+			started, err := startBackground(ctx, w, cmd)
+			return started, explain(err)
 		}
 		return orRunning(governance.Background(ctx, w.Repo, w.Cause, cmd.Title(), func(ctx context.Context) (*governance.Execution, error) {
-			return w.Execute(ctx, cmd)
+			done, err := w.Execute(ctx, cmd)
+			return done, explain(err)
 		}))
 	})
 }

@@ -182,9 +182,33 @@ func (c *call) changing(ctx context.Context, in byModel) (*governance.Work, erro
 	return c.start(ctx, in, true)
 }
 
+// running returns the work of a command. If the connection has selected several intents, the command runs under none,
+// since most need none. explain then replaces the refusal of one that does.
+func (c *call) running(ctx context.Context, in byModel) (w *governance.Work, explain func(error) error, err error) {
+	var ambiguous error
+	if w, err = c.session.Work(in.Workspace, c.cause(in), true); fault.Is(err, fault.IntentRequired) {
+		ambiguous, err = err, nil
+	}
+	w, err = c.admit(ctx, w, err)
+	return w, func(err error) error {
+		if ambiguous != nil && fault.Is(err, fault.IntentRequired) {
+			return ambiguous
+		}
+		return err
+	}, err
+}
+
+func (c *call) cause(in byModel) governance.Cause {
+	return governance.Cause{Intent: strings.TrimSpace(in.IntentID), Tool: c.req.Params.Name, Actor: c.actor(in.Model)}
+}
+
 func (c *call) start(ctx context.Context, in byModel, changes bool) (*governance.Work, error) {
-	cause := governance.Cause{Intent: strings.TrimSpace(in.IntentID), Tool: c.req.Params.Name, Actor: c.actor(in.Model)}
-	w, err := c.session.Work(in.Workspace, cause, changes)
+	w, err := c.session.Work(in.Workspace, c.cause(in), changes)
+	return c.admit(ctx, w, err)
+}
+
+// admit takes what the session made of a call, and records a refusal.
+func (c *call) admit(ctx context.Context, w *governance.Work, err error) (*governance.Work, error) {
 	if w == nil {
 		return nil, err
 	}
