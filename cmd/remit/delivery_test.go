@@ -193,7 +193,7 @@ func TestBranchesWithIntentsOfTheirOwnNeverConflict(t *testing.T) {
 func TestATypoIsOneEdit(t *testing.T) {
 	t.Parallel()
 	tm := newTeam(t, "default_intent: INT-small", remittest.Files{intent.Dir + "/INT-small.yaml": smallFixes})
-	tm.agent.OK("edit_file", editing("docs/d.txt", "tthe", "the"))
+	mustContain(t, tm.agent.OK("edit_file", editing("docs/d.txt", "tthe", "the")).Text, "Call complete_intent before you commit")
 	mustEqual(t, "its intent", tm.Records(trace.WriteEnd)[0].IntentID, "INT-small")
 
 	tooMuch := writing("src/new.txt", "1\n2\n3\n4\n")
@@ -208,6 +208,35 @@ func TestATypoIsOneEdit(t *testing.T) {
 	mustContain(t, tm.Remit("intent", "show", "INT-small").OK(), "IN_PROGRESS", "holds")
 	tm.runs("git add -A && git commit -qm typos")
 	tm.agent.OK("write_to_file", tooMuch)
+}
+
+func TestAStandingIntentAnswersOnlyForItsOwnChanges(t *testing.T) {
+	t.Parallel()
+	const test = "test('a', () => expect(a()).toBe(1))\n"
+	tm := newTeam(t, "default_intent: INT-small", remittest.Files{intent.Dir + "/INT-small.yaml": smallFixes, "a.test.js": "// tthe\n" + test, "b.test.js": test})
+	tm.runs("sh build.sh")
+	// A person removes tests, before the typo is fixed and after.
+	tm.Write("a.test.js", "// tthe\n")
+	tm.Commit("Drop a test")
+	tm.agent.OK("edit_file", editing("a.test.js", "tthe", "the"))
+	tm.Write("b.test.js", "")
+	tm.Commit("Drop another")
+	tm.completes()
+	tm.Commit("The receipt")
+	tm.Remit("audit", "origin/main", "--require-receipt").OK()
+}
+
+func TestCommandsThatNeedNoIntentRunWhileSeveralAreSelected(t *testing.T) {
+	inEachMode(t, func(t *testing.T, config string) {
+		tm := newTeam(t, config, nil)
+		for _, id := range []string{"A", "B"} {
+			tm.Remit("intent", "add", "Work", "--id", id, "--scope", "src").OK()
+			tm.agent.Select(id)
+		}
+		tm.runs("git status && sh build.sh")
+		mustContain(t, tm.agent.Refused(fault.IntentRequired, "execute_command", shellCommand("echo x >src/a.txt")).Text, "has selected A and B")
+		mustEqual(t, "the file", tm.Read("src/a.txt"), "1\n2\n3\n4\n5\n")
+	})
 }
 
 func TestANewIntentGetsItsManifestsLockFile(t *testing.T) {

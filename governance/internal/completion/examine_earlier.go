@@ -23,6 +23,7 @@ const reviewedKey = "receipt"
 
 // findWeakenedEarlier adds what unfinished intents weakened before this one began, and
 // is still weak. That is part of this intent's start, so no comparison with the start shows it.
+// Nor does it for a standing intent, whenever the other began.
 func (x *examiner) findWeakenedEarlier(ctx context.Context, plan *workflow.Phase) error {
 	if len(x.Failed()) > 0 {
 		return nil
@@ -47,7 +48,7 @@ func (x *examiner) findWeakenedEarlier(ctx context.Context, plan *workflow.Phase
 			return err
 		}
 		other := x.policy.Intents.Find(id)
-		if start == nil || start.Time.After(x.began) || other != nil && other.Status == intent.Completed {
+		if start == nil || start.Time.After(x.began) && !x.in.Standing || other != nil && other.Status == intent.Completed {
 			continue
 		}
 		found, err := x.weakenedUnder(ctx, id, written[id], x.commands(plan))

@@ -106,6 +106,7 @@ func (s *Service) commitPermit(w *trace.Writer, permit *gate.Permit) (*Outcome, 
 		return nil, err
 	}
 	out := &Outcome{TraceID: record.ID, Class: record.MutationClass, Warnings: Waived(permit.Waived())}
+	out.Warnings = append(out.Warnings, s.reminder(permit.Policy(), permit.Change())...)
 	if err := s.spend(permit.Policy(), permit.Change()); err != nil {
 		out.Warnings = append(out.Warnings, "The change was made, but could not be counted against the budget: "+err.Error())
 	}

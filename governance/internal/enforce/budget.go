@@ -43,6 +43,18 @@ func (s *Service) spending(p *gate.Policy, id string, onDisk []gate.File) (gate.
 	}), nil
 }
 
+// reminder tells an agent, at its first change under the default intent since the last commit, that small fixes need a
+// receipt too. Nothing else would, since it has selected no intent.
+func (s *Service) reminder(p *gate.Policy, c gate.Change) []string {
+	if c.Intent != p.Config.DefaultIntent || !hasBudget(p, c.Intent) {
+		return nil
+	}
+	if before, err := s.spending(p, c.Intent, c.Files); err != nil || len(before) > 0 {
+		return nil
+	}
+	return []string{"This is recorded under " + c.Intent + ". Call complete_intent before you commit, so that it is checked and gets a receipt."}
+}
+
 // spend adds a change that has just been made to its intent's spending. The caller
 // holds the lock.
 func (s *Service) spend(p *gate.Policy, c gate.Change) error {

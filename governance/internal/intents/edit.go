@@ -142,6 +142,9 @@ func (s *Service) Widen(ctx context.Context, cause gate.Cause, globs []string) e
 // BeginLocked starts an intent: it saves the starting state if none is saved, and
 // moves a pending intent to in progress. The caller holds the lock.
 func (s *Service) BeginLocked(ctx context.Context, w *trace.Writer, cause gate.Cause, in *intent.Intent) error {
+	if err := s.forgetIdleStart(ctx, in); err != nil {
+		return err
+	}
 	if err := s.KeepStart(ctx, in.ID); err != nil || in.Status != intent.Pending {
 		return err
 	}

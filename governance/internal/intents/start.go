@@ -64,6 +64,33 @@ func (s *Service) KeepStart(ctx context.Context, id string) error {
 	return s.starts().Put(id, start)
 }
 
+// WrittenSince returns the files that an intent has changed since a time.
+func (s *Service) WrittenSince(ctx context.Context, id string, since time.Time) (paths []string, err error) {
+	touched, err := s.store.Index.Recent(ctx, id, -1)
+	for _, t := range touched {
+		if !t.Time.Before(since.Truncate(time.Millisecond)) {
+			paths = append(paths, t.Path)
+		}
+	}
+	return paths, err
+}
+
+// forgetIdleStart drops the start of a standing intent that has written nothing since, once HEAD has moved. Its next
+// change then starts from the present state, however long the intent has been open.
+func (s *Service) forgetIdleStart(ctx context.Context, in *intent.Intent) error {
+	if !in.Standing {
+		return nil
+	}
+	start, err := s.Start(in.ID)
+	if start == nil || start.Revision == s.store.Head().Revision {
+		return err
+	}
+	if written, err := s.WrittenSince(ctx, in.ID, start.Time); err != nil || len(written) > 0 {
+		return err
+	}
+	return s.ForgetStart(in.ID)
+}
+
 // StartAtHead makes the last commit the start of an intent that was never selected.
 // Using the present state would hide any changes made so far from the comparison.
 func (s *Service) StartAtHead(id string) error {
@@ -104,7 +131,7 @@ func (s *Service) StartPoint(ctx context.Context, store *snapshot.Store, id stri
 // intent starts it. A refusal is recorded.
 func (s *Service) Open(ctx context.Context, cause gate.Cause) (*gate.Policy, *intent.Intent, error) {
 	p, in, err := s.store.OpenIntent(cause.Intent)
-	if err == nil && (in.Status == intent.Pending || !s.starts().Has(in.ID)) {
+	if err == nil && (in.Status == intent.Pending || in.Standing || !s.starts().Has(in.ID)) {
 		err = s.store.Locked(ctx, func(w *trace.Writer) error { return s.BeginLocked(ctx, w, cause, in) })
 		if err == nil {
 			p, in, err = s.store.OpenIntent(cause.Intent)

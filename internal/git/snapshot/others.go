@@ -136,13 +136,7 @@ func (s *session) merge(ctx context.Context, base string, ours Tree, theirs stri
 		}
 		fmt.Fprintf(&updates, "%s %s\t%s\x00", result.Mode, result.ID, d.Path)
 	}
-	if _, err := s.git.Run(ctx, "read-tree", string(ours)); err != nil {
-		return "", err
-	}
-	if _, err := s.git.Pipe(ctx, updates.Bytes(), "update-index", "--replace", "-z", "--index-info"); err != nil {
-		return "", err
-	}
-	return s.write(ctx)
+	return s.update(ctx, ours, updates.Bytes())
 }
 
 // hashOf returns the [workspace.Hash] of an entry, or "" if it has no content to read.

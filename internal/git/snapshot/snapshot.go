@@ -5,9 +5,12 @@
 package snapshot
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"remit/internal/git"
@@ -125,6 +128,40 @@ func (s *Store) OfCommit(ctx context.Context, revision string) (Tree, error) {
 		}
 	}
 	return session.write(ctx)
+}
+
+// Mix returns a snapshot in which some paths are as in another.
+func (s *Store) Mix(ctx context.Context, tree, other Tree, paths []string) (Tree, error) {
+	session, err := s.begin(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer session.end()
+	differences, err := session.git.Diff(ctx, string(tree), string(other))
+	if err != nil {
+		return "", err
+	}
+	var updates bytes.Buffer
+	for _, d := range differences {
+		if !d.After.Exists() {
+			d.After = git.Entry{Mode: "0", ID: d.Before.ID} // Mode 0 removes the path from the index.
+		}
+		if slices.Contains(paths, d.Path) {
+			fmt.Fprintf(&updates, "%s %s\t%s\x00", d.After.Mode, d.After.ID, d.Path)
+		}
+	}
+	return session.update(ctx, tree, updates.Bytes())
+}
+
+// update returns a snapshot with other entries, which are given as `git update-index --index-info` reads them.
+func (s *session) update(ctx context.Context, tree Tree, entries []byte) (Tree, error) {
+	if _, err := s.git.Run(ctx, "read-tree", string(tree)); err != nil {
+		return "", err
+	}
+	if _, err := s.git.Pipe(ctx, entries, "update-index", "--replace", "-z", "--index-info"); err != nil {
+		return "", err
+	}
+	return s.write(ctx)
 }
 
 // Changed returns the paths that differ between two snapshots.
