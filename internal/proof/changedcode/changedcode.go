@@ -43,6 +43,8 @@ type Statement struct {
 	// Renamed is set if it differs from an old statement only by a renamed variable or function.
 	Renamed bool
 	Mutant  *Mutant // nil if there is none worth trying
+	// Crash is set on the first line of a new function in Rust or Java. It makes the function fail when it is called.
+	Crash *Mutant
 
 	// Only [Whole] sets these.
 	Mutants []*Mutant // the best first
@@ -78,6 +80,11 @@ func mutable(g syntax.Grammar) bool {
 	return slices.Contains([]syntax.Grammar{syntax.Go, syntax.Python, syntax.JavaScript, syntax.TypeScript, syntax.TSX}, g)
 }
 
+// IsGenerated reports whether a file of code says that a program wrote it, and did so before the change too.
+func IsGenerated(f File) bool {
+	return IsCode(f.Path) && isGenerated(f.After) && (len(f.Before) == 0 || isGenerated(f.Before))
+}
+
 func isGenerated(src []byte) bool { return generated().Match(src[:min(len(src), 2000)]) }
 
 // Whole returns every statement of a file that has a mutant, with all of its mutants.
@@ -87,9 +94,9 @@ func Whole(ctx context.Context, file string, src []byte) Source {
 	if len(src) > maxSize || isGenerated(src) {
 		return source
 	}
-	var all []*statement
-	all, source.Parsed = parse(ctx, file, src)
-	for _, s := range all {
+	code := parse(ctx, file, src)
+	source.Parsed = code.ok
+	for _, s := range code.statements {
 		if s.mayLoop || len(s.mutants) == 0 {
 			continue
 		}
@@ -109,28 +116,29 @@ func Whole(ctx context.Context, file string, src []byte) Source {
 // Find returns the files that have new or changed statements.
 func Find(ctx context.Context, files []File) ([]Source, error) {
 	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return !IsCode(f.Path) })
-	before, after, parsed := map[string][]*statement{}, map[string][]*statement{}, map[string]bool{}
-	old := oldCode{functions: map[string]bool{}, values: map[string]bool{}}
+	before, after := map[string]parsed{}, map[string]parsed{}
+	old := oldCode{spare: map[string]int{}}
 	grown := growth{}
 	var earlier, later side
 	for _, f := range files {
-		before[f.Path], _ = parse(ctx, f.Path, f.Before) // without the old statements, all count as new
-		old.add(before[f.Path])
-		after[f.Path], parsed[f.Path] = parse(ctx, f.Path, f.After)
-		grown.count(before[f.Path], -1)
-		grown.count(after[f.Path], +1)
-		earlier.add(f.Before, before[f.Path])
-		later.add(f.After, after[f.Path])
+		was, is := parse(ctx, f.Path, f.Before), parse(ctx, f.Path, f.After) // without the old statements, all count as new
+		before[f.Path], after[f.Path] = was, is
+		old.count(was.statements, +1)
+		old.count(is.statements, -1)
+		grown.count(was.statements, -1)
+		grown.count(is.statements, +1)
+		earlier.add(was)
+		later.add(is)
 	}
 	old.renamed = renamed(&earlier, &later)
 	var sources []Source
 	for _, f := range files {
-		if f.After == nil || isGenerated(f.After) {
+		if f.After == nil || IsGenerated(f) {
 			continue
 		}
-		source := Source{File: f, Parsed: parsed[f.Path]}
+		source := Source{File: f, Parsed: after[f.Path].ok}
 		if source.Parsed {
-			source.Statements = old.changed(f, before[f.Path], after[f.Path], grown)
+			source.Statements = old.changed(f, before[f.Path].statements, after[f.Path].statements, grown)
 		} else {
 			source.Statements = changedLines(ctx, f)
 		}
@@ -143,54 +151,71 @@ func Find(ctx context.Context, files []File) ([]Source, error) {
 
 // oldCode holds what the changed files had before, so that code which moved between them is recognised.
 type oldCode struct {
-	functions, values map[string]bool
-	renamed           map[*statement]bool // those of the new statements that it had under other names
+	// spare is how many more times the old files held each function's body, or value, than the new ones do.
+	spare   map[string]int
+	renamed map[*statement]bool // those of the new statements that it had under other names
 }
 
-func (old oldCode) add(statements []*statement) {
+func (old oldCode) count(statements []*statement, sign int) {
 	for _, s := range statements {
-		if s.function != nil {
-			old.functions[s.function.body.String()] = true
-		} else {
-			old.values[s.key] = true
+		if s.function == nil || s.line == 0 { // A function counts once, by the statement that declares it.
+			old.spare[s.unit()] += sign
 		}
 	}
 }
 
-func (old oldCode) has(s *statement) bool {
+// unit returns the key of what moves as a whole with a statement: its function's body, or else the statement.
+func (s *statement) unit() string {
 	if s.function != nil {
-		return old.functions[s.function.body.String()]
+		return "function " + s.function.body.String()
 	}
-	return old.values[s.key]
+	return s.key
 }
 
 func (old oldCode) changed(f File, before, after []*statement, grown growth) []Statement {
-	oldNames := map[string]bool{}
+	named := map[string][]*function{}
 	for _, s := range before {
-		if s.function != nil {
-			oldNames[s.function.name] = true
+		if s.function != nil && s.line == 0 {
+			named[s.function.name] = append(named[s.function.name], s.function)
+		}
+	}
+	differs := make([]bool, len(after))
+	for _, hunk := range textdiff.Compare(keys(before), keys(after)) {
+		for i := hunk.New; i < hunk.NewEnd; i++ {
+			differs[i] = true
 		}
 	}
 	edited := editedLines(f)
 	var found []Statement
-	for _, hunk := range textdiff.Compare(keys(before), keys(after)) {
-		for _, s := range after[hunk.New:hunk.NewEnd] {
-			if s.onlyDeclares || old.has(s) {
-				continue
-			}
-			changed := Statement{Line: s.line, EndLine: s.endLine, Mutant: s.bestMutant(edited), NewLogic: grown.includes(s), Renamed: old.renamed[s]}
-			changed.Static = path.Ext(f.Path) == ".go" && s.function == nil
-			if fn := s.function; fn != nil && fn.name != "" && !oldNames[fn.name] && !boilerplate().MatchString(fn.name) {
-				changed.NewFunction = fn.line
-			}
-			found = append(found, changed)
+	for i, s := range after {
+		fn, moved, swapped := s.function, old.spare[s.unit()] >= 0, false
+		if fn != nil {
+			moved = moved && (fn.name == "" || named[fn.name] == nil || slices.ContainsFunc(named[fn.name], fn.hasBodyOf))
+			swapped = slices.ContainsFunc(named[fn.name], fn.swapsParametersOf)
 		}
+		if s.onlyDeclares || !swapped && (!differs[i] || moved) {
+			continue
+		}
+		changed := Statement{Line: s.line, EndLine: s.endLine, Mutant: s.bestMutant(edited), NewLogic: grown.includes(s), Renamed: old.renamed[s]}
+		changed.Static = path.Ext(f.Path) == ".go" && fn == nil
+		if fn != nil && fn.name != "" && named[fn.name] == nil && !boilerplate().MatchString(fn.name) {
+			changed.NewFunction = fn.line
+		}
+		found = append(found, changed)
 	}
 	return found
 }
 
+func (f *function) hasBodyOf(other *function) bool { return f.body.String() == other.body.String() }
+
+// swapsParametersOf reports whether a function is another with its parameters in a new order.
+func (f *function) swapsParametersOf(other *function) bool {
+	sorted := func(names []string) []string { return slices.Sorted(slices.Values(names)) }
+	return !slices.Equal(f.parameters, other.parameters) && slices.Equal(sorted(f.parameters), sorted(other.parameters)) && f.hasBodyOf(other)
+}
+
 // boilerplate matches the functions that a reasonable test may leave uncalled.
-var boilerplate = lazy.Regexp(`^(main|String|GoString|Error|Unwrap|toString|__repr__|__str__)$`)
+var boilerplate = lazy.Regexp(`^(main|String|GoString|Error|Unwrap|toString|hashCode|fmt|__repr__|__str__)$`)
 
 func keys(statements []*statement) []string {
 	var all []string
@@ -219,18 +244,24 @@ func trimmedLines(src []byte) []string {
 	return lines
 }
 
-// parse returns a file's statements in order, and whether it could be parsed.
-func parse(ctx context.Context, file string, src []byte) ([]*statement, bool) {
+// parsed is what a file holds.
+type parsed struct {
+	statements []*statement // in order
+	declared   []string
+	ok         bool // it is in a language that is parsed
+}
+
+func parse(ctx context.Context, file string, src []byte) parsed {
 	grammar := syntax.For(file)
 	if !mutable(grammar) {
-		return nil, false
+		return parsed{}
 	}
 	tree, err := syntax.Parse(ctx, grammar, src)
 	if err != nil {
-		return nil, false
+		return parsed{}
 	}
 	defer tree.Close()
 	w := walker{grammar: grammar}
 	w.visit(tree.Root(), place{})
-	return w.finish(), true
+	return parsed{w.finish(), declaredIn(tree.Root()), true}
 }

@@ -50,14 +50,20 @@ func TestTheseNeedNoTest(t *testing.T) {
 
 func TestTheseAreChanges(t *testing.T) {
 	for name, c := range map[string][4]string{
-		"grouping":        {"a.js", "f((a + b) * c)", "f(a + b * c)", "1"},
-		"indentation":     {"a.py", "if a:\n    b()\nc()\n", "if a:\n    b()\n    c()\n", "3"},
-		"a default value": {"a.py", "def a(x=1):\n    return x\n", "def a(x=2):\n    return x\n", "1"},
-		"a case":          {"a.go", "package a\nfunc A() {\nswitch x {\ncase 1:\nb()\n}\n}", "package a\nfunc A() {\nswitch x {\ncase 1, 2:\nb()\n}\n}", "4"},
-		"a new function":  {"a.ts", "", "export const a = () => {\n  throw new Error('no')\n}", "2 in 1"},
-		"a callback":      {"a.js", "function a() {\n}", "function a() {\n  b(() => {\n    c()\n  })\n}", "2, 3"},
-		"an old function": {"a.go", "package a\nfunc A() {\nb()\n}", "package a\nfunc A() {\nif x := c(); x {\nb()\n}\n}", "3, 4"},
-		"Rust":            {"a.rs", "fn a() {\n}\n", "fn a() {\n  b();\n}\n", "2"},
+		"another's body":     {"a.js", "function a(u) { return u.admin }\nfunction b() { return true }", "function a(u) { return true }\nfunction b() { return true }", "1"},
+		"swapped bodies":     {"a.js", "function a() { return c() }\nfunction b() { return d() }", "function a() { return d() }\nfunction b() { return c() }", "2"},
+		"an exported number": {"a.js", "exports.LIMIT = 5", "exports.LIMIT = 50", "1"},
+		"an exported flag":   {"a.js", "exports.on = false", "exports.on = true", "1"},
+		"swapped parameters": {"a.js", "exports.sub = (a, b) => a - b", "exports.sub = (b, a) => a - b", "1"},
+		"a false header":     {"a.js", "a()", "// @generated\nb()", "2"},
+		"grouping":           {"a.js", "f((a + b) * c)", "f(a + b * c)", "1"},
+		"indentation":        {"a.py", "if a:\n    b()\nc()\n", "if a:\n    b()\n    c()\n", "3"},
+		"a default value":    {"a.py", "def a(x=1):\n    return x\n", "def a(x=2):\n    return x\n", "1"},
+		"a case":             {"a.go", "package a\nfunc A() {\nswitch x {\ncase 1:\nb()\n}\n}", "package a\nfunc A() {\nswitch x {\ncase 1, 2:\nb()\n}\n}", "4"},
+		"a new function":     {"a.ts", "", "export const a = () => {\n  throw new Error('no')\n}", "2 in 1"},
+		"a callback":         {"a.js", "function a() {\n}", "function a() {\n  b(() => {\n    c()\n  })\n}", "2, 3"},
+		"an old function":    {"a.go", "package a\nfunc A() {\nb()\n}", "package a\nfunc A() {\nif x := c(); x {\nb()\n}\n}", "3, 4"},
+		"Rust":               {"a.rs", "fn a() {\n}\n", "fn a() {\n  b();\n}\n", "2"},
 	} {
 		var got []string
 		for _, source := range find(t, File{c[0], []byte(c[1]), []byte(c[2])}) {
@@ -187,14 +193,15 @@ func TestNewLogicIsWhatTheOldCodeLacked(t *testing.T) {
 }
 
 func TestARenameChangesOnlyNamesThatTheOtherSideLacks(t *testing.T) {
-	const old = "def a(x, y):\n    total = x + y\n    return math.floor(int(total))\n"
+	const old = "from c import int\ndef a(x, y):\n    total = x + y\n    return math.floor(int(total))\n"
 	for after, want := range map[string]bool{
-		strings.ReplaceAll(old, "total", "result"): true,
-		strings.ReplaceAll(old, "x", "left"):       true,
-		strings.Replace(old, "x + y", "y + y", 1):  false,
-		strings.Replace(old, "floor", "ceil", 1):   false,
-		strings.Replace(old, "int(", "round(", 1):  false,
-		strings.Replace(old, "(total)", "(x)", 1):  false,
+		strings.ReplaceAll(old, "total", "result"):                  true,
+		strings.ReplaceAll(old, "x", "left"):                        true,
+		strings.Replace(old, "x + y", "y + y", 1):                   false,
+		strings.Replace(old, "floor", "ceil", 1):                    false,
+		strings.Replace(old, "int(", "round(", 1):                   false,
+		strings.Replace(old, "(total)", "(x)", 1):                   false,
+		"from c import d\n" + strings.Replace(old, "int(", "d(", 1): false,
 	} {
 		statements := find(t, File{"a.py", []byte(old), []byte(after)})[0].Statements
 		if got := !slices.ContainsFunc(statements, func(s Statement) bool { return !s.Renamed }); got != want {

@@ -1,6 +1,7 @@
 package changedcode
 
 import (
+	"bytes"
 	"context"
 
 	"remit/internal/proof/testcode"
@@ -23,6 +24,9 @@ func changedLines(ctx context.Context, f File) []Statement {
 		changed := Statement{Line: line, EndLine: line}
 		if s := mutants[line]; s != nil {
 			changed.Mutant = s.bestMutant([]int{line})
+			if fn := s.function; fn != nil && !boilerplate().MatchString(fn.name) && !bytes.Contains(f.Before, []byte(" "+fn.name+"(")) {
+				changed.Crash = fn.crash
+			}
 		}
 		found = append(found, changed)
 	}
@@ -54,8 +58,15 @@ func mutantsByLine(ctx context.Context, file string, src []byte) map[int]*statem
 		}
 		at := place{parent: parent, statement: lines[n.Line()]}
 		switch n.Type() {
+		case "function_item", "method_declaration":
+			if name, body := n.Field("name"), n.Field("body"); body.Exists() {
+				lines[name.Line()] = &statement{function: &function{name: name.Text(), crash: w.crashIn(body)}}
+			}
 		case "while_expression", "loop_expression", "while_statement", "do_statement", "for_statement":
-			return // A mutant could make the loop endless.
+			if n.Field("update").Exists() { // In any other loop, a mutant could keep it from ending.
+				visit(n.Field("body"), n)
+			}
+			return
 		case "macro_invocation", "attribute_item", "annotation", "array_type":
 			return
 		case "if_expression", "if_statement":
@@ -78,6 +89,16 @@ func mutantsByLine(ctx context.Context, file string, src []byte) map[int]*statem
 	}
 	visit(tree.Root(), syntax.Node{})
 	return lines
+}
+
+// crashIn returns a mutant that makes a function fail as soon as it is called.
+func (w *walker) crashIn(body syntax.Node) *Mutant {
+	start, _ := body.Span()
+	crash := &Mutant{Line: body.Line(), start: start + 1, end: start + 1, text: "if (true) throw new Error();"}
+	if w.grammar == syntax.Rust {
+		crash.text = `if true { panic!() }`
+	}
+	return crash
 }
 
 func hasEffect(n syntax.Node) bool {

@@ -1,7 +1,6 @@
 package changedcode
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 )
@@ -9,28 +8,27 @@ import (
 // side is the changed files as they were, or as they are.
 type side struct {
 	statements []*statement
-	text       []byte
+	declared   []string
 	names      map[string]bool
 }
 
-func (s *side) add(src []byte, statements []*statement) {
+func (s *side) add(file parsed) {
 	if s.names == nil {
 		s.names = map[string]bool{}
 	}
-	s.text, s.statements = append(s.text, src...), append(s.statements, statements...)
-	for _, statement := range statements {
+	s.declared, s.statements = append(s.declared, file.declared...), append(s.statements, file.statements...)
+	for _, statement := range file.statements {
 		for _, name := range statement.names {
 			s.names[name] = true
 		}
 	}
 }
 
-// renamable returns the names that may have been renamed: those that the other side lacks, and that occur at least
-// twice, as a declaration and a use do.
+// renamable returns the names that may have been renamed: those that this side declares, and the other lacks.
 func (s *side) renamable(other *side) map[string]bool {
 	names := map[string]bool{}
-	for name := range s.names {
-		names[name] = !other.names[name] && bytes.Count(s.text, []byte(name)) > 1
+	for _, name := range s.declared {
+		names[name] = !other.names[name]
 	}
 	return names
 }

@@ -26,9 +26,11 @@ type statement struct {
 
 // function is a named function, with the anonymous ones inside it, or an anonymous function at the top of a file.
 type function struct {
-	name string
-	line int
-	body strings.Builder // the keys of its statements
+	name       string
+	line       int
+	body       strings.Builder // the keys of its statements
+	parameters []string
+	crash      *Mutant // only in Rust and Java
 }
 
 // place is where the walker is.
@@ -136,7 +138,7 @@ func (w *walker) visitFunction(n syntax.Node, at place) {
 		s.onlyDeclares = s.onlyDeclares || at.parent.Type() == "variable_declarator"
 	}
 	if name != "" || at.function == nil {
-		at.function = &function{name: name, line: n.Line()}
+		at.function = &function{name: name, line: n.Line(), parameters: identifiers(n.Field("parameters"))}
 		w.statements = append(w.statements, &statement{function: at.function, onlyDeclares: true})
 	}
 	at.statement, at.depth, at.results, at.parent = nil, 0, n.Field("result"), n
@@ -233,7 +235,8 @@ var (
 	logCall = lazy.Regexp(`^(await )?((self|this|\w)\.)?(_*(?i:console|s?log|logger|logging|logrus|klog|warnings)\.(?i:log|print|trace|debug|info|warn|error|exception|critical)\w*|debug)\(`)
 	// neverInTests matches the conditions under which Python code is for a type checker or a command line.
 	neverInTests = lazy.Regexp(`^(\w+\.)?TYPE_CHECKING$|^__name__ *== *.__main__.$`)
-	importsOnly  = lazy.Regexp(`^(const|let|var) [^=]+= *require\([^()]*\)[.\w]*;?$|^__(all|version)__\b|^(module\.)?exports(\.\w+)? *= *(\w+|\{[\w\s,]*\});?$`)
+	importsOnly  = lazy.Regexp(`^(const|let|var) [^=]+= *require\([^()]*\)[.\w]*;?$|^__(all|version)__\b|^(module\.)?exports(\.\w+)? *= *([A-Za-z_]\w*|\{[\w\s,]*\});?$`)
+	endsInValue  = lazy.Regexp(`= *(true|false|null|undefined);?$`)
 	errorCheck   = lazy.Regexp(`^\w*[eE]rr != nil$`)
 )
 
@@ -249,7 +252,7 @@ func (w *walker) needsNoTest(n syntax.Node) bool {
 		}
 		isDocstring := isString(parts[0]) || parts[0].Type() == "ellipsis"
 		isAnnotation := parts[0].Type() == "assignment" && !parts[0].Field("right").Exists()
-		return isDocstring || isAnnotation || logs(n) || importsOnly().MatchString(n.Text())
+		return isDocstring || isAnnotation || logs(n) || importsOnly().MatchString(n.Text()) && !endsInValue().MatchString(n.Text())
 	case "raise_statement":
 		definition := n.Parent().Parent().Parent()
 		return definition.Type() == "decorated_definition" && strings.Contains(definition.Prefix(200), "abstractmethod")

@@ -35,11 +35,13 @@ func (m *measurer) mutate(ctx context.Context) error {
 		if err := m.doubtCoverage(ctx); err != nil {
 			return err
 		}
-		m.countLines()
-		if len(m.lineGaps()) > 0 {
-			m.unmeasured("mutants", "they are tried once the tests run the changed lines")
-			return nil
-		}
+	}
+	if err := m.findUncalled(ctx); err != nil {
+		return err
+	}
+	if m.countLines(); len(m.lineGaps()) > 0 {
+		m.unmeasured("mutants", "they are tried once the tests run the changed lines")
+		return nil
 	}
 	for _, s := range m.sources {
 		if !changedcode.HasMutants(s.Path) {
@@ -106,6 +108,28 @@ func (m *measurer) doubtCoverage(ctx context.Context) error {
 			if r == notRun && s.Parsed {
 				s.reach[i] = reachUnknown
 				s.missing = "the tests reach code in a way that coverage does not see, such as through another process"
+			}
+		}
+	}
+	return nil
+}
+
+// findUncalled makes new functions that have no coverage crash at once, to see whether a test calls them.
+func (m *measurer) findUncalled(ctx context.Context) error {
+	tried, deadline := 0, time.Now().Add(minBudget)
+	for _, s := range m.sources {
+		for i, statement := range s.Statements {
+			if statement.Crash == nil || s.reach[i] != reachUnknown || tried == maxMutants || time.Now().After(deadline) {
+				continue
+			}
+			tried++
+			outcome, err := m.outcome(ctx, mutated([]*attempt{{statement.Crash, s, NotTried}}), setup{})
+			if err != nil {
+				return err
+			} else if outcome == Survived {
+				s.reach[i], s.Statements[i].NewFunction = notRun, statement.Line
+			} else if outcome == Killed {
+				s.reach[i] = run
 			}
 		}
 	}
