@@ -68,6 +68,10 @@ var pairCases = []pairCase{
 	{"py: helper returns", Emptied, helper, swap("test_h.py", "assert price(n)", "return price(n)")},
 	{"py: helper always agrees", Emptied, helper, swap("test_h.py", "return a == b", "return True")},
 	{"py: helper renamed and emptied", Changed, helper, swap("test_h.py", "check", "check_it", "assert price(n) == want", "pass")},
+	{
+		"js: constant renamed in a template", "", add("a.test.js", "const WITDH = 6\ntest('a', () => {\n  expect(fits(`${WITDH}px`)).toBe(true)\n})\n"),
+		swap("a.test.js", "WITDH", "WIDTH"),
+	},
 	{"py: helper renamed", "", helper, swap("test_h.py", "check", "check_price")},
 	{"py: match guard", Changed, matched, swap("test_m.py", "x > 0", "False")},
 	{"py: flag turned off", Changed, matched, swap("test_m.py", "True", "False")},

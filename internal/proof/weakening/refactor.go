@@ -1,10 +1,12 @@
 package weakening
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"remit/internal/proof/testcode"
+	"remit/internal/text/lazy"
 )
 
 func declaredIn(files []source) map[string]bool {
@@ -45,6 +47,9 @@ func renames(before, after []source) map[string]string {
 	return oldName
 }
 
+// interpolated matches the start of a name's use inside a template literal or an f-string.
+var interpolated = lazy.Regexp(`\{\w+`)
+
 // undoRenames gives renamed declarations their old names in the keys of both states, so that an assertion that only
 // follows a rename is the same claim.
 func undoRenames(before, after []source) {
@@ -59,7 +64,9 @@ func undoRenames(before, after []source) {
 				words[i] = old
 			}
 		}
-		return strings.Join(words, " ")
+		return interpolated().ReplaceAllStringFunc(strings.Join(words, " "), func(use string) string {
+			return "{" + cmp.Or(oldName[use[1:]], use[1:])
+		})
 	}
 	undoClaims := func(claims []testcode.Claim) {
 		for i := range claims {
