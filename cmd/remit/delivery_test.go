@@ -220,6 +220,7 @@ func TestAStandingIntentAnswersOnlyForItsOwnChanges(t *testing.T) {
 	tm.Commit("Drop a test")
 	tm.agent.OK("edit_file", editing("a.test.js", "tthe", "the"))
 	tm.Write("b.test.js", "")
+	mustContain(t, tm.agent.Refused(fault.ApprovalRequired, "complete_intent", nil).Text, "b.test.js") // nothing shows who did that
 	tm.Commit("Drop another")
 	tm.completes()
 	tm.Commit("The receipt")

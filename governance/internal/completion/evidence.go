@@ -14,7 +14,6 @@ import (
 	"remit/internal/proof/receipt"
 	"remit/internal/proof/testcode"
 	"remit/internal/proof/testrun"
-	"remit/internal/proof/weakening"
 	"remit/internal/spec/config"
 	"remit/internal/text/mask"
 	"remit/internal/text/words"
@@ -153,11 +152,6 @@ func (x *examiner) measure(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-	}
-	// Reading the tests can miss a changed expectation, which running them shows.
-	if old := x.Evidence.OldTests; old != nil && len(old.Contradicted) > 0 && len(x.Weakened) == 0 {
-		what := "tests that fail on the new code were edited to pass: " + words.Line(words.List(old.Contradicted), 300)
-		x.Weakened = []weakening.Finding{{Kind: weakening.Changed, What: what}}
 	}
 	c := receipt.Check{Name: proofCheck, Passed: true, Summary: x.Evidence.Summary()}
 	if required {

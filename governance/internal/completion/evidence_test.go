@@ -184,14 +184,36 @@ func TestANewTestMayRepeatAnOldAssertion(t *testing.T) {
 }
 
 func TestAnEditThatOnlyRunningShowsToBeAWeakeningAsks(t *testing.T) {
-	r, sh := newProject(t, "")
-	sh(`cd repo; echo 'exports.n = 1' >src/a.js; echo 'prepare(1)' >>src/a.test.js
+	for name, edit := range map[string]string{
+		"a changed line": `sed 's/prepare(1)/prepare(2)/' src/a.test.js >new; mv new src/a.test.js`,
+		"an added line":  `echo 'prepare(2)' >>src/a.test.js`,
+		"a new helper":   `mkdir src/__mocks__; echo 'prepare(2)' >src/__mocks__/a.js`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, sh := newProject(t, "")
+			sh(`cd repo; echo 'exports.n = 1' >src/a.js; echo 'prepare(1)' >>src/a.test.js
 cat >test.sh <<'END'
-echo 1..1; grep -q "prepare($(tr -dc 0-9 <src/a.js))" src/a.test.js && echo ok 1 a || echo not ok 1 a
+echo 1..1; grep -rq "prepare($(tr -dc 0-9 <src/a.js))" src && echo ok 1 a || echo not ok 1 a
 END
 commit`)
-	w := start(t, r)
-	sh(`cd repo; echo 'exports.n = 2' >src/a.js; sed 's/prepare(1)/prepare(2)/' src/a.test.js >new; mv new src/a.test.js`)
-	_, err := w.Complete(t.Context(), "")
-	decide(t, r, err, "tests that fail on the new code were edited to pass: a", false)
+			w := start(t, r)
+			sh(`cd repo; echo 'exports.n = 2' >src/a.js; ` + edit)
+			_, err := w.Complete(t.Context(), "")
+			decide(t, r, err, "tests that fail on the new code were edited to pass: a", false)
+
+			sh("cd repo; commit")
+			if e, err := r.Examine(t.Context(), "INT-a", r.Root, "HEAD~", "HEAD"); err != nil || len(e.Weakened) != 1 {
+				t.Errorf("the audit's checks found %+v, %v", e, err)
+			}
+		})
+	}
+}
+
+func TestWithoutCoverageANewRustFunctionMustStillBeCalled(t *testing.T) {
+	_, w, sh := provingProject(t, "proof: require")
+	sh(`echo 'pub fn add(a: u8) -> u8 { a + 1 }' >src/a.rs; echo 'pub fn charge() -> bool { todo!() }' >src/b.rs
+echo 'grep -qs "{ a + 1 }" src/a.rs && echo ok 2 adds || echo not ok 2 adds' >src/check_test.sh`)
+	wantFailure(t, w, "src/b.rs:1: no test calls this new function")
+	sh("rm src/b.rs")
+	wantDone(t, w)
 }

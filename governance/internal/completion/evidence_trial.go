@@ -10,9 +10,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"remit/internal/command/sandbox"
+	"remit/internal/command/shell"
 	"remit/internal/command/transact"
 	"remit/internal/proof/evidence"
 	"remit/internal/proof/instrument"
@@ -67,12 +67,12 @@ func (t *trials) run(ctx context.Context, trial evidence.Trial) (evidence.Result
 	// This script runs inside the view, before the tests.
 	script := "set -e\n"
 	for i, name := range slices.Sorted(maps.Keys(trial.Files)) {
-		target, content := shellQuote("./"+name), filepath.Join(staged, fmt.Sprint(i))
+		target, content := shell.Quote("./"+name), filepath.Join(staged, fmt.Sprint(i))
 		if trial.Files[name] == nil {
 			script += "rm -f " + target + "\n"
 			continue
 		}
-		script += fmt.Sprintf("mkdir -p %s\n[ -L %s ] || cat %s >%[2]s\n", shellQuote("./"+path.Dir(name)), target, shellQuote(content))
+		script += fmt.Sprintf("mkdir -p %s\n[ -L %s ] || cat %s >%[2]s\n", shell.Quote("./"+path.Dir(name)), target, shell.Quote(content))
 		if err := os.WriteFile(content, trial.Files[name], 0o600); err != nil {
 			return evidence.Result{}, err
 		}
@@ -81,7 +81,7 @@ func (t *trials) run(ctx context.Context, trial evidence.Trial) (evidence.Result
 	if err := os.WriteFile(file, []byte(script), 0o600); err != nil {
 		return evidence.Result{}, err
 	}
-	prepare := "sh " + shellQuote(file) + " || exit\n"
+	prepare := "sh " + shell.Quote(file) + " || exit\n"
 	if trial.Build {
 		for _, build := range t.builds {
 			prepare += "(" + build + "\n) || exit\n"
@@ -92,8 +92,6 @@ func (t *trials) run(ctx context.Context, trial evidence.Trial) (evidence.Result
 	site.Writable = append(slices.Clip(site.Writable), staged)
 	return t.runTests(ctx, site, prepare, trial)
 }
-
-func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func (t *trials) runTests(ctx context.Context, site transact.Site, prepare string, trial evidence.Trial) (evidence.Result, error) {
 	result := evidence.Result{Coverage: map[string]instrument.Coverage{}, Caught: map[int]bool{}}

@@ -68,12 +68,8 @@ func (s *Service) examiner(ctx context.Context, p *gate.Policy, in *intent.Inten
 	if x.now, err = x.store.Take(ctx); err != nil {
 		return nil, err
 	}
-	if in.Standing { // It stays open while other work goes on, and answers only for the files that it wrote.
-		written, err := s.intents.WrittenSince(ctx, in.ID, x.began)
-		if err != nil {
-			return nil, err
-		}
-		if x.base.Tree, err = x.store.Mix(ctx, x.now, x.base.Tree, written); err != nil {
+	if in.Standing {
+		if x.base.Tree, err = x.standingStart(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"remit/internal/git/snapshot"
 	"remit/internal/proof/weakening"
 	"remit/internal/spec/intent"
 	"remit/internal/spec/workflow"
@@ -65,6 +66,33 @@ func (x *examiner) findWeakenedEarlier(ctx context.Context, plan *workflow.Phase
 	return nil
 }
 
+// standingStart returns the starting state of a standing intent, which stays open while other work goes on. It answers for
+// the files that it wrote, and for uncommitted changes that no intent has recorded. All else counts as there from the start.
+func (x *examiner) standingStart(ctx context.Context) (snapshot.Tree, error) {
+	own, err := x.s.intents.WrittenSince(ctx, x.in.ID, x.began)
+	if err != nil {
+		return "", err
+	}
+	head, err := x.store.OfCommit(ctx, x.s.store.Head().Revision)
+	if err != nil {
+		return "", err
+	}
+	uncommitted, err := x.store.Changed(ctx, head, x.now)
+	if err != nil {
+		return "", err
+	}
+	for _, path := range uncommitted {
+		touches, err := x.s.store.Index.OfPath(ctx, path)
+		if err != nil {
+			return "", err
+		}
+		if content, _ := x.s.store.Read(path); len(touches) == 0 || touches[0].Hash != content.Hash() {
+			own = append(own, path)
+		}
+	}
+	return x.store.Mix(ctx, x.now, x.base.Tree, own)
+}
+
 // weakenedUnder compares the files that another intent wrote with that intent's start.
 func (x *examiner) weakenedUnder(ctx context.Context, id string, written, commands []string) ([]weakening.Finding, error) {
 	start, err := x.s.intents.StartPoint(ctx, x.store, id)
@@ -82,7 +110,7 @@ func (x *examiner) weakenedUnder(ctx context.Context, id string, written, comman
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		return x.policy.Secret(path) || !slices.Contains(written, path) && !slices.Contains(x.changed, path)
 	})
-	result, err := weakening.Compare(ctx, weakening.Input{Paths: paths, Before: before.File, After: after.File, Commands: commands})
+	result, err := weakening.Compare(ctx, weakening.Input{Paths: paths, Before: before.File, After: after.File, Commands: commands, All: slices.DeleteFunc(after.Paths(), x.policy.Secret)})
 	found := slices.DeleteFunc(result.Findings, func(f weakening.Finding) bool { return !slices.Contains(written, f.File) })
 	return found, errors.Join(err, before.Err(), after.Err())
 }

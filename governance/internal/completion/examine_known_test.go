@@ -160,3 +160,12 @@ func TestATestLoosenedUnderAnotherIntentGoesToAPersonOnce(t *testing.T) {
 	sh("touch repo/src/newer")
 	wantDone(t, w)
 }
+
+func TestATestThatNeedsALocalSettingDidNotFailAtTheStart(t *testing.T) {
+	r, sh := newProject(t, "")
+	sh(`cd repo; echo .env >>.gitignore; echo KEY=1 >.env; echo yes >src/value
+echo 'echo 1..1; test -f .env && grep -q yes src/value && echo ok 1 value || echo not ok 1 value' >test.sh; commit`)
+	w := start(t, r)
+	sh("echo no >repo/src/value")
+	wantFailure(t, w, "1 failed")
+}

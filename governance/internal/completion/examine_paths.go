@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"remit/internal/proof/changedcode"
 	"remit/internal/proof/receipt"
 	"remit/internal/spec/config"
+	"remit/internal/spec/intent"
 	"remit/internal/text/words"
 )
 
@@ -31,6 +33,16 @@ func (x *examiner) applicable(kind string, checks config.Checks) iter.Seq2[strin
 			}
 		}
 	}
+}
+
+// unchecked returns the changed files of code that lie in the paths of no command.
+func (x *examiner) unchecked(changed []string) []string {
+	verify := x.policy.Config.Verify
+	all := slices.Concat(verify.Build, verify.Test, verify.Lint)
+	if len(all) == 0 || slices.ContainsFunc(x.in.Criteria, func(c intent.Criterion) bool { return c.Run != "" }) {
+		return nil
+	}
+	return slices.DeleteFunc(x.inScope(changed), func(file string) bool { return !changedcode.IsCode(file) || len(all.For([]string{file})) > 0 })
 }
 
 // needsCheck reports whether a file is anything but documentation.

@@ -49,3 +49,12 @@ echo 'printf "\033[31mred$NO_COLOR\033[0m"; exit 1' >lint.sh; commit`)
 		t.Errorf("got %+v", done.Checks)
 	}
 }
+
+func TestCodeThatNoCheckCoversGoesToAPersonBesideCodeThatOneDoes(t *testing.T) {
+	r, sh := newProject(t, "")
+	sh(checksByPath)
+	w := start(t, r)
+	sh("echo yes >repo/src/value; echo 'b()' >repo/src/new.js")
+	_, err := w.Complete(t.Context(), "")
+	decide(t, r, err, "no command under verify covers src/new.js", false)
+}

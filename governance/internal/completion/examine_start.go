@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"remit/internal/command/shell"
 	"remit/internal/command/transact"
 	"remit/internal/git"
 	"remit/internal/git/snapshot"
@@ -18,6 +19,7 @@ import (
 	"remit/internal/proof/testrun"
 	"remit/internal/proof/weakening"
 	"remit/internal/spec/config"
+	"remit/internal/workspace"
 	"remit/internal/workspace/state"
 )
 
@@ -178,16 +180,19 @@ func (x *examiner) copyOf(ctx context.Context, tree snapshot.Tree) (site transac
 	return site, remove, nil
 }
 
-// linkDependencies links the installed dependencies into a copy of the tree. Each
-// entry gets a link of its own, so that a runner's caches stay in the copy, and a
+// linkDependencies gives a copy of the tree the local settings and the installed dependencies. Each
+// dependency gets a link of its own, so that a runner's caches stay in the copy, and a
 // monorepo's links to its own packages lead to the copy's.
 func (x *examiner) linkDependencies(ctx context.Context, root string) error {
 	ws := x.site.Workspace
 	folders := []string{"node_modules", ".venv", "venv", "vendor"}
-	found := folders
+	found, tree := folders, worktree.At(&git.Repo{Root: ws.Root}, root)
 	if ws.Git != nil {
 		listed, err := ws.Git.Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 		if err != nil {
+			return err
+		}
+		if err := tree.Share(slices.DeleteFunc(git.Fields(listed), func(name string) bool { return !x.isLocalSetting(name) })); err != nil {
 			return err
 		}
 		found = slices.DeleteFunc(git.Fields(listed), func(name string) bool {
@@ -195,7 +200,6 @@ func (x *examiner) linkDependencies(ctx context.Context, root string) error {
 			return !isVirtualEnv && !slices.Contains(folders, path.Base(name))
 		})
 	}
-	tree := worktree.At(&git.Repo{Root: ws.Root}, root)
 	for _, folder := range found {
 		entries, _ := os.ReadDir(ws.Path(folder))
 		if len(entries) == 0 || os.Mkdir(filepath.Join(root, folder), 0o700) != nil {
@@ -209,4 +213,18 @@ func (x *examiner) linkDependencies(ctx context.Context, root string) error {
 		}
 	}
 	return nil
+}
+
+// isLocalSetting reports whether an ignored file is one such as .env, without which tests would fail in a copy that pass in
+// the checkout. What the intent wrote is left out, since no clone would have it.
+func (x *examiner) isLocalSetting(name string) bool {
+	const maxSize = 1 << 20
+	full := x.site.Workspace.Path(name)
+	info, err := os.Lstat(full)
+	_, written := x.ignored[name]
+	hidden := slices.ContainsFunc(x.site.Hidden, func(top string) bool {
+		return strings.HasPrefix(full+string(filepath.Separator), top+string(filepath.Separator))
+	})
+	return err == nil && info.Mode().IsRegular() && info.Size() <= maxSize && !written && !hidden &&
+		!isSource(name) && !shell.Rebuildable(name) && !workspace.IsOwn(name)
 }

@@ -25,7 +25,7 @@ func (x *examiner) findWeakened(ctx context.Context, plan *workflow.Phase, red s
 		return err
 	}
 	x.Weakened = result.Findings
-	if err := x.clearRewritten(ctx); err != nil {
+	if err := x.compareTestRuns(ctx); err != nil {
 		return err
 	}
 	if red.Tree != "" {

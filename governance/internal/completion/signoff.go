@@ -40,6 +40,13 @@ func (s *Service) signOff(ctx context.Context, cause gate.Cause, x *examiner, ph
 	if e := x.Evidence; e != nil && e.Untested != "" {
 		reasons = append(reasons, "the change is not shown to be tested ("+e.Summary()+"), and the agent says: "+e.Untested)
 	}
+	changed, err := x.store.Changed(ctx, x.base.Tree, x.now)
+	if err != nil {
+		return err
+	}
+	if files := x.unchecked(changed); x.Tested && len(files) > 0 {
+		reasons = append(reasons, "no command under verify covers "+words.List(files))
+	}
 	if len(manualCriteria) > 0 {
 		reasons = append(reasons, "a person must judge: "+words.Line(strings.Join(manualCriteria, "; "), 400))
 	}

@@ -47,6 +47,9 @@ func (s *Service) examine(ctx context.Context, e audit.Examination) ([]receipt.C
 	if err != nil {
 		return nil, nil, err
 	}
+	if r := result.Rewritten; r != nil && !r.Cleared {
+		result.Weakened[0].What += "; " + r.Why
+	}
 	return result.Checks, result.Weakened, nil
 }
 

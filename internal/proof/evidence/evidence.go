@@ -91,7 +91,7 @@ const (
 
 // Unmeasured is something that could not be measured.
 type Unmeasured struct {
-	What  string   `json:"what"` // lines, mutants, new_tests or old_tests
+	What  string   `json:"what"` // lines, mutants, new_tests, old_tests or generated_code
 	Files []string `json:"files,omitempty"`
 	Why   string   `json:"why"`
 }

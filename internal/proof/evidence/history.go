@@ -1,15 +1,12 @@
 package evidence
 
 import (
-	"bytes"
 	"context"
 	"slices"
 
 	"remit/internal/proof/changedcode"
 	"remit/internal/proof/testcode"
 	"remit/internal/proof/testrun"
-	"remit/internal/text/lazy"
-	"remit/internal/text/textdiff"
 	"remit/internal/text/words"
 )
 
@@ -21,26 +18,20 @@ const (
 	unknown     = "unknown"
 )
 
-// compareWithOld runs the new tests on the old code, and the old tests on the new code.
+// compareWithOld runs the new tests on the old code.
 func (m *measurer) compareWithOld(ctx context.Context) {
-	if len(m.Tests) == 0 || len(m.Input.Files) == 0 {
+	if len(m.Tests) == 0 {
 		return
 	}
 	oldCode := map[string][]byte{}
-	rewritten := false
 	for _, f := range m.Input.Files {
 		switch {
-		case testcode.IsTest(f.Path):
-			rewritten = rewritten || losesLines(f.Before, f.After)
 		case f.Before != nil && changesInlineTests(f):
 			grafted, ok := testcode.Graft(f.Before, f.After)
 			if !ok {
-				m.unmeasured("old_tests", "the tests in "+f.Path+" cannot be taken apart from its code")
+				m.unmeasured("new_tests", "the tests in "+f.Path+" cannot be taken apart from its code")
 				return
 			}
-			_, before := testcode.Split(f.Before)
-			_, after := testcode.Split(f.After)
-			rewritten = rewritten || losesLines(bytes.TrimSpace(before), bytes.TrimSpace(after))
 			if code, _ := testcode.Changed(f.Before, f.After); code {
 				oldCode[f.Path] = grafted
 			}
@@ -48,29 +39,15 @@ func (m *measurer) compareWithOld(ctx context.Context) {
 			oldCode[f.Path] = f.Before
 		}
 	}
-	if m.Rewritten != nil {
-		m.OldTests = m.Rewritten.old
-	}
 	if len(oldCode) == 0 {
 		return
 	}
 	if len(m.oldTests) > 0 {
 		m.runNewTests(ctx, oldCode)
 	}
-	switch {
-	case m.OldTests != nil:
-	case rewritten:
-		m.runOldTests(ctx)
-	case len(m.TestsBefore) > 0: // Every line of the old tests has just run.
-		m.OldTests = &OldTests{Outcome: passed}
-	}
 	if m.Mutate && len(m.Gaps()) == 0 {
 		m.checkTestsNeedChange(ctx, oldCode)
 	}
-}
-
-func losesLines(before, after []byte) bool {
-	return slices.ContainsFunc(textdiff.Compare(textdiff.Lines(before), textdiff.Lines(after)), func(h textdiff.Hunk) bool { return h.OldEnd > h.Old })
 }
 
 // checkTestsNeedChange finds out whether the tests pass without a change that needs a test. Mutants cannot show
@@ -121,35 +98,5 @@ func (m *measurer) runNewTests(ctx context.Context, oldCode map[string][]byte) {
 			before = notCompiled
 		}
 		m.NewTests = append(m.NewTests, NewTest{words.Line(t.Name, 200), before})
-	}
-}
-
-// changedInterface matches the errors that stand, in Python and JavaScript, for a test that no longer compiles.
-var changedInterface = lazy.Regexp(`\b(Name|Attribute|Import|ModuleNotFound|Reference|Type)Error\b|is not (a function|a constructor|defined)`)
-
-func (m *measurer) runOldTests(ctx context.Context) {
-	// A changed helper or fixture can affect any test, so all of them run.
-	result, err := m.baseline(ctx, setup{oldTests: true})
-	if err != nil {
-		m.unmeasured("old_tests", err.Error())
-		return
-	}
-	switch names := newFailures(result.Tests, m.Tests); {
-	case result.Broken:
-		m.OldTests = &OldTests{Outcome: notCompiled}
-	case len(names) > 0:
-		m.OldTests = &OldTests{Outcome: failed}
-		for _, name := range names[:min(len(names), maxListed)] {
-			m.OldTests.Failed = append(m.OldTests.Failed, words.Line(name, 200))
-		}
-		for _, t := range result.Tests {
-			if t.Status == testrun.Fail && slices.Contains(names, t.Name) && !changedInterface().MatchString(t.Message) {
-				m.OldTests.Contradicted = append(m.OldTests.Contradicted, words.Line(t.Name, 200))
-			}
-		}
-	case result.usable():
-		m.OldTests = &OldTests{Outcome: passed}
-	default:
-		m.unmeasured("old_tests", "they did not run to their end")
 	}
 }

@@ -27,6 +27,9 @@ type Input struct {
 
 	// Rewritten is what [CheckRewrites] returned, if it was called.
 	Rewritten *Rewritten
+	// Old and OldError are what [CheckOldTests] returned.
+	Old      *OldTests
+	OldError error
 
 	Mutate   bool
 	CanBuild bool // the project has a build command
@@ -73,7 +76,7 @@ func newMeasurer(in Input) *measurer {
 // Measure gathers the evidence. Whatever goes wrong on the way is listed in it as not measured.
 func Measure(ctx context.Context, in Input) *Evidence {
 	m := newMeasurer(in)
-	m.RewrittenTests = in.Rewritten
+	m.RewrittenTests, m.OldTests = in.Rewritten, in.Old
 	m.ChangedFiles = len(in.Files)
 	m.readTests(ctx)
 	m.readCoverage()
@@ -88,6 +91,14 @@ func Measure(ctx context.Context, in Input) *Evidence {
 		if s.missing != "" {
 			m.unmeasured("lines", s.missing, s.Path)
 		}
+	}
+	for _, f := range in.Files {
+		if changedcode.IsGenerated(f) {
+			m.unmeasured("generated_code", "it says that a program wrote it, so it needs no test", f.Path)
+		}
+	}
+	if in.OldError != nil {
+		m.unmeasured("old_tests", in.OldError.Error())
 	}
 	m.compareWithOld(ctx)
 	m.countLines()

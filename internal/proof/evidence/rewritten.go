@@ -87,11 +87,12 @@ func (c *comparer) compare(ctx context.Context, changes Rewrites) error {
 	for _, s := range subjects {
 		c.cover = append(c.cover, s.Path)
 	}
-	c.runOldTests(ctx)
+	var err error
+	if c.OldTests, err = c.runOldTests(ctx, setup{oldTests: true}); err != nil {
+		return err
+	}
 	before := c.baselines[setup{oldTests: true}]
 	switch old := c.OldTests; {
-	case old == nil:
-		return errors.New("the old tests did not run to their end")
 	case old.Outcome == notCompiled:
 		return errors.New("the old tests do not compile or load with the new code")
 	case old.Outcome == failed:
