@@ -36,7 +36,7 @@ cross: ## Vet for Windows and macOS; needs MinGW-w64 and zig
 	GOOS=windows GOARCH=amd64 CC=x86_64-w64-mingw32-gcc go vet ./...
 	GOOS=darwin GOARCH=arm64 CC='$(ZIG) cc -target aarch64-macos' go vet ./...
 
-demo: build ## Show each feature on a scratch copy of a sample project
+demo: build ## Take a feature from its request to its audit, in a scratch copy of a sample project
 	@go run ./internal/cmd/demo bin/remit testdata/shop.txtar
 
 test: ## Needs only Go, a C compiler and git

@@ -3,6 +3,7 @@ package linters
 import (
 	"maps"
 	"os"
+	"strings"
 	"testing"
 
 	"remit/internal/workspace"
@@ -88,4 +89,22 @@ func TestPlan(t *testing.T) {
 			}
 		})
 	}
+}
+
+// FuzzEdits checks that an edit to a person's settings only adds to them, apart from white space.
+func FuzzEdits(f *testing.F) {
+	f.Add("{\n\t\"overrides\": [{}], // why\n}\n")
+	f.Add("ignore: |\n  dist\nrules: {}\n")
+	f.Add("export default defineConfig([\n  { a: 'b' },\n]);\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		globs := []string{".orchestration/**"}
+		for _, edited := range []string{addOverride(text, "includes", globs), addYAMLIgnore(text, globs[0]), addFlatIgnores(text, globs)} {
+			rest, kept := edited, true
+			for _, c := range []byte(strings.Join(strings.Fields(text), "")) {
+				if _, rest, kept = strings.Cut(rest, string([]byte{c})); !kept && edited != "" {
+					t.Fatalf("%q became %q", text, edited)
+				}
+			}
+		}
+	})
 }

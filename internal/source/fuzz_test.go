@@ -12,7 +12,7 @@ import (
 	"remit/internal/source"
 )
 
-var extensions = []string{".go", ".ts", ".tsx", ".py", ".cs", ".vue", ".astro"}
+var extensions = []string{".go", ".ts", ".tsx", ".py", ".cs", ".vue", ".svelte", ".astro"}
 
 // These have no lexer, so each input costs a parse.
 var parsedExtensions = []string{".rs", ".java"}
@@ -55,6 +55,29 @@ func FuzzLexicalPass(f *testing.F) {
 		for _, extension := range slices.Concat(extensions, parsedExtensions) {
 			readAll(t, empty, "a"+extension, content)
 		}
+	})
+}
+
+// FuzzManifests checks that no content of a manifest or a bundler's settings keeps the imports beside it from being read.
+func FuzzManifests(f *testing.F) {
+	f.Add("[package]\nname = \"a\"\n[lib]\npath = \"src/lib.rs\"\n[dependencies]\nb = { path = \"../b\" }\n[workspace]\nmembers = [\"*\"]\n")
+	f.Add("export default { resolve: { alias: { '@': path.resolve(__dirname, './src') } }, kit: { alias: { $a: 'src' } } }")
+	f.Add("<project><build><sourceDirectory>src</sourceDirectory></build></project>")
+	empty := must(source.NewIndex(f.TempDir()).Update(f.Context(), nil))
+	f.Fuzz(func(t *testing.T, text string) {
+		files := source.Overlay{
+			"src/lib.rs": []byte("mod a;\nuse b::c;\n"), "src/A.java": []byte("import b.C;\n"), "src/a.py": []byte("import b\n"),
+			"src/a.ts": []byte("import '@/b'\nimport './b'\n"), "src/b.ts": []byte("\n"),
+		}
+		for _, name := range []string{"Cargo.toml", "pom.xml", "build.gradle", "pyproject.toml", "vite.config.ts", "svelte.config.js", "webpack.config.js"} {
+			files[name] = []byte(text)
+		}
+		for e := range must(empty.With(t.Context(), files)).Edges() {
+			if e.From == "src/a.ts" && e.Line == 2 {
+				return
+			}
+		}
+		t.Error("the import of ./b is gone")
 	})
 }
 

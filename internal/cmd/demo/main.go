@@ -20,47 +20,11 @@ import (
 
 	"remit/internal/fault"
 	"remit/internal/git"
+	"remit/internal/proof/receipt"
 	"remit/internal/text/term"
 )
 
-const id = "INT-fix-the-discount"
-
 type args map[string]any
-
-func edit(path, old, replacement string) args {
-	return args{"path": path, "edits": []args{{"old_text": old, "new_text": replacement}}, "model": "scripted"}
-}
-
-func (d *demo) script() {
-	d.chapter("A person declares an intent")
-	d.run("init")
-	d.show("intent", "add", "Fix the discount", "--scope", "price/**")
-	d.git("add", "-A")
-	d.git("commit", "-qm", "Start")
-	d.connect()
-
-	d.chapter("Refused: the agent edits outside the scope")
-	d.call("select_active_intent", args{"intent_id": id}, "", "price/**")
-	d.call("edit_file", edit("pay/pay.go", "100_000", "999_999"), fault.ScopeViolation, "pay/pay.go")
-	d.call("execute_command", args{"command": "echo '// oops' >> pay/pay.go"}, fault.ScopeViolation, "pay/pay.go")
-
-	d.chapter(`Refused: "done" too early, and then by skipping the test`)
-	d.call("complete_intent", nil, "", `"passed":false`)
-	const test, skipped = "(t *testing.T) {\n", "(t *testing.T) {\n\tt.Skip()\n"
-	d.call("edit_file", edit("price/price_test.go", test, skipped), "", "trace_id")
-	d.call("complete_intent", nil, "", `"passed":false`)
-	d.call("edit_file", edit("price/price_test.go", skipped, test), "", "trace_id")
-
-	d.chapter("Fixed, and proven")
-	d.call("edit_file", edit("price/price.go", "cents - percent", "cents - cents*percent/100"), "", "trace_id")
-	d.call("complete_intent", nil, "", `"passed":true`)
-
-	d.chapter("Traced")
-	d.show("trace", "tail", "-n", "30")
-	d.show("blame", "price/price.go")
-	d.show("trace", "log", "--path", "price/price.go", "--event", "write_end", "--json")
-	d.show("trace", "verify")
-}
 
 func main() {
 	if len(os.Args) != 3 {
@@ -92,7 +56,12 @@ func play(remit, sample string) error {
 	d := &demo{out: term.New(os.Stdout), dir: filepath.Join(scratch, "shop")}
 	d.remit, err = filepath.Abs(remit)
 	d.err = errors.Join(err, txtar.Write(shop, d.dir))
-	d.git("init", "-q")
+	d.git("init", "-qb", "main")
+	for _, setting := range [][2]string{{"user.name", "Demo"}, {"user.email", "demo@example.com"}, {"commit.gpgsign", "false"}} {
+		d.git("config", setting[0], setting[1])
+	}
+	d.git("add", "-A")
+	d.git("commit", "-qm", "The shop")
 	d.script()
 	if d.agent != nil {
 		d.agent.Close()
@@ -114,14 +83,7 @@ func (d *demo) chapter(title string) {
 
 func (d *demo) git(args ...string) {
 	if d.err == nil {
-		settings := []string{"user.name=Demo", "user.email=demo@example.com", "commit.gpgsign=false"}
-		_, d.err = git.Runner{Repo: &git.Repo{Root: d.dir}, Config: settings}.Run(context.Background(), args...)
-	}
-}
-
-func (d *demo) run(args ...string) {
-	if d.err == nil {
-		d.err = d.command(d.remit, args...).Run()
+		_, d.err = git.Runner{Repo: &git.Repo{Root: d.dir}}.Run(context.Background(), args...)
 	}
 }
 
@@ -152,7 +114,11 @@ func (d *demo) connect() {
 
 // answer is the parts of the tools' results that the demo shows.
 type answer struct {
-	Error  *fault.Error
+	Error struct {
+		Code       fault.Code
+		Message    string
+		ApprovalID string `json:"approval_id"`
+	}
 	Diff   string
 	Intent struct {
 		Scope []string `json:"owned_scope"`
@@ -160,21 +126,18 @@ type answer struct {
 	Checks []struct {
 		Name, Summary string
 		Passed        bool
-		Failures      []struct {
-			File, Message string
-			Line          int
-		}
+		Failures      []receipt.Failure
 	}
 }
 
 // call calls a tool as the agent would. The answer must have the code, if any,
 // and contain wantText.
-func (d *demo) call(tool string, arguments args, code fault.Code, wantText string) {
+func (d *demo) call(tool string, arguments args, code fault.Code, wantText string) (a answer) {
 	if d.err != nil {
-		return
+		return a
 	}
 	subject := ""
-	for _, key := range []string{"intent_id", "path", "command"} {
+	for _, key := range []string{"intent_id", "name", "path", "command"} {
 		if value, ok := arguments[key].(string); ok {
 			subject = " " + value
 		}
@@ -183,13 +146,12 @@ func (d *demo) call(tool string, arguments args, code fault.Code, wantText strin
 	res, err := d.agent.CallTool(context.Background(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
 	if err != nil {
 		d.err = err
-		return
+		return a
 	}
-	var a answer
 	structured, err := json.Marshal(res.StructuredContent)
 	d.err = errors.Join(err, json.Unmarshal(structured, &a))
 	if d.err != nil {
-		return
+		return a
 	}
 	rightOutcome := code == ""
 	if res.IsError {
@@ -197,13 +159,14 @@ func (d *demo) call(tool string, arguments args, code fault.Code, wantText strin
 	}
 	if !rightOutcome || !strings.Contains(string(structured), wantText) {
 		d.err = fmt.Errorf("%s gave an answer that the demo did not expect: %s", tool, structured)
-		return
+		return a
 	}
 	d.print(a)
+	return a
 }
 
 func (d *demo) print(a answer) {
-	if a.Error != nil {
+	if a.Error.Code != "" {
 		d.out.Printf("    %s %s", d.out.Paint(term.Red, string(a.Error.Code)), a.Error.Message)
 	}
 	if a.Intent.Scope != nil {
@@ -217,7 +180,7 @@ func (d *demo) print(a answer) {
 		}
 		d.out.Printf("    %s %-10s %s", mark, check.Name, check.Summary)
 		for _, failure := range check.Failures {
-			d.out.Printf("         %s:%d: %s", failure.File, failure.Line, failure.Message)
+			d.out.Printf("         %s", failure)
 		}
 	}
 }

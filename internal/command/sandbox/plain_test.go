@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 )
@@ -24,4 +25,18 @@ func TestNewestOutputIsTheLastWholeLines(t *testing.T) {
 	if got := output.newest(); !strings.HasPrefix(got, "a line\n") || !strings.HasSuffix(got, "last") || len(got) > outputLimit/2 {
 		t.Errorf("got %d bytes: %.20q", len(got), got)
 	}
+}
+
+func FuzzPlainText(f *testing.F) {
+	f.Add([]byte("\x1b[31mred\x1b[0m \x1b]8;;link\x07text\n"), uint(3))
+	f.Fuzz(func(t *testing.T, text []byte, cut uint) {
+		var whole, split bytes.Buffer
+		_, _ = (&plainText{to: &whole}).Write(text) // a buffer takes every write
+		inTwo, at := &plainText{to: &split}, cut%uint(len(text)+1)
+		_, _ = inTwo.Write(text[:at])
+		_, _ = inTwo.Write(text[at:])
+		if whole.String() != split.String() || bytes.Contains(whole.Bytes(), []byte{0x1b}) {
+			t.Errorf("got %q whole, and %q in two writes", &whole, &split)
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package changedcode
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -250,4 +251,36 @@ func F(n int, each func(func())) (total int) {
 	if err != nil {
 		t.Errorf("%v in\n%s", err, out)
 	}
+}
+
+// FuzzFind checks, in each language, that statements lie in the file, that mutants can be applied, and that a file which is
+// compared with itself has no change.
+func FuzzFind(f *testing.F) {
+	f.Add("package a\nfunc A(n int) (int, error) {\n\tif n > 1 {\n\t\tn++\n\t}\n\treturn n + 1, nil\n}\n")
+	f.Add("def a(x, y=1):\n    for i in x:\n        y += i\n    return y is None\n")
+	f.Add("export const a = (x, { y }) => x ? `${y}` : b(1)\nclass C { d = 2; e() { throw this.d } }\n")
+	f.Add("pub fn a(x: u8) -> u8 { if x > 1 { b(); } x * 2 }\n")
+	f.Add("class A { int a(int x) { for (int i = 0; i < x; i++) { b(); } return x; } }\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		src := []byte(text)
+		for _, name := range []string{"a.go", "a.py", "a.js", "a.tsx", "a.rs", "A.java"} {
+			if got := find(t, File{name, src, src}); got != nil {
+				t.Errorf("%s differs from itself: %+v", name, got[0].Statements)
+			}
+			Whole(t.Context(), name, src)
+			for _, source := range find(t, File{Path: name, After: src}) {
+				mutants := map[int]*Mutant{}
+				for i, s := range source.Statements {
+					if s.Line < 1 || s.EndLine < s.Line || s.Line > strings.Count(text, "\n")+1 {
+						t.Errorf("%s has a statement on lines %d to %d", name, s.Line, s.EndLine)
+					}
+					if m := cmp.Or(s.Crash, s.Mutant); m != nil {
+						mutants[i] = m
+						Apply(src, m)
+					}
+				}
+				Switched(src, mutants)
+			}
+		}
+	})
 }

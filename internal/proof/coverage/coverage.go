@@ -47,12 +47,15 @@ func Read(data []byte) Report {
 
 var goBlock = lazy.Regexp(`(?m)^(.+):(\d{1,7})\.\d+,(\d{1,7})\.\d+ \d+ (\d+)\r?$`)
 
+// maxBlockLines bounds the memory that one line of a damaged profile can take.
+const maxBlockLines = 10_000
+
 func readGo(text string) Report {
 	r := Report{}
 	for _, m := range goBlock().FindAllStringSubmatch(text, -1) {
 		first, _ := strconv.Atoi(m[2]) // the pattern admits only numbers
 		last, _ := strconv.Atoi(m[3])
-		for line := first; line <= last; line++ {
+		for line := first; line <= min(last, first+maxBlockLines); line++ {
 			r.Add(m[1], line, m[4] != "0")
 		}
 	}

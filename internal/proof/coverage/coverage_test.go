@@ -26,3 +26,18 @@ func TestEachFormat(t *testing.T) {
 		}
 	}
 }
+
+func FuzzRead(f *testing.F) {
+	f.Add("mode: set\na:1.10,2.5 1 0\n")
+	f.Add("mode: set\na:1.1,9999999.1 1 1\n")
+	f.Add("SF:a\nDA:1,1\nend_of_record\n")
+	f.Add(`{"a": {"s": {"0": 1}, "statementMap": {"0": {"start": {"line": 1}}}}}`)
+	f.Add(`<coverage><sources><source>src</source></sources><class filename="a"><lines><line number="1" hits="1"/></lines></class></coverage>`)
+	f.Fuzz(func(t *testing.T, text string) {
+		for file, lines := range Read([]byte(text)) {
+			if len(lines) > len(text)*maxBlockLines {
+				t.Errorf("%q has %d lines", file, len(lines))
+			}
+		}
+	})
+}

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"remit/internal/fault"
 )
 
 func TestDefaultsStayWhereTheFileIsSilent(t *testing.T) {
@@ -34,4 +36,22 @@ func TestFaultsNameTheirLineAndCause(t *testing.T) {
 			t.Errorf("%q: want %q, got %v", text, want, err)
 		}
 	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("proof: require\ndefault_intent: INT-small\nverify:\n  test:\n    - {run: make test, paths: [web, '!web/a']}\n  lint: [a, b]\n")
+	f.Add("sandbox: {mode: off, writable: [~/a]}\nhooks: {read_only_tools: ['mcp__*'], stop_retries: 2}\napprovals: {expire: 1h}\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		c, err := Parse([]byte(text))
+		if err != nil {
+			if fault.From(err).Code != fault.Config {
+				t.Errorf("the error does not blame the file: %v", err)
+			}
+			return
+		}
+		c.Hooks.ReadOnly("tool")
+		for _, check := range c.Verify.All() {
+			check.Applies([]string{"web/a"})
+		}
+	})
 }

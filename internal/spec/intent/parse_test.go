@@ -149,8 +149,16 @@ func FuzzParse(f *testing.F) {
 	for _, text := range spellings {
 		f.Add([]byte(text))
 	}
+	f.Add([]byte("id: A\nstanding: true\nowned_scope: ['**']\nbudget: {files: 3, lines: 30}\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = ParseIgnore(data)
+		const own = Dir + "/A.yaml"
+		if set, err := ParseFiles(Files{own: data}); err != nil && fault.From(err).Code == fault.Internal {
+			t.Fatal(err)
+		} else if err == nil && len(set.Intents) > 0 {
+			_, _ = SetStatus(own, data, set.Intents[0].ID, Completed)
+			_, _ = Widen(own, data, set.Intents[0].ID, []string{"x"})
+		}
 		set, err := Parse(data)
 		if err != nil {
 			if fault.From(err).Code == fault.Internal {
