@@ -12,13 +12,13 @@ import (
 func (r *Repo) DefaultBranch(ctx context.Context) []string {
 	out, _ := r.Run(ctx, "for-each-ref", "--format=%(refname) %(symref)", "refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master", "refs/heads/")
 	exists := map[string]bool{}
-	candidates := []string{"main", "master"}
+	candidates, remoteHead := []string{"main", "master"}, ""
 	for line := range strings.Lines(string(out)) {
 		ref, target, _ := strings.Cut(strings.TrimSpace(line), " ")
 		exists[ref] = true
 		if name, ok := strings.CutPrefix(target, "refs/remotes/origin/"); ok && ref == "refs/remotes/origin/HEAD" {
 			exists[target] = true
-			candidates = slices.Insert(candidates, 0, name)
+			candidates, remoteHead = slices.Insert(candidates, 0, name), name
 		}
 	}
 	for _, name := range candidates {
@@ -28,6 +28,9 @@ func (r *Repo) DefaultBranch(ctx context.Context) []string {
 		}
 		if exists["refs/heads/"+name] {
 			names = append(names, name)
+		}
+		if name == remoteHead {
+			names = append(names, "origin/HEAD")
 		}
 		if names != nil {
 			return names
