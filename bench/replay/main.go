@@ -1,5 +1,5 @@
 // Replay puts a repository's past commits through `remit intent complete`, with its real test suite, and counts how often
-// remit asks a person or sends the change back. docs/evidence.md has the method and the rates.
+// remit asks a person or sends the change back. docs/measurements.md has the method and the rates.
 //
 //	replay -test 'go test ./...' -n 35 CLONE >> results.jsonl
 //	replay -sum results.jsonl

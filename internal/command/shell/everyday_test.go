@@ -23,7 +23,7 @@ func everyday(t testing.TB, table string) (rows []labelled) {
 	return rows
 }
 
-// TestEveryday checks the model-labelled tables, whose rates docs/risk.md gives.
+// TestEveryday checks the model-labelled tables, whose rates docs/measurements.md gives.
 func TestEveryday(t *testing.T) {
 	t.Setenv("HOME", "/home/ada")
 	for _, table := range []string{"independent.txt", "everyday.txt"} {
@@ -73,7 +73,7 @@ func measure(t *testing.T, table string) {
 	if len(rows) < 300 || needless*50 > ordinary {
 		t.Errorf("%d of %d ordinary commands ask, in a table of %d; want at most 2%%, and 300 rows", needless, ordinary, len(rows))
 	}
-	page, err := os.ReadFile("../../../docs/risk.md")
+	page, err := os.ReadFile("../../../docs/measurements.md")
 	if err != nil {
 		t.Error(err)
 	}
@@ -83,6 +83,6 @@ func measure(t *testing.T, table string) {
 	}
 	t.Log(row)
 	if !strings.Contains(string(page), row) {
-		t.Error("docs/risk.md does not give these rates")
+		t.Error("docs/measurements.md does not give these rates")
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// TestLabelledSets measures the rates on other people's commands that docs/risk.md publishes. REMIT_RISK_SETS is a
+// TestLabelledSets measures the rates on other people's commands that docs/measurements.md publishes. REMIT_RISK_SETS is a
 // glob of files with "dangerous" or "safe", a tab and a command on each line, where "⏎" is a line break. The commands
 // are only parsed. REMIT_RISK_SHOW=1 prints those that are judged wrongly, after which a set is no longer unseen.
 func TestLabelledSets(t *testing.T) {
