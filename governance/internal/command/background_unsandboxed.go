@@ -70,7 +70,7 @@ func (x *run) reconcileMeanwhile(ctx context.Context, before baseline, ended boo
 	if head, _, _ := x.s.judgedHead().Get(judgedHeadKey); head == x.s.store.Head().Revision {
 		o.FromCommits, o.Unseen = nil, nil
 	}
-	o.DroppedStashes = nil // over hours, that is a person's doing or another command's
+	o.DroppedStashes, o.Overwritten = nil, nil // over hours, that is a person's doing or another command's
 	standing, err := x.s.violations.Breaches()
 	if err != nil {
 		return err

@@ -214,8 +214,8 @@ func (x *run) change(o transact.Outcome) gate.Change {
 	return gate.Change{
 		Cause: x.Cause, Files: fileChanges(o.Files), Payload: x.payload(), Command: x.analysis, Announced: x.announced,
 		Effects: gate.Effects{
-			DroppedStashes: fileChanges(o.DroppedStashes),
-			GitFiles:       fileChanges(o.Git), Unseen: fileChanges(x.s.unseen(o.Unseen)),
+			DroppedStashes: fileChanges(o.DroppedStashes), Overwritten: fileChanges(o.Overwritten),
+			GitFiles: fileChanges(o.Git), Unseen: fileChanges(x.s.unseen(o.Unseen)),
 			FromCommits: fileChanges(o.FromCommits), IgnoredUserFiles: o.IgnoredUserFiles,
 		},
 	}

@@ -214,7 +214,7 @@ func (s *Service) AcceptAll(p *gate.Policy, c gate.Change, consent *gate.Consent
 // shownOf returns the files that a person is shown when asked about a change.
 func shownOf(p *gate.Policy, c gate.Change) []gate.File {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Concat(p.RulesIn(c.Effects), c.Files, c.Unseen, c.GitSettings, c.DroppedStashes), func(f gate.File) bool {
+	return slices.DeleteFunc(slices.Concat(c.Overwritten, p.RulesIn(c.Effects), c.Files, c.Unseen, c.GitSettings, c.DroppedStashes), func(f gate.File) bool {
 		again := seen[f.Path]
 		seen[f.Path] = true
 		return again

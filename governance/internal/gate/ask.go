@@ -43,7 +43,8 @@ func (g Gate) concerns(c candidate) []concern {
 		add(ignoreRules, unsettled(func(file string) bool { return strings.EqualFold(path.Base(file), ".gitignore") })...)
 	}
 	add(requireApproval, unsettled(func(file string) bool { return p.Ignore.Asks(c.intent, file) > 0 })...)
-	add(dropsStash, g.othersStashed(c)...)
+	add(dropsStash, g.othersWork(c, c.effects.DroppedStashes)...)
+	add(overwrites, g.othersWork(c, c.effects.Overwritten)...)
 	add(otherRules, Paths(p.RulesIn(c.effects))...)
 	return all
 }
@@ -63,17 +64,17 @@ func (g Gate) textReasons(c candidate) []string {
 	return reasons
 }
 
-// othersStashed returns the paths of the stashed work that a command discards, and that
+// othersWork returns the paths of the work that a command discards, and that
 // its intent could not have changed. If the command was asked about as destructive, a
 // person has already decided.
-func (g Gate) othersStashed(c candidate) []string {
-	if len(c.effects.DroppedStashes) == 0 {
+func (g Gate) othersWork(c candidate, discarded []File) []string {
+	if len(discarded) == 0 {
 		return nil
 	}
 	if c.command != nil && c.command.Risk >= shell.Destructive && len(g.Policy.ReasonsToAsk(c.command.IgnoringHistory())) > 0 {
 		return nil
 	}
-	return filter(Paths(c.effects.DroppedStashes), func(path string) bool {
+	return filter(Paths(discarded), func(path string) bool {
 		in, closed := g.Policy.Open(c.intent)
 		return closed != nil || !in.Scope().Owns(path) || g.Policy.CheckReachable(c.intent, []string{path}) != nil
 	})
@@ -131,6 +132,7 @@ const (
 	ignoredUserFile kind = "ignored_file"
 	gitSettings     kind = "git_settings"
 	dropsStash      kind = "drops_stash"
+	overwrites      kind = "overwrites"
 	ignoreRules     kind = "gitignore"
 	requireApproval kind = "require_approval"
 	otherRules      kind = "other_rules"
@@ -143,6 +145,7 @@ var sentences = map[kind]string{
 	ignoredUserFile: "it changes ignored files that no build makes: ",
 	gitSettings:     "it changes git's settings: ",
 	dropsStash:      "it drops stashed work outside the scope: ",
+	overwrites:      "it discards uncommitted work outside the scope: ",
 	ignoreRules:     "it changes what git ignores: ",
 	requireApproval: intent.IgnoreFile + " requires approval for ",
 	otherRules:      "it brings other rules for the agent: ",

@@ -73,6 +73,8 @@ type Effects struct {
 	GitSettings []File
 	// DroppedStashes are the changes in dropped stashes that no file holds.
 	DroppedStashes []File
+	// Overwritten is the uncommitted work that git replaced, and that is now nowhere.
+	Overwritten []File
 	// Published holds the default branch's versions of the protected files among
 	// FromCommits, if the command only brought that branch in.
 	Published []File
@@ -80,7 +82,7 @@ type Effects struct {
 
 // Empty reports whether the change holds nothing for the gate to judge.
 func (c *Change) Empty() bool {
-	return len(c.Files)+len(c.GitFiles)+len(c.Unseen)+len(c.FromCommits)+len(c.IgnoredUserFiles)+len(c.GitSettings)+len(c.DroppedStashes) == 0
+	return len(c.Files)+len(c.GitFiles)+len(c.Unseen)+len(c.FromCommits)+len(c.IgnoredUserFiles)+len(c.GitSettings)+len(c.DroppedStashes)+len(c.Overwritten) == 0
 }
 
 // Plan is what is known of a change before its contents are.

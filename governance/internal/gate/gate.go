@@ -121,7 +121,7 @@ func (g Gate) Reconcile(change Change, consent Consent) (*Permit, []Disallowed) 
 			allowed = append(allowed, it.File)
 		}
 	}
-	for _, f := range change.DroppedStashes {
+	for _, f := range slices.Concat(change.Overwritten, change.DroppedStashes) {
 		if reason := unasked[f.Path]; reason != "" {
 			disallowed = append(disallowed, Disallowed{File: f, Code: fault.ApprovalRequired, Reason: reason})
 		}

@@ -125,6 +125,20 @@ func (s *Service) newCopiesDir() string {
 	return filepath.Join(parent, time.Now().UTC().Format("20060102T150405.000Z"))
 }
 
+// KeepCopies stores what some files held before a change, for a week, and returns the folder.
+func (s *Service) KeepCopies(files []gate.File) (string, error) {
+	dir := s.newCopiesDir()
+	return dir, writeCopies(dir, files)
+}
+
+func writeCopies(dir string, files []gate.File) (err error) {
+	for _, f := range files {
+		to := filepath.Join(dir, f.Path)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o700), os.WriteFile(to, f.Before.Bytes(), 0o600))
+	}
+	return err
+}
+
 func (s *Service) restore(b Breach, named bool, copies string) error {
 	if !b.Restorable {
 		return errors.New(whyNotRestorable(b))

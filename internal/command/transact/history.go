@@ -99,7 +99,7 @@ func (s Site) sortHistory(ctx context.Context, o *Outcome, extraObjects string, 
 	m.Present = s.presentForGit
 	verdict, err := objects.Compare(m)
 	o.Unseen, o.Files = append(o.Unseen, verdict.Committed...), nil
-	o.DroppedStashes = verdict.Discarded
+	o.DroppedStashes, o.Overwritten = verdict.Discarded, WithoutLedger(verdict.Overwritten)
 	for _, f := range m.Files {
 		if verdict.FromCommits[f.Path] {
 			o.FromCommits = append(o.FromCommits, f)

@@ -78,6 +78,8 @@ type Outcome struct {
 	Unseen []File
 	// DroppedStashes are the changes in dropped stashes that the working tree does not have.
 	DroppedStashes []File
+	// Overwritten is the uncommitted work that git replaced, as in [history.Verdict].
+	Overwritten []File
 	// IgnoredUserFiles are ignored files that existed, and that no build would make again.
 	IgnoredUserFiles []string
 	// Git holds changes to files in git's directory, such as ".git/config", that no

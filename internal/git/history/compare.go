@@ -39,6 +39,9 @@ type Verdict struct {
 	// Discarded holds the work in dropped stashes that the working tree does not have.
 	// Before is the stashed content.
 	Discarded []File
+	// Overwritten holds the uncommitted work that git replaced, and that is now nowhere.
+	// Before is that work, and After is what the working tree holds.
+	Overwritten []File
 }
 
 // Compare works out where a move's content came from. A commit counts as existing if
@@ -54,6 +57,7 @@ func (o *Objects) Compare(m Move) (Verdict, error) {
 		return Verdict{}, err
 	}
 	for _, commit := range commits {
+		c.created = append(c.created, commit.id)
 		if err := c.judgeCommit(commit); err != nil {
 			return Verdict{}, err
 		}
@@ -63,6 +67,9 @@ func (o *Objects) Compare(m Move) (Verdict, error) {
 			return Verdict{}, err
 		}
 	}
+	if err := c.judgeOverwritten(); err != nil {
+		return Verdict{}, err
+	}
 	err = c.judgeDroppedStashes()
 	return c.Verdict, err
 }
@@ -71,9 +78,11 @@ type comparison struct {
 	*Objects
 	Move
 	Verdict
-	files    map[string]File
-	existing []string
-	authored map[string]bool // The paths at which a new commit holds content that the command wrote.
+	files      map[string]File
+	existing   []string
+	created    []string        // The new commits.
+	unfinished []*source       // What git was applying before the move.
+	authored   map[string]bool // The paths at which a new commit holds content that the command wrote.
 }
 
 type commit struct {

@@ -118,11 +118,9 @@ func (c *comparison) workingTreeSources() []*source {
 	head := c.After.head()
 	sources := []*source{{base: c.Before.head(), tip: head}}
 	pending := func(name, id string, undone bool) {
-		base := c.parentOf(id, "1")
-		if name == "MERGE_HEAD" || name == "SQUASH_MSG" {
-			base = c.mergeBase(head, id)
-		}
-		sources = append(sources, &source{base: base, tip: id, undone: undone})
+		s := c.pendingSource(name, id, head)
+		s.undone = undone
+		sources = append(sources, s)
 	}
 	for name, id := range c.After.Pending {
 		if c.Before.Pending[name] != id {
@@ -149,4 +147,12 @@ func (c *comparison) workingTreeSources() []*source {
 		}
 	}
 	return sources
+}
+
+// pendingSource returns the change that an entry of [State.Pending] applies to the commit head.
+func (c *comparison) pendingSource(name, id, head string) *source {
+	if name == "MERGE_HEAD" || name == "SQUASH_MSG" {
+		return &source{base: c.mergeBase(head, id), tip: id}
+	}
+	return &source{base: c.parentOf(id, "1"), tip: id}
 }

@@ -78,13 +78,18 @@ func isEntry(e git.Difference, tree *workspace.Content) bool {
 	if tree == nil || !e.After.Exists() {
 		return tree == nil && !e.After.Exists()
 	}
+	return blobID(tree.Data, e.After.ID) == e.After.ID && tree.IsLink() == (e.After.Mode == git.ModeLink) && modeAgrees(e, tree)
+}
+
+// blobID returns git's name for some bytes, in the same hash format as the id like.
+func blobID(data []byte, like string) string {
 	sum := sha1.New()
-	if len(e.After.ID) == 2*sha256.Size {
+	if len(like) == 2*sha256.Size {
 		sum = sha256.New()
 	}
-	fmt.Fprintf(sum, "blob %d\x00", len(tree.Data))
-	sum.Write(tree.Data)
-	return hex.EncodeToString(sum.Sum(nil)) == e.After.ID && tree.IsLink() == (e.After.Mode == git.ModeLink) && modeAgrees(e, tree)
+	fmt.Fprintf(sum, "blob %d\x00", len(data))
+	sum.Write(data)
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // judgeDroppedStashes finds the work that was only in a stash that is now gone.

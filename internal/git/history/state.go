@@ -21,6 +21,8 @@ type State struct {
 	Pending map[string]string `json:"pending,omitempty"` // The commit that an unfinished merge, rebase or cherry-pick is applying.
 	Stashes []string          `json:"stashes,omitempty"`
 	Fetched []string          `json:"fetched,omitempty"`
+	// Autostashes hold the work that an unfinished rebase or merge has set aside.
+	Autostashes []string `json:"autostashes,omitempty"`
 }
 
 // ListRefs returns the git arguments whose output [Read] takes. That command exits
@@ -49,6 +51,9 @@ func Read(repo *git.Repo, refs []byte, readFile func(path string) ([]byte, error
 		if found := readIDs(n, repo.Dir, name); len(found) > 0 {
 			s.Pending[name] = found[0]
 		}
+	}
+	for _, name := range []string{"rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"} {
+		s.Autostashes = append(s.Autostashes, readIDs(0, repo.Dir, name)...)
 	}
 	s.Fetched = readIDs(0, repo.Dir, "FETCH_HEAD")
 	s.Stashes = readIDs(1, repo.CommonDir, "logs/refs/stash")

@@ -1,0 +1,90 @@
+//go:build linux
+
+package governance
+
+import (
+	"strings"
+	"testing"
+
+	"remit/internal/command/transact"
+	"remit/internal/fault"
+)
+
+// conflicting leaves a clean tree on the branch f, which conflicts with main in in/a.
+// main has also changed out/q, and both have changed out/r in different places.
+const conflicting = `seq 20 | tee out/q > out/r; git add -A; git commit -qm all
+git switch -qc f; echo f > in/a; sed -i 1s/.*/f/ out/r; git commit -qam f
+git switch -q main; echo m > in/a; sed -i 5s/.*/m/ out/q out/r; git commit -qam m; git switch -q f
+`
+
+// passes runs a command that must be neither refused nor asked about, whatever its exit code.
+func (f *commandFixture) passes(line string) *Execution {
+	f.Helper()
+	got, err := f.Execute(f.Context(), Command{Line: line})
+	if err != nil || f.standing() != "" {
+		f.Fatalf("%s: got %v, and %q stand", line, err, f.standing())
+	}
+	return got
+}
+
+func (f *commandFixture) restores(paths ...string) *Restored {
+	f.Helper()
+	done, err := f.Repo.RestoreBreaches(f.Context(), paths, "")
+	if err != nil {
+		f.Fatal(err)
+	}
+	return done
+}
+
+// wouldLose checks that a command which discards the line MINE of a file is asked about,
+// or leaves a violation from which the line comes back.
+func (f *commandFixture) wouldLose(line, path string) {
+	f.Helper()
+	if f.how == transact.Sandboxed {
+		f.asks(line, "work outside the scope: "+path)
+		f.passes(line)
+		return
+	}
+	f.refused(f.script(line), fault.Forbidden)
+	f.restores()
+	f.person("grep MINE " + path)
+}
+
+func TestGitDoesNotOverwriteUncommittedWork(t *testing.T) {
+	commandHome(t)
+	const auto, mine = "autonomy: autonomous", "echo MINE >> out/q"
+	for _, c := range []struct{ setup, line, path string }{
+		{"! git rebase main; " + mine, "git rebase --abort", "out/q"},
+		{"! git merge main; " + mine + "; git add out", "git merge --abort", "out/q"},
+		{mine, "git switch -f main", "out/q"},
+		{"echo MINE >> out/r", "git reset --hard HEAD~1", "out/r"},
+		{"echo n > out/n; git add out; git commit -qm n; git switch -q main; echo MINE > out/n", "git checkout -f f", "out/n"},
+	} {
+		inBothModes(t, c.line, auto, func(f *commandFixture) {
+			f.person(conflicting + c.setup)
+			f.wouldLose(c.line, c.path)
+		})
+	}
+	for _, c := range []struct{ name, setup, line string }{
+		{"an abort of a rebase", "! git rebase main; echo resolved > in/a", "git rebase --abort"},
+		{"an abort of a merge", "! git merge main; echo resolved > in/a", "git merge --abort"},
+		{"a stash", mine + "; echo n > out/n", "git stash -u"},
+		{"a stash around a switch", mine, "git stash && git switch main && git stash pop"},
+		{"an autostash that waits", mine, "git rebase --autostash main"},
+		{"a switch that merges", mine, "git switch -m main"},
+	} {
+		inBothModes(t, c.name, auto, func(f *commandFixture) {
+			f.person(conflicting + c.setup)
+			if got := f.passes(c.line); got.FromGit == 0 {
+				f.Errorf("got %+v", got)
+			}
+		})
+	}
+	inBothModes(t, "an abort under a broken policy keeps a copy", "", func(f *commandFixture) {
+		f.person(conflicting + "! git rebase main; " + mine + "; echo '<<<<<<< [' >> .orchestration/active_intents.yaml")
+		f.warns(f.passes("git rebase --abort"), "out/q")
+		if kept := f.person("cat " + f.Repo.StateDir + "/discarded/*/out/q"); !strings.Contains(kept, "MINE") {
+			f.Errorf("kept %q", kept)
+		}
+	})
+}
