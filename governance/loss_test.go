@@ -88,3 +88,30 @@ func TestGitDoesNotOverwriteUncommittedWork(t *testing.T) {
 		}
 	})
 }
+
+// unsandboxed runs a test without the sandbox, beside the others.
+func unsandboxed(t *testing.T, name, config string, test func(*commandFixture)) {
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		test(newCommandFixture(t, transact.Unsandboxed, config))
+	})
+}
+
+func TestTheLedgerOutlivesCommands(t *testing.T) {
+	commandHome(t)
+	const auto, ledger = "autonomy: autonomous", ".orchestration/agent_trace.jsonl"
+	unsandboxed(t, "a ledger that comes back is no violation", auto, func(f *commandFixture) {
+		f.succeeds("echo y >> in/a", "in/a")
+		f.person("git add -A; git commit -qm all")
+		f.passes("git clean -fdxq")
+		f.person("grep in/a " + ledger)
+	})
+	unsandboxed(t, "a restore never replaces it", auto, func(f *commandFixture) {
+		f.succeeds("echo y >> in/a", "in/a")
+		f.refused(f.script("cp "+ledger+" ~/ledger; mv ~/ledger "+ledger), fault.ProtectedPath)
+		if done := f.restores(ledger); done.Left[ledger] == "" {
+			f.Errorf("got %+v", done)
+		}
+		f.person("grep in/a " + ledger)
+	})
+}

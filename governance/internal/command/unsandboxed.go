@@ -155,7 +155,7 @@ func (x *run) changedSince(ctx context.Context, before baseline) (transact.Outco
 
 // reconcile takes to the gate what has changed since a baseline, without the writes that others have recorded.
 func (x *run) reconcile(ctx context.Context, before baseline, o transact.Outcome) (err error) {
-	if o.Files, err = x.s.withoutRecoveredRecords(ctx, withoutPreferences(o.Files)); err != nil {
+	if o.Files, err = x.s.withoutRecoveredRecords(ctx, withoutPreferences(o.Files), before.Ledger); err != nil {
 		return err
 	}
 	if o.Git, err = x.s.store.WithoutOthers(o.Git, before.Ledger, before.Time); err != nil {
@@ -219,15 +219,16 @@ func withoutPreferences(files []transact.File) []transact.File {
 	})
 }
 
-// withoutRecoveredRecords leaves out the deleted files under trace/ that come back from the ledger.
-func (s *Service) withoutRecoveredRecords(ctx context.Context, files []transact.File) ([]transact.File, error) {
-	deleted := func(f transact.File) bool { return f.After == nil && strings.HasPrefix(f.Path, trace.SharedDir+"/") }
+// withoutRecoveredRecords leaves out the deleted files under trace/ that come back from the ledger,
+// and the ledger itself if it comes back with all that it held, which ended at ledgerEnd.
+func (s *Service) withoutRecoveredRecords(ctx context.Context, files []transact.File, ledgerEnd int64) ([]transact.File, error) {
+	deleted := func(f transact.File) bool { return f.After == nil && transact.IsLedger(f.Path) }
 	if !slices.ContainsFunc(files, deleted) {
 		return files, nil
 	}
 	err := s.store.Recover(ctx)
 	return slices.DeleteFunc(files, func(f transact.File) bool {
 		_, exists := s.store.Kind(f.Path)
-		return deleted(f) && exists
+		return deleted(f) && exists && (f.Path != trace.LedgerFile || s.store.Ledger.End() >= ledgerEnd)
 	}), err
 }

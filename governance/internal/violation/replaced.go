@@ -9,6 +9,7 @@ import (
 	"remit/internal/git/history"
 	"remit/internal/workspace"
 	"remit/internal/workspace/atomicfile"
+	"remit/trace"
 )
 
 // maxReplacedBytes bounds what all standing violations together keep of the files that they replaced.
@@ -37,6 +38,9 @@ func (s *Service) roomForReplaced() int64 {
 // keepReplaced stores the content that a new violation replaced, if there is room. A
 // violation stands all the same if it cannot be restored.
 func (s *Service) keepReplaced(b *Breach, before *workspace.Content, room *int64) {
+	if b.Path == trace.LedgerFile {
+		return // No snapshot holds the ledger, and an older state would erase the records since.
+	}
 	if before == nil {
 		b.Restorable = !b.Committed
 		return

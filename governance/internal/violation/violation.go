@@ -14,6 +14,7 @@ import (
 	"remit/internal/text/words"
 	"remit/internal/workspace"
 	"remit/internal/workspace/state"
+	"remit/trace"
 )
 
 // Breach is a standing violation: a change that the gate would have refused or
@@ -61,6 +62,7 @@ func (m *breachesByPath) UnmarshalJSON(data []byte) error {
 	err := (*workspace.ByPath[Breach])(m).UnmarshalJSON(data)
 	for path, b := range *m {
 		b.Path = path
+		b.Restorable = b.Restorable && path != trace.LedgerFile // an earlier release may have stored it so
 		(*m)[path] = b
 	}
 	return err
