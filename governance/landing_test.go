@@ -54,6 +54,14 @@ func TestOnlyWhatIsWrongIsDropped(t *testing.T) {
 		}
 		f.person("grep mine in/a; test ! -e out/moved")
 	})
+	for _, to := range []string{"out/moved", "out/a"} {
+		sandboxed(t, "and so is one that is edited, to "+to, auto, func(f *commandFixture) {
+			if got, err := f.keeps("mv in/patch " + to + " && sed -i s/two/2/ " + to + "; rm in/a"); err != nil || strings.Join(got.Dropped, " ") != "in/patch "+to {
+				f.Fatalf("got %+v, %v", got, err)
+			}
+			f.person("grep two in/patch; test ! -e in/a")
+		})
+	}
 	sandboxed(t, "the rest still passes the gate", "", func(f *commandFixture) {
 		for script, code := range map[string]fault.Code{
 			"echo x >> out/a; git commit -qm x out/a": fault.ScopeViolation,

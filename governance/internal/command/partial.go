@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"remit/governance/internal/change"
@@ -31,7 +32,12 @@ func (x *run) readChange(ctx context.Context, tx *transact.Tx) (dropped []string
 		}
 	}
 	if len(dropped) > 0 {
-		dropped = tx.Drop(dropped)
+		// A file that was moved to a dropped path stays where it was, so that its content is not lost.
+		ends, err := tx.MoveEnds(dropped)
+		if err != nil {
+			return nil, x.s.store.Refuse(ctx, x.Cause, err)
+		}
+		dropped = tx.Drop(slices.AppendSeq(dropped, maps.Keys(gate.Origins(gate.WithMoves(fileChanges(ends))))))
 	}
 	var paths []string
 	var size int64

@@ -121,7 +121,7 @@ func (w *walk) entry(c Entry, replaces bool) error {
 		}
 		return w.folder(c.Path, c.Source, c.Old != nil, replaces || isOpaque(c.Source))
 	}
-	c.Touched = c.Old != nil && c.Old.Mode() == c.New.Mode() && c.Old.Size() == c.New.Size() && SameContent(c)
+	c.Touched = c.Old != nil && c.Old.Mode() == c.New.Mode() && c.Old.Size() == c.New.Size() && sameContent(c)
 	w.add(c)
 	return nil
 }
@@ -180,8 +180,8 @@ func (v *View) makeReadable(c Entry) error {
 	return os.Chmod(c.Source, c.New.Mode()|needed)
 }
 
-// SameContent reports whether an entry's path and source hold the same bytes, given that their sizes are equal.
-func SameContent(c Entry) bool {
+// sameContent reports whether an entry's path and source hold the same bytes, given that their sizes are equal.
+func sameContent(c Entry) bool {
 	if c.New.Mode()&fs.ModeSymlink != 0 {
 		before, err := os.Readlink(c.Path)
 		after, _ := os.Readlink(c.Source)

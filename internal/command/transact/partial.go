@@ -2,6 +2,7 @@ package transact
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"remit/internal/command/sandbox"
+	"remit/internal/workspace"
 )
 
 // Written is a path that the command itself changed, as far as it is known without
@@ -53,10 +55,12 @@ func (t *Tx) Written(ctx context.Context) ([]Written, error) {
 	return all, nil
 }
 
+// A first look at a change reads about skimBudget bytes in all, and always reads a file of up to skimSmallest.
+const skimBudget, skimSmallest = 32 << 20, 16 << 10
+
 // skim is [Tx.Read] in bounded memory. Of a large change it takes only the hashes of the
 // larger files, and leaves the change to be read again.
 func (t *Tx) skim(ctx context.Context) error {
-	const budget, smallest = 32 << 20, 16 << 10
 	var total, contents int64
 	for _, c := range t.changes {
 		for _, info := range []os.FileInfo{c.Old, c.New} {
@@ -66,8 +70,8 @@ func (t *Tx) skim(ctx context.Context) error {
 			}
 		}
 	}
-	if total > budget {
-		t.site.readLimit = max(budget/contents, smallest)
+	if total > skimBudget {
+		t.site.readLimit = max(skimBudget/contents, skimSmallest)
 		defer func() { t.site.readLimit, t.read = 0, false }()
 	}
 	return t.Read(ctx)
@@ -81,19 +85,49 @@ func sameWords(a, b string) bool {
 	return bytes.Equal(words(a), words(b))
 }
 
-// Drop takes some of the [Written] paths out of the change. If one of them is where a
-// file was moved to, the file stays where it was, so that its content is not lost. Drop
-// returns every path that it took out.
+// MoveEnds returns the files that the command deleted, and as new files those of some
+// [Written] paths that they may have been moved to. Large contents are only hashes.
+func (t *Tx) MoveEnds(paths []string) ([]File, error) {
+	wanted := map[string]bool{}
+	for _, p := range paths {
+		wanted[p] = true
+	}
+	var gone, made []sandbox.Entry
+	for _, c := range t.changes {
+		switch name := t.name(c); {
+		case c.IsDir():
+		case c.New == nil && t.isJudged(name, c), c.New == nil && t.userFiles[name]:
+			gone = append(gone, c)
+		case c.New != nil && wanted[name]:
+			c.Old = nil
+			made = append(made, c)
+		}
+	}
+	if len(gone) == 0 || len(made) == 0 {
+		return nil, nil
+	}
+	limit := max(skimBudget/int64(len(gone)+len(made)), skimSmallest)
+	var files []File
+	for _, c := range slices.Concat(gone, made) {
+		before, beforeErr := readUpTo(limit, c.Path, c.Old)
+		after, afterErr := readUpTo(limit, c.Source, c.New)
+		if err := cmp.Or(beforeErr, afterErr); err != nil {
+			return nil, workspace.Explain(t.name(c), err)
+		}
+		files = append(files, File{Path: t.name(c), Before: before, After: after})
+	}
+	return files, nil
+}
+
+// Drop takes some paths out of the change, and returns those that it took out.
 func (t *Tx) Drop(paths []string) []string {
 	dropped := map[string]bool{}
 	for _, p := range paths {
 		dropped[t.site.Workspace.Path(p)] = true
 	}
-	sourcesBySize := map[int64][]string{}
 	needless := map[string]bool{} // new folders, which a file that does land makes for itself
 	for _, c := range t.changes {
 		if dropped[c.Path] && c.New != nil && !c.IsDir() {
-			sourcesBySize[c.New.Size()] = append(sourcesBySize[c.New.Size()], c.Source)
 			for dir := filepath.Dir(c.Path); len(dir) > len(t.site.Workspace.Root); dir = filepath.Dir(dir) {
 				needless[dir] = true
 			}
@@ -104,14 +138,11 @@ func (t *Tx) Drop(paths []string) []string {
 		if c.IsDir() && c.Old == nil {
 			return needless[c.Path] || dropped[c.Path]
 		}
-		moved := c.New == nil && !c.IsDir() && slices.ContainsFunc(sourcesBySize[c.Old.Size()], func(source string) bool {
-			return sandbox.SameContent(sandbox.Entry{Path: c.Path, Source: source, New: c.Old})
-		})
-		if moved || dropped[c.Path] {
+		if dropped[c.Path] {
 			t.partial = t.partial || c.Old != nil && !t.site.guarded(t.name(c))
 			names = append(names, strings.TrimSuffix(t.name(c), "/"))
 		}
-		return moved || dropped[c.Path]
+		return dropped[c.Path]
 	})
 	t.IgnoredUserFiles = slices.DeleteFunc(t.IgnoredUserFiles, func(name string) bool { return slices.Contains(names, name) })
 	t.read = false
