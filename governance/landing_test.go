@@ -164,7 +164,7 @@ func TestTheIndexAndStashesAreHeldToTheScope(t *testing.T) {
 		f.succeeds("git rm -q --cached in/a")
 	})
 	sandboxed(t, "staging what the files hold is free", auto, func(f *commandFixture) {
-		f.person("git apply --cached in/patch; rm out/sub/b; git config core.splitIndex true")
+		f.person("git apply --cached in/patch; echo two > out/a; echo three >> out/a; rm out/sub/b; git config core.splitIndex true")
 		f.Intent = ""
 		for _, line := range []string{"git add -N out/draft", "git add out/edited", "git add -A", "git reset -q"} {
 			f.succeeds(line)

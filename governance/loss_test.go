@@ -115,3 +115,27 @@ func TestTheLedgerOutlivesCommands(t *testing.T) {
 		f.person("grep in/a " + ledger)
 	})
 }
+
+func TestWorkThatIsOnlyStagedIsNotLost(t *testing.T) {
+	commandHome(t)
+	const auto, staged = "autonomy: autonomous", conflicting + "echo MINE >> out/q; git add out; "
+	const onlyStaged = staged + "git show HEAD:out/q > out/q; "
+	for _, c := range [][2]string{{"", "git add -A"}, {"", "git reset -q"}, {"git stash -q", "git stash drop"}, {"git stash -q", "git stash pop"}} {
+		inBothModes(t, c[1], auto, func(f *commandFixture) {
+			f.person(onlyStaged + c[0])
+			f.wouldLose(c[1], "out/q")
+		})
+	}
+	for _, line := range []string{"git add in", "git stash -q; git stash pop --index"} {
+		inBothModes(t, "it outlives "+line, auto, func(f *commandFixture) {
+			f.person(onlyStaged)
+			f.succeeds(line)
+		})
+	}
+	for _, c := range [][2]string{{"", "git add -A"}, {"", "git reset -q"}, {"", "git commit -qam all"}, {"git stash -q", "git stash pop"}} {
+		inBothModes(t, "a partly staged file and "+c[1], auto, func(f *commandFixture) {
+			f.person(staged + "echo more >> out/q; " + c[0])
+			f.succeeds(c[1])
+		})
+	}
+}

@@ -61,7 +61,7 @@ func (s Site) Compare(ctx context.Context, snap *Snapshot, args []string) (Outco
 	}
 	elsewhere := s.branchesElsewhere()
 	err = s.sortHistory(ctx, &c.Outcome, "", history.Move{
-		Before: snap.Git, After: after, Stashes: mentionsStash(args),
+		Before: snap.Git, After: after, Stashes: mentionsStash(args), OnlyStaged: snap.OnlyStaged,
 		Theirs: func(ref string) bool { return elsewhere[ref] },
 	})
 	return c.Outcome, err

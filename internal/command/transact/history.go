@@ -27,8 +27,18 @@ func (t *Tx) usedHistory() bool {
 
 func (t *Tx) sortHistory(ctx context.Context) error {
 	repo := t.site.Workspace.Git
-	if !t.usedHistory() {
-		return t.sortIndex(ctx, func() string { return repo.Head().Revision })
+	index, err := t.newIndex()
+	if err != nil {
+		return err
+	}
+	var onlyStaged map[string]git.Entry
+	if index != "" {
+		if onlyStaged, err = t.site.onlyStaged(ctx); err != nil {
+			return err
+		}
+	}
+	if !t.usedHistory() && len(onlyStaged) == 0 {
+		return t.sortIndex(ctx, index, repo.Head().Revision)
 	}
 	before, err := readState(ctx, repo)
 	if err != nil {
@@ -46,14 +56,14 @@ func (t *Tx) sortHistory(ctx context.Context) error {
 		return err
 	}
 	err = t.site.sortHistory(ctx, &t.Outcome, t.newObjects(), history.Move{
-		Before: before, After: after, Stashes: t.stashes,
+		Before: before, After: after, Stashes: t.stashes, OnlyStaged: onlyStaged, Index: index,
 		// A ref that someone else moved is the same in both states, so none needs excluding.
 		Theirs: func(string) bool { return false },
 	})
 	if err != nil {
 		return err
 	}
-	return t.sortIndex(ctx, func() string { return after.Refs["HEAD"] })
+	return t.sortIndex(ctx, index, after.Refs["HEAD"])
 }
 
 // newObjects returns the folder of the objects that have not landed yet, or "".

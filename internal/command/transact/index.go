@@ -21,13 +21,11 @@ func (t *Tx) keepIndex() {
 	}
 }
 
-// sortIndex adds to the outcome what the command staged that the working tree will not
-// hold, given the commit that is checked out afterwards.
-func (t *Tx) sortIndex(ctx context.Context, head func() string) error {
-	repo := t.site.Workspace.Git
-	index := filepath.Join(repo.Dir, "index")
+// newIndex returns a file from which git can read the index as the command left it, or "" if it is unchanged.
+func (t *Tx) newIndex() (string, error) {
+	index := filepath.Join(t.site.Workspace.Git.Dir, "index")
 	if !slices.ContainsFunc(t.records, func(c sandbox.Entry) bool { return c.Path == index }) {
-		return nil
+		return "", nil
 	}
 	// Git looks for the other half of a split index only in its own directory. Such a file
 	// is named by its content, so it can land at once.
@@ -36,10 +34,29 @@ func (t *Tx) sortIndex(ctx context.Context, head func() string) error {
 	}
 	shared := slices.DeleteFunc(slices.Clone(t.records), func(c sandbox.Entry) bool { return !isShared(c) })
 	if err := t.view.Land(shared); err != nil {
-		return err
+		return "", err
 	}
 	t.records = slices.DeleteFunc(t.records, isShared)
+	upper := t.view.Upper(index)
+	if info, err := os.Lstat(upper); err != nil || !info.Mode().IsRegular() {
+		upper = filepath.Join(t.view.Scratch(), "no-index") // the command removed it, and git reads a missing one as empty
+	}
+	return upper, nil
+}
 
+// onlyStaged is [history.Objects.OnlyStaged] for the workspace as it is now.
+func (s Site) onlyStaged(ctx context.Context) (map[string]git.Entry, error) {
+	objects := s.openObjects(ctx, "")
+	defer objects.Close()
+	return objects.OnlyStaged(s.Workspace.Git.Head().Revision, s.presentForGit)
+}
+
+// sortIndex adds to the outcome what the command staged that the working tree will not
+// hold, given the result of [Tx.newIndex] and the commit that is checked out afterwards.
+func (t *Tx) sortIndex(ctx context.Context, index, head string) error {
+	if index == "" {
+		return nil
+	}
 	// The gate sees these paths already.
 	changed := map[string]bool{}
 	for _, f := range slices.Concat(t.Files, t.FromCommits) {
@@ -47,11 +64,7 @@ func (t *Tx) sortIndex(ctx context.Context, head func() string) error {
 	}
 	objects := t.site.openObjects(ctx, t.newObjects())
 	defer objects.Close()
-	upper := t.view.Upper(index)
-	if info, err := os.Lstat(upper); err != nil || !info.Mode().IsRegular() {
-		upper = filepath.Join(t.view.Scratch(), "no-index") // the command removed it, and git reads a missing one as empty
-	}
-	staged, err := objects.Staged(upper, head(), func(path string) (*workspace.Content, bool, error) {
+	staged, err := objects.Staged(index, head, func(path string) (*workspace.Content, bool, error) {
 		if changed[path] {
 			return nil, false, nil
 		}

@@ -35,6 +35,8 @@ type Snapshot struct {
 	// Ignored are the untracked files and folders that git ignores.
 	Ignored workspace.ByPath[bool] `json:"ignored,omitempty"`
 	Git     history.State          `json:"git"`
+	// OnlyStaged holds the entries of the index that neither HEAD nor a file holds.
+	OnlyStaged workspace.ByPath[git.Entry] `json:"only_staged,omitempty"`
 }
 
 // A stamp changes whenever a file does. It holds the mode, the size, and the inode's
@@ -63,7 +65,7 @@ func (s Site) Snapshot(ctx context.Context) (*Snapshot, error) {
 	snap := &Snapshot{Saved: map[string]bool{}, Ignored: map[string]bool{}}
 	dirty := map[string]bool{}
 	var asking errgroup.Group
-	asking.Go(func() error { return s.readStatus(ctx, snap.Ignored, dirty) })
+	asking.Go(func() error { return s.readStatus(ctx, snap, dirty) })
 	if repo := s.Workspace.Git; repo != nil {
 		asking.Go(func() (err error) {
 			snap.Git, err = readState(ctx, repo)
@@ -98,18 +100,23 @@ func (s Site) Snapshot(ctx context.Context) (*Snapshot, error) {
 	return snap, nil
 }
 
-// readStatus notes the paths that git ignores, and those that differ from HEAD.
-func (s Site) readStatus(ctx context.Context, ignored, dirty map[string]bool) error {
+// readStatus notes the paths that git ignores, those that differ from HEAD, and what only the index holds.
+func (s Site) readStatus(ctx context.Context, snap *Snapshot, dirty map[string]bool) error {
 	if s.Workspace.Git == nil {
 		return nil
 	}
 	status, err := s.Workspace.Git.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all")
+	editedSinceStaged := false
 	for _, line := range git.Fields(status) {
 		if p := strings.TrimSuffix(line[min(3, len(line)):], "/"); line[0] == '!' {
-			ignored[p] = true
+			snap.Ignored[p] = true
 		} else {
 			dirty[p] = true
+			editedSinceStaged = editedSinceStaged || strings.ContainsAny(line[:1], "AMT") && line[1] != ' '
 		}
+	}
+	if err == nil && editedSinceStaged {
+		snap.OnlyStaged, err = s.onlyStaged(ctx)
 	}
 	return err
 }

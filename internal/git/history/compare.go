@@ -27,6 +27,10 @@ type Move struct {
 	// Stashes says that the command may have run `git stash apply`, which changes files
 	// and no ref.
 	Stashes bool
+	// OnlyStaged is what [Objects.OnlyStaged] returned before the command.
+	OnlyStaged map[string]git.Entry
+	// Index is the index file as the command left it, or "" for the repository's own.
+	Index string
 }
 
 // Verdict says where the content in a [Move] came from.
@@ -70,6 +74,9 @@ func (o *Objects) Compare(m Move) (Verdict, error) {
 	if err := c.judgeOverwritten(); err != nil {
 		return Verdict{}, err
 	}
+	if err := c.judgeIndex(); err != nil {
+		return Verdict{}, err
+	}
 	err = c.judgeDroppedStashes()
 	return c.Verdict, err
 }
@@ -80,6 +87,7 @@ type comparison struct {
 	Verdict
 	files      map[string]File
 	existing   []string
+	staged     map[string]bool // The ids of what is staged afterwards, once they have been read.
 	created    []string        // The new commits.
 	unfinished []*source       // What git was applying before the move.
 	authored   map[string]bool // The paths at which a new commit holds content that the command wrote.

@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,6 +22,67 @@ func (c *comparison) judgeOverwritten() error {
 		}
 	}
 	return nil
+}
+
+// OnlyStaged returns the entries of the index that neither the commit head nor the working tree holds.
+func (o *Objects) OnlyStaged(head string, present func(path string) (*workspace.Content, error)) (map[string]git.Entry, error) {
+	staged, err := o.git.DiffIndex(o.ctx, head)
+	entries := map[string]git.Entry{}
+	for _, e := range staged {
+		if !e.After.IsBlob() {
+			continue
+		}
+		if tree, err := present(e.Path); err != nil || !isEntry(e, tree) { // A file that cannot be read is no copy.
+			entries[e.Path] = e.After
+		}
+	}
+	return entries, err
+}
+
+// judgeIndex finds the work that was only in the index, and that has been replaced there.
+func (c *comparison) judgeIndex() error {
+	for _, path := range slices.Sorted(maps.Keys(c.Move.OnlyStaged)) {
+		e := c.Move.OnlyStaged[path]
+		if staged, err := c.isStaged(e); err != nil {
+			return err
+		} else if staged {
+			continue
+		}
+		work, err := c.content(e)
+		if err != nil {
+			return err
+		}
+		tree, changed := c.files[path]
+		if !changed {
+			if tree.After, err = c.Present(path); err != nil {
+				return err
+			}
+		}
+		if c.checksOutAs(path, e, work, tree.After) {
+			continue
+		}
+		if err := c.noteIfLost(File{Path: path, Before: work, After: tree.After}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isStaged reports whether the index has an entry's content after the move, as a change to the earlier HEAD.
+func (c *comparison) isStaged(e git.Entry) (bool, error) {
+	if c.staged == nil {
+		after := c.git
+		after.Index = c.Index
+		all, err := after.DiffIndex(c.ctx, c.Before.head())
+		if err != nil {
+			return false, err
+		}
+		c.staged = map[string]bool{}
+		for _, each := range all {
+			c.staged[each.After.ID] = true
+		}
+	}
+	return c.staged[e.ID], nil
 }
 
 // noteIfLost adds a file to Overwritten, unless its earlier content is in a commit or a

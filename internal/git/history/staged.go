@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
@@ -110,6 +111,39 @@ func (c *comparison) judgeDroppedStashes() error {
 			if err := c.judgeStashed(e); err != nil {
 				return err
 			}
+		}
+		if err := c.judgeStashedIndex(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// judgeStashedIndex judges what was staged when a stash was made, which is its second
+// parent. It leaves out what the stash's own files include, since those are judged anyway.
+func (c *comparison) judgeStashedIndex(id string) error {
+	index := c.parentOf(id, "2")
+	if index == "" {
+		return nil
+	}
+	edits, err := c.diff(c.git.Diff, c.parentOf(id, "1"), index)
+	if err != nil {
+		return err
+	}
+	for _, e := range edits {
+		if !e.After.IsBlob() {
+			continue
+		}
+		file, fileErr := c.Stored(id, e.Path)
+		base, baseErr := c.content(e.Before)
+		work, workErr := c.content(e.After)
+		staged, stagedErr := c.isStaged(e.After)
+		err := cmp.Or(fileErr, baseErr, workErr, stagedErr)
+		if err == nil && !staged && !isVersion(file, work) && !c.includes(file, base, work) {
+			err = c.judgeStashed(e)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
