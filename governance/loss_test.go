@@ -139,3 +139,14 @@ func TestWorkThatIsOnlyStagedIsNotLost(t *testing.T) {
 		})
 	}
 }
+
+func TestRestoreUnstagesWhatItTakesAway(t *testing.T) {
+	commandHome(t)
+	f := newCommandFixture(t, transact.Unsandboxed, "autonomy: autonomous")
+	f.person("git add out/edited")
+	f.refused(f.script("echo bad | tee out/a out/new out/edited; rm out/sub/b; git add out/a out/new out/sub"), fault.ScopeViolation)
+	f.restores()
+	if staged := f.person("git diff --cached --name-only"); staged != "out/edited\n" || f.standing() != "" {
+		t.Errorf("%q is staged, and %q stand", staged, f.standing())
+	}
+}

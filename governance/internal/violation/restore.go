@@ -17,6 +17,7 @@ import (
 	"remit/governance/internal/gate"
 	"remit/internal/command/transact"
 	"remit/internal/fault"
+	"remit/internal/git"
 	"remit/internal/text/words"
 	"remit/internal/workspace"
 	"remit/internal/workspace/atomicfile"
@@ -93,7 +94,7 @@ func (s *Service) RestoreBreaches(ctx context.Context, paths []string, reason st
 	copies := s.newCopiesDir()
 	err = s.store.Locked(ctx, func(*trace.Writer) error {
 		for _, b := range standing {
-			if err := s.restore(b, slices.Contains(paths, b.Path), copies); err != nil {
+			if err := s.restore(ctx, b, slices.Contains(paths, b.Path), copies); err != nil {
 				done.Left[b.Path] = err.Error()
 			} else {
 				done.Violations = append(done.Violations, b)
@@ -139,7 +140,7 @@ func writeCopies(dir string, files []gate.File) (err error) {
 	return err
 }
 
-func (s *Service) restore(b Breach, named bool, copies string) error {
+func (s *Service) restore(ctx context.Context, b Breach, named bool, copies string) error {
 	if !b.Restorable {
 		return errors.New(whyNotRestorable(b))
 	}
@@ -174,7 +175,25 @@ func (s *Service) restore(b Breach, named bool, copies string) error {
 			return err
 		}
 	}
+	if err := s.unstage(ctx, b.Path); err != nil {
+		return err
+	}
 	return s.putBack(b.Path, full, before)
+}
+
+// unstage resets a file's entry in the index if it equals the file, so that the next
+// commit does not hold what a restore takes away.
+func (s *Service) unstage(ctx context.Context, file string) error {
+	if s.store.Git == nil || strings.HasPrefix(file, ".git/") {
+		return nil
+	}
+	pathspec := ":(literal)" + file
+	status, err := s.store.Git.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", pathspec)
+	// The second column compares the file with the index.
+	if lines := git.Fields(status); err == nil && len(lines) == 1 && lines[0][1:] == "  "+file {
+		_, err = s.store.Git.Run(ctx, "reset", "--quiet", "--", pathspec)
+	}
+	return err
 }
 
 // copyAside keeps a file under another name. A hard link is enough, since the file is then replaced and not written.
