@@ -150,3 +150,25 @@ func TestRestoreUnstagesWhatItTakesAway(t *testing.T) {
 		t.Errorf("%q is staged, and %q stand", staged, f.standing())
 	}
 }
+
+func TestAnEditBetweenTwoViolationsIsKept(t *testing.T) {
+	commandHome(t)
+	edited := func(f *commandFixture) {
+		f.refused(f.script("echo bad > out/a"), fault.ScopeViolation)
+		f.person("echo MINE >> out/a")
+	}
+	unsandboxed(t, "beside the first content", "", func(f *commandFixture) {
+		edited(f)
+		f.refused(f.script("echo worse > out/a"), fault.ScopeViolation)
+		f.refused(f.script("echo worst > out/a"), fault.ScopeViolation)
+		if got := f.person("cat out/a " + f.restores().Violations[0].Copies + "/*/out/a"); got != "one\nbad\nMINE\n" {
+			f.Errorf("got %q", got)
+		}
+	})
+	unsandboxed(t, "when the agent puts the first content back", "", func(f *commandFixture) {
+		edited(f)
+		f.refused("echo one > out/a", fault.ScopeViolation)
+		f.restores()
+		f.person("grep MINE out/a")
+	})
+}

@@ -126,6 +126,7 @@ func (a *app) restoreViolations(ctx context.Context, r *governance.Repo, paths [
 		for _, path := range slices.Sorted(maps.Keys(done.Left)) {
 			a.out.Printf("%s %s: %s", a.out.Paint(term.Red, "left"), term.Safe(path), term.Safe(done.Left[path]))
 		}
+		a.printCopies(done.Violations)
 		if done.Copies != "" {
 			a.out.Printf("What the files held is kept for a week in %s", done.Copies)
 		}
@@ -142,6 +143,15 @@ func (a *app) printViolations(violations []governance.Breach) {
 		rows = append(rows, []string{term.Safe(b.Path), string(b.Code), b.Intent, b.Time.Local().Format(time.DateTime), term.Safe(b.Command)})
 	}
 	a.out.Table([]string{"PATH", "VIOLATION", "INTENT", "FOUND", "COMMAND"}, rows)
+	a.printCopies(violations)
+}
+
+func (a *app) printCopies(violations []governance.Breach) {
+	for _, b := range violations {
+		if b.Copies != "" {
+			a.out.Printf("An edit of %s that a later command replaced is kept for a week in %s", term.Safe(b.Path), b.Copies)
+		}
+	}
 }
 
 // violationPaths turns arguments into paths from the repository's root. One that

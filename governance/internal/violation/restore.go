@@ -27,6 +27,9 @@ import (
 // keepDiscarded is how long the contents that a restore took away are kept.
 const keepDiscarded = 7 * 24 * time.Hour
 
+// copiesTime is the layout of the time that names a folder of copies.
+const copiesTime = "20060102T150405.000Z"
+
 // Restored is what became of the standing violations that a person wanted undone.
 type Restored struct {
 	Violations []Breach `json:"violations"`
@@ -123,7 +126,7 @@ func (s *Service) newCopiesDir() string {
 			_ = os.RemoveAll(filepath.Join(parent, e.Name()))
 		}
 	}
-	return filepath.Join(parent, time.Now().UTC().Format("20060102T150405.000Z"))
+	return filepath.Join(parent, time.Now().UTC().Format(copiesTime))
 }
 
 // KeepCopies stores what some files held before a change, for a week, and returns the folder.

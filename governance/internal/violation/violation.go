@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"maps"
+	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"remit/governance/internal/gate"
@@ -37,6 +40,9 @@ type Breach struct {
 	// Restorable is set if what the file held before is kept, with BeforeMode.
 	Restorable bool        `json:"restorable,omitempty"`
 	BeforeMode fs.FileMode `json:"before_mode,omitempty"`
+	// Copies is the folder that holds what someone wrote to the file while this stood, and a
+	// later command replaced.
+	Copies string `json:"copies,omitempty"`
 
 	Before string `json:"before"` // see Fingerprint
 	After  string `json:"after"`
@@ -145,7 +151,8 @@ func (s *Service) Halts() ([]string, error) {
 }
 
 // WithoutRestored leaves out the changes that only put back what a standing
-// violation had changed. They are nobody's work, and need no approval.
+// violation had changed. They are nobody's work, and need no approval. One that also
+// replaces a later edit stays.
 func (s *Service) WithoutRestored(files []gate.File) ([]gate.File, error) {
 	stored, _, err := s.breaches().Get(breachesKey)
 	if err != nil || len(stored) == 0 {
@@ -153,8 +160,13 @@ func (s *Service) WithoutRestored(files []gate.File) ([]gate.File, error) {
 	}
 	return slices.DeleteFunc(slices.Clone(files), func(f gate.File) bool {
 		b, stands := stored[f.Path]
-		return stands && !b.Committed && hasFingerprint(f.After, b.Before)
+		return stands && !b.Committed && hasFingerprint(f.After, b.Before) && !b.editedTo(f.Before)
 	}), nil
+}
+
+// editedTo reports whether a content of the file is neither what the violation found nor what it left.
+func (b Breach) editedTo(c *workspace.Content) bool {
+	return c != nil && !c.Mode.IsDir() && !strings.HasPrefix(b.After, c.Hash()) && !strings.HasPrefix(b.Before, c.Hash())
 }
 
 // AddBreaches stores the gate's disallowed as standing violations, and returns them.
@@ -179,7 +191,17 @@ func (s *Service) AddBreaches(p *gate.Policy, id, madeBy string, disallowed []ga
 				Halts: p.Protected(o.Path), Committed: o.Committed,
 				Before: Fingerprint(o.Before, o.Before.Same(o.After)), After: Fingerprint(o.After, true),
 			}
-			if earlier, stands := all[b.Path]; stands {
+			earlier, stands := all[b.Path]
+			edited := stands && !o.Committed && earlier.editedTo(o.Before)
+			// If the earlier violation has been undone, the edit is all that there is to restore.
+			if stands && !(edited && s.restored(earlier)) {
+				if b.Copies = earlier.Copies; edited {
+					b.Copies = cmp.Or(b.Copies, s.newCopiesDir())
+					// The file may be edited and replaced again, so each copy has a folder of its own.
+					if err := writeCopies(filepath.Join(b.Copies, b.Time.Format(copiesTime)), []gate.File{o.File}); err != nil {
+						slog.Warn("an edit that a command replaced could not be kept", "path", b.Path, "error", err)
+					}
+				}
 				b.Before, b.BeforeMode = earlier.Before, earlier.BeforeMode
 				b.Committed = b.Committed || earlier.Committed
 				b.Restorable = earlier.Restorable && !b.Committed
