@@ -36,8 +36,9 @@ names the file. It is left and listed; --uncertain undoes it too.`,
 					Files     []string `json:"files"`
 					DryRun    bool     `json:"dry_run"`
 					Uncertain []string `json:"uncertain,omitempty"`
-				}{paths, o.DryRun, done.Left})
-			case len(files)+len(done.Left) == 0:
+					Resolved  []string `json:"resolved_conflicts,omitempty"`
+				}{paths, o.DryRun, done.Left, done.Resolved})
+			case len(files)+len(done.Left)+len(done.Resolved) == 0:
 				a.out.Printf("%s has no change left to undo in this checkout.", in.ID)
 			case o.DryRun:
 				a.out.Diff(governance.Diff(p, files))
@@ -45,6 +46,9 @@ names the file. It is left and listed; --uncertain undoes it too.`,
 				for _, path := range paths {
 					a.out.Printf("%s %s", a.out.Paint(term.Green, "reverted"), term.Safe(path))
 				}
+			}
+			for _, path := range done.Resolved {
+				a.out.Printf("%s %s: undoing how its conflict was resolved would bring the markers back", a.out.Paint(term.Yellow, "left"), term.Safe(path))
 			}
 			for _, path := range done.Left {
 				a.out.Printf("%s %s: it changed while a command ran, so a person may have written it", a.out.Paint(term.Yellow, "left"), term.Safe(path))

@@ -1,8 +1,10 @@
 package change
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -11,7 +13,6 @@ import (
 	"remit/internal/text/textdiff"
 	"remit/internal/text/words"
 	"remit/internal/workspace"
-	"remit/internal/workspace/journal"
 	"remit/trace"
 )
 
@@ -27,10 +28,29 @@ type Reverted struct {
 	Files []gate.File
 	// Left lists the files whose changes stay, because their author is not certain.
 	Left []string
+	// Resolved lists the files in which the resolution of a conflict stays, since undoing it
+	// would bring the conflict markers back.
+	Resolved []string
 }
 
 // leftUncertain is the member of a revert's payload which says that such changes stayed.
 const leftUncertain = "left_uncertain"
+
+// leftAbsent is the member of a revert's payload that lists the edits which the checkout
+// did not have. They may be on another branch, where they can still be undone.
+const leftAbsent = "left_absent"
+
+// edit is one file of a recorded change.
+type edit struct {
+	gate.File
+	id editID
+}
+
+// editID names an edit by its record and its place among that record's files.
+type editID struct {
+	Record string `json:"record"`
+	File   int    `json:"file"`
+}
 
 // Revert is [Store.RevertWith] for the changes whose author is certain.
 func (s *Store) Revert(ctx context.Context, cause gate.Cause, dryRun bool) ([]gate.File, error) {
@@ -49,14 +69,18 @@ func (s *Store) RevertWith(ctx context.Context, cause gate.Cause, o RevertOption
 	cause.Tool = trace.RevertTool
 	c := gate.Change{Cause: cause, Revert: true}
 	err = s.Locked(ctx, func(w *trace.Writer) error {
-		entries, left, err := s.revertibleChanges(cause.Intent, o.Uncertain)
+		edits, left, err := s.revertibleChanges(cause.Intent, o.Uncertain)
 		if err != nil {
 			return err
 		}
+		c.Payload = gate.Payload{}
 		if done.Left = left; len(left) > 0 {
-			c.Payload = gate.Payload{leftUncertain: true}
+			c.Payload[leftUncertain] = true
 		}
-		c.Files, err = s.undo(entries)
+		var absent []editID
+		if c.Files, absent, done.Resolved, err = s.undo(edits); len(absent) > 0 {
+			c.Payload[leftAbsent] = absent
+		}
 		if err != nil || o.DryRun || len(c.Files) == 0 {
 			return err
 		}
@@ -74,12 +98,12 @@ func (s *Store) RevertWith(ctx context.Context, cause gate.Cause, o RevertOption
 	return done, err
 }
 
-// revertibleChanges returns an intent's changes since it was last reverted, oldest first.
+// revertibleChanges returns an intent's edits that no revert has undone, oldest first.
 // Unless uncertain is set it leaves out the files whose author is not certain, and lists them.
-func (s *Store) revertibleChanges(id string, uncertain bool) (kept []journal.Entry, left []string, err error) {
+func (s *Store) revertibleChanges(id string, uncertain bool) (kept []edit, left []string, err error) {
 	type change struct {
-		files   []trace.FileDetail
-		partial bool // a revert has already undone its certain files
+		files []trace.FileDetail
+		only  map[int]bool // the files that a revert has left, or nil before any revert
 	}
 	wanted := map[string]change{}
 	filter := trace.Filter{Intent: id, Event: trace.WriteEnd}
@@ -90,20 +114,34 @@ func (s *Store) revertibleChanges(id string, uncertain bool) (kept []journal.Ent
 		if !entry.Linked() || !filter.Match(entry) {
 			continue
 		}
-		switch record := entry.Record(); {
-		case record.ToolName != trace.RevertTool:
+		record := entry.Record()
+		if record.ToolName != trace.RevertTool {
 			wanted[record.ID] = change{files: record.Metadata.Files}
-		case record.Detail(leftUncertain) == "":
-			clear(wanted)
-		default:
+			continue
+		}
+		var stay []editID
+		_ = json.Unmarshal([]byte(record.Detail(leftAbsent)), &stay) // without the member, none was absent
+		if record.Detail(leftUncertain) != "" {
 			for id, c := range wanted {
-				wanted[id] = change{c.files, true}
+				for i, f := range c.files {
+					if f.Uncertain && (c.only == nil || c.only[i]) {
+						stay = append(stay, editID{id, i})
+					}
+				}
 			}
-			maps.DeleteFunc(wanted, func(_ string, c change) bool {
-				return !slices.ContainsFunc(c.files, func(f trace.FileDetail) bool { return f.Uncertain })
-			})
+		}
+		earlier := wanted
+		wanted = map[string]change{}
+		for _, e := range stay {
+			if c, known := earlier[e.Record]; known {
+				if wanted[e.Record].only == nil {
+					wanted[e.Record] = change{c.files, map[int]bool{}}
+				}
+				wanted[e.Record].only[e.File] = true
+			}
 		}
 	}
+	missing := len(wanted)
 	for entry, err := range s.journal.Entries() {
 		if err != nil {
 			return nil, nil, err
@@ -112,59 +150,79 @@ func (s *Store) revertibleChanges(id string, uncertain bool) (kept []journal.Ent
 		if !found {
 			continue
 		}
-		var files []gate.File
+		missing--
 		for i, f := range entry.Files { // a record lists its files in the journal's order
 			switch certain := i >= len(c.files) || !c.files[i].Uncertain; {
-			case certain && !c.partial, !certain && uncertain:
-				files = append(files, f)
-			case !certain:
+			case c.only != nil && !c.only[i]:
+			case certain || uncertain:
+				kept = append(kept, edit{f, editID{entry.ID, i}})
+			default:
 				left = append(left, f.Path)
 			}
 		}
-		entry.Files = files
-		kept = append(kept, entry)
 	}
-	if len(kept) < len(wanted) {
-		return nil, nil, fault.New(fault.NotFound, "remit no longer has what %d of %s's %d changes replaced", len(wanted)-len(kept), id, len(wanted)).
+	if missing > 0 {
+		return nil, nil, fault.New(fault.NotFound, "remit no longer has what %d of %s's %d changes replaced", missing, id, len(wanted)).
 			Then("Nothing was changed. Undo them with git; `remit trace log --intent %s` lists them.", id)
 	}
 	slices.Sort(left)
 	return kept, slices.Compact(left), nil
 }
 
-// undo works out what each file would hold without the changes.
-func (s *Store) undo(entries []journal.Entry) ([]gate.File, error) {
+// undo works out what each file would hold without the edits. It also returns those that
+// the files do not have, and the files in which it leaves the resolution of a conflict.
+func (s *Store) undo(edits []edit) (changes []gate.File, absent []editID, resolved []string, err error) {
 	files := map[string]*gate.File{}
 	conflicts := map[string]bool{}
-	for _, entry := range slices.Backward(entries) {
-		for _, f := range entry.Files {
-			if files[f.Path] == nil {
-				present, err := s.Read(f.Path)
-				if err != nil {
-					return nil, err
-				}
-				files[f.Path] = &gate.File{Path: f.Path, Before: present, After: present}
+	for i, e := range slices.Backward(edits) {
+		if files[e.Path] == nil {
+			present, err := s.Read(e.Path)
+			if err != nil {
+				return nil, nil, nil, err
 			}
-			undone, ok := undoFile(f, files[f.Path].After)
-			files[f.Path].After = undone
-			if !ok {
-				conflicts[f.Path] = true
-			}
+			files[e.Path] = &gate.File{Path: e.Path, Before: present, After: present}
 		}
+		f := files[e.Path]
+		// Markers that the intent wrote itself go again when that edit is undone.
+		wroteMarkers := func(earlier edit) bool {
+			return earlier.Path == e.Path && markers(earlier.After) > markers(earlier.Before)
+		}
+		if n := markers(e.Before); n > 0 && n > markers(f.After) && (n > markers(e.After) || slices.Contains(resolved, e.Path)) && !slices.ContainsFunc(edits[:i], wroteMarkers) {
+			resolved = append(resolved, e.Path)
+			continue
+		}
+		undone, ok := undoFile(e.File, f.After)
+		if !ok {
+			conflicts[e.Path] = true
+		} else if !differs(f.After, undone) {
+			absent = append(absent, e.id)
+		}
+		f.After = undone
 	}
 	if paths := slices.Sorted(maps.Keys(conflicts)); len(paths) > 0 {
 		stale := fault.New(fault.StaleFile, "Stale File: someone has since rewritten what the intent changed in %s.", words.List(paths))
-		return nil, gate.WithPaths(paths, stale).
+		return nil, nil, nil, gate.WithPaths(paths, stale).
 			Then("Nothing was changed. Revert the later intent first, or undo those lines by hand and run this again.")
 	}
-	var changes []gate.File
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		f := files[path]
-		if !f.Before.Same(f.After) || f.Before != nil && f.Before.Mode != f.After.Mode {
+		if f := files[path]; differs(f.Before, f.After) {
 			changes = append(changes, *f)
 		}
 	}
-	return changes, nil
+	slices.Sort(resolved)
+	return changes, absent, slices.Compact(resolved), nil
+}
+
+func differs(a, b *workspace.Content) bool { return !a.Same(b) || a != nil && a.Mode != b.Mode }
+
+// markers counts the lines with which git starts and ends a conflict.
+func markers(c *workspace.Content) (n int) {
+	for line := range bytes.Lines(c.Bytes()) {
+		if bytes.HasPrefix(line, []byte("<<<<<<< ")) || bytes.HasPrefix(line, []byte(">>>>>>> ")) {
+			n++
+		}
+	}
+	return n
 }
 
 // undoFile returns a file's present content with one change undone. It reports false

@@ -69,3 +69,29 @@ func TestRevertNeedsTheJournal(t *testing.T) {
 	}
 	wantFiles(t, s, texts{"src/a": "new\n"})
 }
+
+func TestRevertLeavesAResolvedConflict(t *testing.T) {
+	s := newStore(t)
+	gittest.Sh(t, s.Root, `git switch -qc f; echo f >src/a; commit; git switch -qc m HEAD~; echo m >src/a; commit; ! git rebase f`)
+	write(t, s, "A", texts{"src/a": "<<<<<<< HEAD\nfm\n", "src/new": "new\n"})
+	write(t, s, "A", texts{"src/a": "fm\n"})
+	done, err := s.RevertWith(t.Context(), gate.Cause{Intent: "A"}, RevertOptions{})
+	if err != nil || strings.Join(done.Resolved, " ") != "src/a" || len(done.Files) != 1 {
+		t.Fatalf("got %+v, %v", done, err)
+	}
+	wantFiles(t, s, texts{"src/a": "fm\n"})
+}
+
+func TestRevertRemembersWhatIsOnAnotherBranch(t *testing.T) {
+	s := newStore(t)
+	write(t, s, "A", texts{"src/new": "new\n"})
+	gittest.Sh(t, s.Root, "commit; git branch part")
+	write(t, s, "A", texts{"src/a": edited("1", "one")})
+	for _, branch := range []string{"part", "-"} {
+		gittest.Sh(t, s.Root, "commit; git switch -q "+branch)
+		if files, err := s.Revert(t.Context(), gate.Cause{Intent: "A"}, false); err != nil || len(files) != 1 {
+			t.Fatalf("on %s: got %v, %v", branch, files, err)
+		}
+	}
+	wantFiles(t, s, texts{"src/a": original, "src/new": "new\n"})
+}
