@@ -172,3 +172,15 @@ func TestAnEditBetweenTwoViolationsIsKept(t *testing.T) {
 		f.person("grep MINE out/a")
 	})
 }
+
+func TestAMovedIgnoredFileIsStillThePersons(t *testing.T) {
+	commandHome(t)
+	for _, line := range []string{"mv n.db m.db", "mv n.db m.db; echo > n.db"} {
+		inBothModes(t, line, "", func(f *commandFixture) {
+			f.person("echo MINE > n.db")
+			f.asks(line, "n.db")
+			f.succeeds(line)
+			f.asks(": > m.db", "m.db")
+		})
+	}
+}

@@ -48,7 +48,11 @@ func (s Site) Compare(ctx context.Context, snap *Snapshot, args []string) (Outco
 			return Outcome{}, workspace.Explain(p, err)
 		}
 	}
-	if err := s.noteGenerated(c.written); err != nil {
+	replaced := map[string]stamp{}
+	for _, p := range c.IgnoredUserFiles {
+		replaced[p] = c.then[p]
+	}
+	if err := s.noteGenerated(c.written, replaced); err != nil {
 		return Outcome{}, err
 	}
 	repo := s.Workspace.Git

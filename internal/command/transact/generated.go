@@ -27,14 +27,23 @@ func (m generatedFiles) isUserFile(path string, st stamp) bool {
 	return !st.mode().IsDir() && !shell.Rebuildable(path) && m[path] != st
 }
 
-// noteGenerated remembers output that a command has just written.
-func (s Site) noteGenerated(paths []string) error {
+// noteGenerated remembers output that a command has just written. replaced holds the old
+// stamps of the user files that it changed. What may be one of those under a new name is
+// no output: anything if one is gone, and otherwise a file of the same size.
+func (s Site) noteGenerated(paths []string, replaced map[string]stamp) error {
+	sizes := map[int64]bool{}
+	for path, old := range replaced {
+		if _, err := os.Lstat(s.Workspace.Path(path)); err != nil {
+			return nil
+		}
+		sizes[old.size()] = true
+	}
 	files := generatedFiles{}
 	for _, path := range paths {
 		if shell.Rebuildable(path) {
 			continue
 		}
-		if info, err := os.Lstat(s.Workspace.Path(path)); err == nil && !info.IsDir() {
+		if info, err := os.Lstat(s.Workspace.Path(path)); err == nil && !info.IsDir() && !sizes[info.Size()] {
 			files[path] = stampOf(info)
 		}
 	}

@@ -228,7 +228,7 @@ func (l *Live) Close() error {
 			output = append(output, p)
 		}
 	}
-	return l.site.noteGenerated(output)
+	return l.site.noteGenerated(output, nil)
 }
 
 // outputCache says which paths are output. It remembers ignored folders for a short

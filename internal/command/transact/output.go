@@ -104,12 +104,15 @@ func (t *Tx) landOutput(out outputPlan) error {
 		t.Warnings = append(t.Warnings, warning+". Build again before you use it.")
 	}
 	var made []string
+	replaced := map[string]stamp{}
 	for _, c := range slices.Concat(out.changes, out.touched, out.conflicts) {
 		if name := t.name(c); t.output[name] && !t.userFiles[name] {
 			made = append(made, name)
+		} else if t.userFiles[name] && !c.Touched {
+			replaced[name] = stampOf(c.Old)
 		}
 	}
-	return t.site.noteGenerated(made)
+	return t.site.noteGenerated(made, replaced)
 }
 
 // keepTimes gives sources the modification times that they had in the sandbox, so that
