@@ -168,6 +168,17 @@ func TestUpdateKeepsWhatAPersonAdded(t *testing.T) {
 	}
 }
 
+func TestInstallKeepsAnAdditionToItsHook(t *testing.T) {
+	const file, hook = ".codex/hooks.json", "remit hook codex Stop"
+	for _, line := range []string{"./notify.sh; " + ifInstalled(hook, "true"), ifInstalled(hook, "true") + "; ./notify.sh", "DEBUG=1 " + hook} {
+		o := project(t, map[string]string{file: `{"hooks": {"Stop": [{"hooks": [{"command": "` + line + `"}]}]}}`})
+		install(t, "codex", o)
+		if got := tree(t, o.Root)[file]; !strings.Contains(got, line) || strings.Count(got, hook) != 1 {
+			t.Errorf("want %q, and no other such hook, in\n%s", line, got)
+		}
+	}
+}
+
 func TestSharedEntryStaysForTheOtherClient(t *testing.T) {
 	o := project(t, nil)
 	install(t, "claude-code", o)

@@ -2,8 +2,11 @@ package clients
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+
+	"remit/internal/text/lazy"
 )
 
 // hookSettings are remit's hooks in an agent's settings.
@@ -73,12 +76,37 @@ func ifInstalled(command, otherwise string) string {
 	return "command -v remit >/dev/null && exec " + command + "; " + otherwise
 }
 
-// calls reports whether a handler runs remit's hook.
-func (h hookSettings) calls(_ string, handler node) bool {
+// ownLine matches the command lines that remit writes for a hook, and those of earlier releases.
+var ownLine = lazy.Regexp(`^(?:` + regexp.QuoteMeta(editorPath) + `)?(?:command -v remit >/dev/null && )?(?:exec )?(?:[^\s;&|=]*[/\\])?` +
+	`remit hook \S+ \w+(?:; (?:true|echo '[^']*'|echo [^';&|]*))?$`)
+
+// hookLine returns a handler's command line if that runs remit's hook, or else "".
+func (h hookSettings) hookLine(handler node) string {
 	var command, bash string
 	handler.decode("command", &command)
 	handler.decode("bash", &bash)
-	return strings.Contains(command+bash, "remit hook "+h.agent.Name+" ")
+	if !strings.Contains(command+bash, "remit hook "+h.agent.Name+" ") {
+		return ""
+	}
+	return command + bash
+}
+
+// calls reports whether a handler runs remit's hook, in a form that remit wrote.
+func (h hookSettings) calls(_ string, handler node) bool {
+	return ownLine().MatchString(h.hookLine(handler))
+}
+
+// customized reports whether a person has added to remit's command for an event. That line is theirs to keep, and
+// another beside it would run the hook twice.
+func (h hookSettings) customized(hooks node, event Event) bool {
+	list, ok := hooks.get(event.Name)
+	return ok && slices.ContainsFunc(list.children(), func(entry node) bool {
+		handlers := []node{entry}
+		if inner, ok := entry.get("hooks"); ok {
+			handlers = inner.children()
+		}
+		return slices.ContainsFunc(handlers, func(n node) bool { return h.hookLine(n) != "" && !h.calls("", n) })
+	})
 }
 
 // drop removes remit's handlers from an entry, and reports whether the whole entry should go. It stays if a person has
@@ -99,6 +127,9 @@ func (h hookSettings) add(data []byte, o Options) ([]byte, error) {
 		for _, event := range h.agent.Events {
 			entry := h.entry(event, o)
 			if list, ok := hooks.get(event.Name); ok && slices.ContainsFunc(list.children(), func(n node) bool { return n.equals(entry) }) {
+				continue
+			}
+			if h.customized(hooks, event) {
 				continue
 			}
 			hooks.prune(event.Name, h.drop)
@@ -144,7 +175,7 @@ func (h hookSettings) problem(data []byte) string {
 		}
 		hooks, _ := top.get("hooks")
 		for _, event := range h.agent.Events {
-			if !hooks.prune(event.Name, h.drop) && event.Moment != Prompt {
+			if !h.customized(hooks, event) && !hooks.prune(event.Name, h.drop) && event.Moment != Prompt {
 				return fmt.Errorf("%s lacks remit's %s hook", h.agent.File, event.Name)
 			}
 		}
