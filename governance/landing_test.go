@@ -72,6 +72,14 @@ func TestOnlyWhatIsWrongIsDropped(t *testing.T) {
 			}
 		}
 	})
+	sandboxed(t, "git clean leaves remit's records", auto, func(f *commandFixture) {
+		f.person("git add -A; git commit -qm all")
+		f.succeeds("echo x > in/junk", "in/junk")
+		f.warns(f.succeeds("git clean -fd", "in/junk"), ".orchestration/trace/")
+		f.person("touch .orchestration/intent_map.md")
+		f.succeeds("git clean -fdx")
+		f.person("test ! -e in/junk; grep -r in/junk .orchestration/trace .orchestration/agent_trace.jsonl")
+	})
 	sandboxed(t, "a formatter loses only its changes to remit's files", "", func(f *commandFixture) {
 		const reformat = `sed -i "s/\"/'/g" .orchestration/active_intents.yaml`
 		f.warns(f.succeeds(f.script("echo x >> in/a; echo '# x' >> .orchestration/config.yaml"), "in/a"), ".orchestration/config.yaml")

@@ -24,7 +24,7 @@ func (x *run) readChange(ctx context.Context, tx *transact.Tx) (dropped []string
 	}
 	written := make([]gate.Written, len(all))
 	for i, w := range all {
-		written[i] = gate.Written{Path: w.Path, Edited: w.Edited, Reformatted: w.Reformatted}
+		written[i] = gate.Written{Path: w.Path, Edited: w.Edited, Deleted: w.Deleted, Reformatted: w.Reformatted}
 	}
 	if x.KeepInScope || slices.ContainsFunc(all, func(w transact.Written) bool { return x.policy.Protected(w.Path) }) {
 		if dropped, err = x.s.enforcer.Droppable(x.Intent, written, x.KeepInScope); err != nil {

@@ -16,9 +16,10 @@ import (
 // Written is a path that the command itself changed, as far as it is known without
 // holding its content.
 type Written struct {
-	Path   string
-	Size   int64 // of the old and the new content together
-	Edited bool  // it was a regular file, and still is
+	Path    string
+	Size    int64 // of the old and the new content together
+	Edited  bool  // it was a regular file, and still is
+	Deleted bool
 	// Reformatted is set for an edit of a guarded file that changes only white space,
 	// quotes and commas.
 	Reformatted bool
@@ -42,7 +43,7 @@ func (t *Tx) Written(ctx context.Context) ([]Written, error) {
 		if !t.isJudged(name, c) || fromCommits[name] || c.IsDir() && (c.Old == nil || c.New == nil) {
 			continue
 		}
-		w := Written{Path: strings.TrimSuffix(name, "/"), Edited: true}
+		w := Written{Path: strings.TrimSuffix(name, "/"), Edited: true, Deleted: c.New == nil}
 		for _, info := range []os.FileInfo{c.Old, c.New} {
 			w.Edited = w.Edited && info != nil && info.Mode().IsRegular()
 			if info != nil {
@@ -126,10 +127,12 @@ func (t *Tx) Drop(paths []string) []string {
 		dropped[t.site.Workspace.Path(p)] = true
 	}
 	needless := map[string]bool{} // new folders, which a file that does land makes for itself
+	needed := map[string]bool{}   // deleted folders in which a file stays
 	for _, c := range t.changes {
-		if dropped[c.Path] && c.New != nil && !c.IsDir() {
+		if dropped[c.Path] && !c.IsDir() {
 			for dir := filepath.Dir(c.Path); len(dir) > len(t.site.Workspace.Root); dir = filepath.Dir(dir) {
-				needless[dir] = true
+				needless[dir] = needless[dir] || c.New != nil
+				needed[dir] = needed[dir] || c.New == nil
 			}
 		}
 	}
@@ -137,6 +140,8 @@ func (t *Tx) Drop(paths []string) []string {
 	t.changes = slices.DeleteFunc(t.changes, func(c sandbox.Entry) bool {
 		if c.IsDir() && c.Old == nil {
 			return needless[c.Path] || dropped[c.Path]
+		} else if c.IsDir() && c.New == nil && needed[c.Path] {
+			return true
 		}
 		if dropped[c.Path] {
 			t.partial = t.partial || c.Old != nil && !t.site.guarded(t.name(c))
