@@ -184,3 +184,25 @@ func TestAMovedIgnoredFileIsStillThePersons(t *testing.T) {
 		})
 	}
 }
+
+func TestEverydayGitDoesNotAsk(t *testing.T) {
+	commandHome(t)
+	for _, side := range []string{"git checkout --theirs in/a", "git restore --ours -- in/a"} {
+		inBothModes(t, side, "", func(f *commandFixture) {
+			f.person(conflicting + "! git rebase main; echo MINE >> in/patch")
+			f.refused("git checkout --theirs in/a in/patch", fault.ApprovalRequired)
+			f.succeeds(side, "in/a")
+			f.succeeds("git add in && GIT_EDITOR=true git rebase --continue")
+		})
+	}
+	inBothModes(t, "describing a branch", "", func(f *commandFixture) {
+		f.succeeds(f.script("GIT_EDITOR='echo words >' git branch --edit-description"))
+		f.person("git config branch.main.description")
+	})
+	sandboxed(t, "a pop that fails", "", func(f *commandFixture) {
+		f.person("git stash -q; echo again >> out/edited")
+		if got := f.passes("git stash pop"); got.ExitCode == 0 {
+			f.Errorf("got %+v", got)
+		}
+	})
+}

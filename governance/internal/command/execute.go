@@ -78,6 +78,7 @@ func (s *Service) newRun(ctx context.Context, caller files.Caller, cmd Command) 
 	}
 	x := &run{s: s, Caller: caller, Command: cmd, policy: p, analysis: j.Analysis, call: s.CallOf(cmd)}
 	x.analysis.AllowRemoving(x.isScratch)
+	x.analysis.AllowTakingSides(func(paths []string) bool { return x.ownsConflicts(ctx, paths) })
 	x.readHistory(ctx)
 	x.announced = s.removedBy(x.analysis)
 	return x, nil

@@ -88,6 +88,9 @@ func (x *run) land(ctx context.Context, tx *transact.Tx) error {
 	}
 	c := x.change(tx.Outcome)
 	c.Published = x.published(ctx, tx, c.FromCommits)
+	if tx.ExitCode != 0 && c.Empty() && !tx.MovedRefs() { // git gave up, so nothing came from commits
+		c.Command = c.Command.IgnoringHistory()
+	}
 	// Git's objects and ignored output land around the files, so the whole
 	// change is judged before any of it does.
 	if !x.readOnly() || !c.Empty() {

@@ -2,9 +2,11 @@ package command
 
 import (
 	"context"
+	"slices"
 
 	"remit/governance/internal/gate"
 	"remit/internal/command/transact"
+	"remit/internal/git"
 	"remit/internal/workspace"
 )
 
@@ -17,6 +19,20 @@ func (x *run) readHistory(ctx context.Context) {
 	if names := store.Git.DefaultBranch(ctx); x.analysis.AllowSync(names, store.Head().Branch) {
 		x.syncsWith = names
 	}
+}
+
+// ownsConflicts reports whether each of some files, given by absolute path, is in the
+// intent's scope and has an unresolved conflict.
+func (x *run) ownsConflicts(ctx context.Context, paths []string) bool {
+	in, closed := x.policy.Open(x.Intent)
+	if closed != nil || x.s.store.Git == nil {
+		return false
+	}
+	unmerged, err := x.s.store.Git.Run(ctx, "diff-files", "-z", "--name-only", "--diff-filter=U")
+	return err == nil && !slices.ContainsFunc(paths, func(path string) bool {
+		rel, err := x.s.store.ResolveEntry(path)
+		return err != nil || !in.Scope().Owns(rel) || !slices.Contains(git.Fields(unmerged), rel)
+	})
 }
 
 // commitReader reads a file of a commit, as a checkout would write it.

@@ -32,7 +32,7 @@ func (w *walker) call(args []string) {
 	}
 	step := &w.result.Steps[index]
 	step.Risk, step.Reason, step.History, step.wrapper = v.risk, v.reason, v.history, v.wrapper
-	step.removes = v.removes
+	step.removes, step.sides = v.removes, v.sides
 }
 
 // program returns the name under which rules know a program.

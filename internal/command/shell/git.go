@@ -19,10 +19,16 @@ func (w *walker) git(args []string) (v verdict) {
 		}
 		name := first(p.operands)
 		v = w.gitSubcommand(name, spelledOut("git-"+name, from(p.operands, 1)))
+		if o := options(from(p.operands, 1), ""); among(name, "checkout restore") && o.has("--ours --theirs") && !o.has("--pathspec-from-file") {
+			v.sides = w.namedOutright(o.operands)
+		}
 	})
 	for _, setting := range p.values("-c --config-env") {
 		key, value, _ := strings.Cut(setting, "=")
-		v = v.or(w.gitSetting(key, value))
+		setting := w.gitSetting(key, value)
+		if v = v.or(setting); setting.risk >= Destructive {
+			v.sides = nil // the step is destructive whichever files it takes
+		}
 	}
 	if p.has("--exec-path") {
 		v = v.or(changes("runs git's commands from another folder"))

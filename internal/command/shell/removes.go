@@ -44,6 +44,20 @@ func (a *Analysis) AllowRemoving(harmless func(paths []string) bool) (lowered bo
 	return lowered
 }
 
+// AllowTakingSides lowers the risk of each git checkout --ours or --theirs whose files are
+// all named outright, if conflicted accepts their absolute paths. It resolves a conflict
+// as an edit would, whereas in any other file it discards the uncommitted changes.
+func (a *Analysis) AllowTakingSides(conflicted func(paths []string) bool) {
+	a.Risk, a.History = ReadOnly, false
+	for i := range a.Steps {
+		step := &a.Steps[i]
+		if len(step.sides) > 0 && conflicted(step.sides) {
+			step.Risk, step.Reason, step.History = Mutating, "takes one side of a conflict", false
+		}
+		a.Risk, a.History = max(a.Risk, step.Risk), a.History || step.History
+	}
+}
+
 // removeNamed is remove for a command that deletes the files that it names, and no others.
 func (w *walker) removeNamed(files ...string) verdict {
 	v := w.remove(files...)

@@ -56,6 +56,7 @@ type Step struct {
 	aliases string   // a cmdlet's other names
 	outer   []string // args with the wrappers in front, as in "sudo env X=1 make"
 	removes []string // the files of a plain rm, if it names them all outright
+	sides   []string // the files of a git checkout --ours or --theirs, likewise
 	routine bool     // it uses history in a way that is not asked about
 	wrapper bool     // it only starts the steps that follow it
 }
@@ -114,6 +115,7 @@ type verdict struct {
 	history bool
 	wrapper bool
 	removes []string
+	sides   []string
 }
 
 func reads() verdict                 { return verdict{reason: "only reads"} }

@@ -309,7 +309,8 @@ func (w *walker) setVariable(name, value string, exported bool) {
 		w.note(name+"="+value, destroys("changes what git's commands do"))
 	}
 	harmless := strings.HasPrefix(name, "LC_") || among(name, "LANG TZ TERM COLUMNS NO_COLOR FORCE_COLOR CI IFS GOOS GOARCH") ||
-		strings.HasSuffix(name, "PAGER") && (value == "" || value == "cat")
+		strings.HasSuffix(name, "PAGER") && (value == "" || value == "cat") ||
+		oneOf("EDITOR|VISUAL|GIT_*EDITOR", name) && among(value, "true :")
 	if !harmless && (exported || name == "PATH") {
 		w.note(name+"="+value, changes("sets a variable that can change what programs do"))
 	}

@@ -72,7 +72,7 @@ func (s Site) roleOf(name string, c sandbox.Entry) role {
 	case top == "objects" || top == "lfs":
 		return dropped
 	case slices.Contains([]string{"refs", "logs", "reftable", "rebase-merge", "rebase-apply", "sequencer", "rr-cache"}, top),
-		!folder && matches("HEAD", "*_HEAD", "index", "sharedindex.*", "packed-refs", "shallow", "MERGE_*", "AUTO_MERGE", "*_EDITMSG", "SQUASH_MSG", "BISECT_*"):
+		!folder && matches("HEAD", "*_HEAD", "index", "sharedindex.*", "packed-refs", "shallow", "MERGE_*", "AUTO_MERGE", "*_EDITMSG", "EDIT_DESCRIPTION", "SQUASH_MSG", "BISECT_*"):
 		return record
 	case rel == "config" && c.Old != nil && c.New != nil:
 		before, beforeErr := os.ReadFile(c.Path)

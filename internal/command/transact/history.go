@@ -25,6 +25,15 @@ func (t *Tx) usedHistory() bool {
 	return moved || t.stashes && slices.ContainsFunc(t.changes, func(c sandbox.Entry) bool { return t.isJudged(t.name(c), c) })
 }
 
+// MovedRefs reports whether the command changed a ref, a log or an unfinished merge. Git
+// rewrites its index and two notes of its own even when it then gives up.
+func (t *Tx) MovedRefs() bool {
+	return slices.ContainsFunc(t.records, func(c sandbox.Entry) bool {
+		dir, name := filepath.Split(c.Path)
+		return filepath.Clean(dir) != t.site.Workspace.Git.Dir || name != "index" && name != "ORIG_HEAD" && name != "AUTO_MERGE"
+	})
+}
+
 func (t *Tx) sortHistory(ctx context.Context) error {
 	repo := t.site.Workspace.Git
 	index, err := t.newIndex()
