@@ -17,7 +17,6 @@ import (
 	"remit/internal/oracle/discover"
 	"remit/internal/proof/testrun"
 	"remit/internal/spec/config"
-	"remit/internal/text/lazy"
 	"remit/internal/text/mask"
 	"remit/internal/text/words"
 	"remit/internal/workspace"
@@ -116,8 +115,6 @@ func (s *Service) try(ctx context.Context, choice discover.Choice) (Trial, error
 	return t, s.judgeWrites(&t, checked)
 }
 
-var colour = lazy.Regexp(`\x1b\[[0-9;?]*[A-Za-z]`)
-
 // explainFailure returns the names of the tests that failed, or else the command's output.
 func explainFailure(checked transact.Checked, report testrun.Report) string {
 	var lines []string
@@ -127,7 +124,7 @@ func explainFailure(checked transact.Checked, report testrun.Report) string {
 		}
 	}
 	if lines == nil {
-		lines = []string{colour().ReplaceAllString(checked.Output, "")}
+		lines = []string{testrun.StripColour(checked.Output)}
 	}
 	return strings.Join(append(lines, checked.Hints...), "\n")
 }

@@ -105,7 +105,7 @@ func TestStoredIgnoresReplacementsAndFilters(t *testing.T) {
 func TestLargeFilesCompareByTheirHash(t *testing.T) {
 	data := make([]byte, workspace.MaxFileBytes+1)
 	read := func() *workspace.Content {
-		return gittest.Must(ReadContent(bytes.NewReader(data), int64(len(data)), 0o644))
+		return gittest.Must(ReadUpTo(0, bytes.NewReader(data), int64(len(data)), 0o644))
 	}
 	first, again := read(), read()
 	data[len(data)-1] = 1

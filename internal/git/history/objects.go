@@ -15,7 +15,7 @@ import (
 
 // Objects reads a repository's files as workspace contents. The caller must close it.
 type Objects struct {
-	// Limit, if set, lowers the size above which a file is read as a placeholder: see [ReadContent].
+	// Limit, if set, lowers the size above which a file is read as a placeholder: see [ReadUpTo].
 	Limit int64
 
 	ctx    context.Context
@@ -93,14 +93,9 @@ const largeFileMarker = "\x00too large to read: "
 // IsDigest reports whether a content is only the digest that stands for a file over the size limit.
 func IsDigest(c *workspace.Content) bool { return bytes.HasPrefix(c.Bytes(), []byte(largeFileMarker)) }
 
-// ReadContent reads a file of the given size. For a file over the size limit it
-// returns a short placeholder with the file's hash, so that equal files still compare
-// equal.
-func ReadContent(r io.Reader, size int64, mode fs.FileMode) (*workspace.Content, error) {
-	return ReadUpTo(0, r, size, mode)
-}
-
-// ReadUpTo is [ReadContent] with a lower size limit, unless that is 0.
+// ReadUpTo reads a file of the given size. For a file over the limit, which is the
+// workspace's if it is 0, it returns a short placeholder with the file's hash, so that
+// equal files still compare equal.
 func ReadUpTo(limit int64, r io.Reader, size int64, mode fs.FileMode) (*workspace.Content, error) {
 	if size <= cmp.Or(limit, workspace.MaxFileBytes) {
 		data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))

@@ -42,9 +42,6 @@ func New(w io.Writer) *Printer {
 	return &Printer{Writer: w, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == ""}
 }
 
-// Colour reports whether the printer uses colour.
-func (p *Printer) Colour() bool { return p.colour }
-
 // Paint returns text in a style.
 func (p *Printer) Paint(style Style, text string) string {
 	if !p.colour || text == "" {
