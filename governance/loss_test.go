@@ -206,3 +206,27 @@ func TestEverydayGitDoesNotAsk(t *testing.T) {
 		}
 	})
 }
+
+func TestOneApprovalCoversTheRulesThatGitBrings(t *testing.T) {
+	commandHome(t)
+	const addIntent = `git add -A; git commit -qm all; git switch -qc f
+		sed -i 's|}]$|}, {id: INT-2, name: Other, status: IN_PROGRESS, owned_scope: [out]}]|' .orchestration/active_intents.yaml; `
+	const onBranch = addIntent + "git commit -qam two; git switch -q main"
+	for line, setup := range map[string]string{
+		"git switch f": onBranch, "git checkout -": onBranch, "git stash pop": addIntent + "git stash -q",
+		"git stash -u": addIntent + "git commit -qam two; git checkout -q main .orchestration/active_intents.yaml",
+	} {
+		inBothModes(t, line, "", func(f *commandFixture) {
+			f.person(setup)
+			f.asks(line, "other rules for the agent: .orchestration/active_intents.yaml")
+			f.passes(line)
+			f.person("grep INT-2 .orchestration/active_intents.yaml")
+		})
+	}
+	unsandboxed(t, "rules that the question did not name still halt", "", func(f *commandFixture) {
+		f.person(onBranch)
+		line := "git switch main; " + f.script("git switch f")
+		f.asks(line, "git switch")
+		f.refused(line, fault.ProtectedPath)
+	})
+}

@@ -79,7 +79,8 @@ func (x *run) withoutSandbox(ctx context.Context) error {
 	return cmp.Or(x.compare(context.WithoutCancel(ctx), before), stopped)
 }
 
-// unsandboxedPlan adds to the writes the stashed work that the command's text discards.
+// unsandboxedPlan adds to the writes the stashed work that the command's text discards,
+// and the rules that it brings.
 func (x *run) unsandboxedPlan(ctx context.Context, writes []shell.Write) (gate.Plan, error) {
 	plan, err := x.plan(ctx, writes)
 	if err != nil {
@@ -87,6 +88,7 @@ func (x *run) unsandboxedPlan(ctx context.Context, writes []shell.Write) (gate.P
 	}
 	dropped, err := x.s.store.Site(x.policy).ForeseeDrops(ctx, x.analysis)
 	plan.DroppedStashes = fileChanges(dropped)
+	plan.FromCommits = fileChanges(x.s.store.Site(x.policy).ForeseeGuarded(ctx, x.analysis))
 	return plan, err
 }
 

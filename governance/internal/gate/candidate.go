@@ -64,7 +64,7 @@ func (it item) committedOnly() bool {
 
 func (g Gate) readPlan(plan Plan) candidate {
 	c := candidate{intent: plan.Intent, ignoredUserFiles: plan.IgnoredUserFiles, command: plan.Command, announced: plan.Announced, entry: previewing, sandboxed: plan.Sandboxed}
-	c.effects.DroppedStashes = plan.DroppedStashes
+	c.effects.DroppedStashes, c.effects.FromCommits = plan.DroppedStashes, plan.FromCommits
 	itemOf := func(t Target) item { return item{File: File{Path: t.Path}, unknown: true, deleted: t.Deleted} }
 	for _, t := range plan.Targets {
 		c.items = append(c.items, itemOf(t))

@@ -103,6 +103,8 @@ type Plan struct {
 	OwnShell bool
 	// DroppedStashes is as in [Effects], for a command that will run without the sandbox.
 	DroppedStashes []File
+	// FromCommits are the protected files that such a command is known to take from commits.
+	FromCommits []File
 	// Escape is the refusal of a write that the command makes outside the workspace.
 	Escape *fault.Error
 }

@@ -127,7 +127,9 @@ func (g Gate) Reconcile(change Change, consent Consent) (*Permit, []Disallowed) 
 		}
 	}
 	for _, f := range g.Policy.RulesIn(change.Effects) {
-		disallowed = append(disallowed, Disallowed{File: f, Code: fault.ProtectedPath})
+		if !slices.Contains(consent.Concerns, concern{otherRules, f.Path}) {
+			disallowed = append(disallowed, Disallowed{File: f, Code: fault.ProtectedPath})
+		}
 	}
 	if len(allowed) == 0 {
 		return nil, disallowed

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -112,4 +113,44 @@ func (a *Analysis) OnlyAborts() bool {
 		aborts := len(s.args) == 3 && s.args[0] == "git" && among(s.args[1], "merge rebase cherry-pick revert am") && s.args[2] == "--abort"
 		return s.Risk != ReadOnly && !aborts
 	})
+}
+
+// Checkout says where git takes files from. With neither a commit nor a stash, it puts the
+// uncommitted work into a new stash, and takes the files from HEAD.
+type Checkout struct {
+	Commit    string // the one that it switches to
+	Stash     string // the one that it applies
+	Untracked bool   // a new stash takes the untracked files too
+}
+
+// OnlyCheckout reports whether all that the command changes is to switch to a commit, to
+// stash all the work, or to apply a stash.
+func (a *Analysis) OnlyCheckout() (Checkout, bool) {
+	steps := slices.DeleteFunc(slices.Clone(a.Steps), func(s Step) bool { return s.Risk == ReadOnly })
+	if len(steps) != 1 || !steps[0].History || slices.Contains(steps[0].args, "--") {
+		return Checkout{}, false
+	}
+	name, args := steps[0].gitWords()
+	switch name {
+	case "switch", "checkout":
+		operands := options(args, "-b -B -c -C --create --force-create --orphan").operands
+		commit := first(operands)
+		if commit == "-" {
+			commit = "@{-1}"
+		}
+		return Checkout{Commit: commit}, len(operands) == 1 && known(commit)
+	case "stash":
+		p := options(args, "-m --message")
+		verb, rest := first(p.operands), from(p.operands, 1)
+		if among(verb, "pop apply") {
+			stash := cmp.Or(first(rest), "0")
+			if strings.Trim(stash, "0123456789") == "" {
+				stash = "stash@{" + stash + "}"
+			}
+			return Checkout{Stash: stash}, known(stash)
+		}
+		all := verb == "" || verb == "save" || verb == "push" && len(rest) == 0
+		return Checkout{Untracked: p.has("-u --include-untracked -a --all")}, all
+	}
+	return Checkout{}, false
 }
