@@ -54,6 +54,14 @@ func TestOnlyWhatIsWrongIsDropped(t *testing.T) {
 		}
 		f.person("grep mine in/a; test ! -e out/moved")
 	})
+	for _, to := range []string{"out/moved", "out/a"} {
+		sandboxed(t, "and so is one that is edited, to "+to, auto, func(f *commandFixture) {
+			if got, err := f.keeps("mv in/patch " + to + " && sed -i s/two/2/ " + to + "; rm in/a"); err != nil || strings.Join(got.Dropped, " ") != "in/patch "+to {
+				f.Fatalf("got %+v, %v", got, err)
+			}
+			f.person("grep two in/patch; test ! -e in/a")
+		})
+	}
 	sandboxed(t, "the rest still passes the gate", "", func(f *commandFixture) {
 		for script, code := range map[string]fault.Code{
 			"echo x >> out/a; git commit -qm x out/a": fault.ScopeViolation,
@@ -63,6 +71,14 @@ func TestOnlyWhatIsWrongIsDropped(t *testing.T) {
 				f.Errorf("%s: got %+v, %v", script, got, err)
 			}
 		}
+	})
+	sandboxed(t, "git clean leaves remit's records", auto, func(f *commandFixture) {
+		f.person("git add -A; git commit -qm all")
+		f.succeeds("echo x > in/junk", "in/junk")
+		f.warns(f.succeeds("git clean -fd", "in/junk"), ".orchestration/trace/")
+		f.person("touch .orchestration/intent_map.md")
+		f.succeeds("git clean -fdx")
+		f.person("test ! -e in/junk; grep -r in/junk .orchestration/trace .orchestration/agent_trace.jsonl")
 	})
 	sandboxed(t, "a formatter loses only its changes to remit's files", "", func(f *commandFixture) {
 		const reformat = `sed -i "s/\"/'/g" .orchestration/active_intents.yaml`
@@ -156,7 +172,7 @@ func TestTheIndexAndStashesAreHeldToTheScope(t *testing.T) {
 		f.succeeds("git rm -q --cached in/a")
 	})
 	sandboxed(t, "staging what the files hold is free", auto, func(f *commandFixture) {
-		f.person("git apply --cached in/patch; rm out/sub/b; git config core.splitIndex true")
+		f.person("git apply --cached in/patch; echo two > out/a; echo three >> out/a; rm out/sub/b; git config core.splitIndex true")
 		f.Intent = ""
 		for _, line := range []string{"git add -N out/draft", "git add out/edited", "git add -A", "git reset -q"} {
 			f.succeeds(line)

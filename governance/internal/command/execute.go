@@ -78,6 +78,7 @@ func (s *Service) newRun(ctx context.Context, caller files.Caller, cmd Command) 
 	}
 	x := &run{s: s, Caller: caller, Command: cmd, policy: p, analysis: j.Analysis, call: s.CallOf(cmd)}
 	x.analysis.AllowRemoving(x.isScratch)
+	x.analysis.AllowTakingSides(func(paths []string) bool { return x.ownsConflicts(ctx, paths) })
 	x.readHistory(ctx)
 	x.announced = s.removedBy(x.analysis)
 	return x, nil
@@ -214,8 +215,8 @@ func (x *run) change(o transact.Outcome) gate.Change {
 	return gate.Change{
 		Cause: x.Cause, Files: fileChanges(o.Files), Payload: x.payload(), Command: x.analysis, Announced: x.announced,
 		Effects: gate.Effects{
-			DroppedStashes: fileChanges(o.DroppedStashes),
-			GitFiles:       fileChanges(o.Git), Unseen: fileChanges(x.s.unseen(o.Unseen)),
+			DroppedStashes: fileChanges(o.DroppedStashes), Overwritten: fileChanges(o.Overwritten),
+			GitFiles: fileChanges(o.Git), Unseen: fileChanges(x.s.unseen(o.Unseen)),
 			FromCommits: fileChanges(o.FromCommits), IgnoredUserFiles: o.IgnoredUserFiles,
 		},
 	}

@@ -121,13 +121,15 @@ func (g Gate) Reconcile(change Change, consent Consent) (*Permit, []Disallowed) 
 			allowed = append(allowed, it.File)
 		}
 	}
-	for _, f := range change.DroppedStashes {
+	for _, f := range slices.Concat(change.Overwritten, change.DroppedStashes) {
 		if reason := unasked[f.Path]; reason != "" {
 			disallowed = append(disallowed, Disallowed{File: f, Code: fault.ApprovalRequired, Reason: reason})
 		}
 	}
 	for _, f := range g.Policy.RulesIn(change.Effects) {
-		disallowed = append(disallowed, Disallowed{File: f, Code: fault.ProtectedPath})
+		if !slices.Contains(consent.Concerns, concern{otherRules, f.Path}) {
+			disallowed = append(disallowed, Disallowed{File: f, Code: fault.ProtectedPath})
+		}
 	}
 	if len(allowed) == 0 {
 		return nil, disallowed

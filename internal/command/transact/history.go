@@ -25,10 +25,29 @@ func (t *Tx) usedHistory() bool {
 	return moved || t.stashes && slices.ContainsFunc(t.changes, func(c sandbox.Entry) bool { return t.isJudged(t.name(c), c) })
 }
 
+// MovedRefs reports whether the command changed a ref, a log or an unfinished merge. Git
+// rewrites its index and two notes of its own even when it then gives up.
+func (t *Tx) MovedRefs() bool {
+	return slices.ContainsFunc(t.records, func(c sandbox.Entry) bool {
+		dir, name := filepath.Split(c.Path)
+		return filepath.Clean(dir) != t.site.Workspace.Git.Dir || name != "index" && name != "ORIG_HEAD" && name != "AUTO_MERGE"
+	})
+}
+
 func (t *Tx) sortHistory(ctx context.Context) error {
 	repo := t.site.Workspace.Git
-	if !t.usedHistory() {
-		return t.sortIndex(ctx, func() string { return repo.Head().Revision })
+	index, err := t.newIndex()
+	if err != nil {
+		return err
+	}
+	var onlyStaged map[string]git.Entry
+	if index != "" {
+		if onlyStaged, err = t.site.onlyStaged(ctx); err != nil {
+			return err
+		}
+	}
+	if !t.usedHistory() && len(onlyStaged) == 0 {
+		return t.sortIndex(ctx, index, repo.Head().Revision)
 	}
 	before, err := readState(ctx, repo)
 	if err != nil {
@@ -46,14 +65,14 @@ func (t *Tx) sortHistory(ctx context.Context) error {
 		return err
 	}
 	err = t.site.sortHistory(ctx, &t.Outcome, t.newObjects(), history.Move{
-		Before: before, After: after, Stashes: t.stashes,
+		Before: before, After: after, Stashes: t.stashes, OnlyStaged: onlyStaged, Index: index,
 		// A ref that someone else moved is the same in both states, so none needs excluding.
 		Theirs: func(string) bool { return false },
 	})
 	if err != nil {
 		return err
 	}
-	return t.sortIndex(ctx, func() string { return after.Refs["HEAD"] })
+	return t.sortIndex(ctx, index, after.Refs["HEAD"])
 }
 
 // newObjects returns the folder of the objects that have not landed yet, or "".
@@ -99,7 +118,7 @@ func (s Site) sortHistory(ctx context.Context, o *Outcome, extraObjects string, 
 	m.Present = s.presentForGit
 	verdict, err := objects.Compare(m)
 	o.Unseen, o.Files = append(o.Unseen, verdict.Committed...), nil
-	o.DroppedStashes = verdict.Discarded
+	o.DroppedStashes, o.Overwritten = verdict.Discarded, WithoutLedger(verdict.Overwritten)
 	for _, f := range m.Files {
 		if verdict.FromCommits[f.Path] {
 			o.FromCommits = append(o.FromCommits, f)

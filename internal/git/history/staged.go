@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
@@ -78,13 +79,18 @@ func isEntry(e git.Difference, tree *workspace.Content) bool {
 	if tree == nil || !e.After.Exists() {
 		return tree == nil && !e.After.Exists()
 	}
+	return blobID(tree.Data, e.After.ID) == e.After.ID && tree.IsLink() == (e.After.Mode == git.ModeLink) && modeAgrees(e, tree)
+}
+
+// blobID returns git's name for some bytes, in the same hash format as the id like.
+func blobID(data []byte, like string) string {
 	sum := sha1.New()
-	if len(e.After.ID) == 2*sha256.Size {
+	if len(like) == 2*sha256.Size {
 		sum = sha256.New()
 	}
-	fmt.Fprintf(sum, "blob %d\x00", len(tree.Data))
-	sum.Write(tree.Data)
-	return hex.EncodeToString(sum.Sum(nil)) == e.After.ID && tree.IsLink() == (e.After.Mode == git.ModeLink) && modeAgrees(e, tree)
+	fmt.Fprintf(sum, "blob %d\x00", len(data))
+	sum.Write(data)
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // judgeDroppedStashes finds the work that was only in a stash that is now gone.
@@ -105,6 +111,39 @@ func (c *comparison) judgeDroppedStashes() error {
 			if err := c.judgeStashed(e); err != nil {
 				return err
 			}
+		}
+		if err := c.judgeStashedIndex(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// judgeStashedIndex judges what was staged when a stash was made, which is its second
+// parent. It leaves out what the stash's own files include, since those are judged anyway.
+func (c *comparison) judgeStashedIndex(id string) error {
+	index := c.parentOf(id, "2")
+	if index == "" {
+		return nil
+	}
+	edits, err := c.diff(c.git.Diff, c.parentOf(id, "1"), index)
+	if err != nil {
+		return err
+	}
+	for _, e := range edits {
+		if !e.After.IsBlob() {
+			continue
+		}
+		file, fileErr := c.Stored(id, e.Path)
+		base, baseErr := c.content(e.Before)
+		work, workErr := c.content(e.After)
+		staged, stagedErr := c.isStaged(e.After)
+		err := cmp.Or(fileErr, baseErr, workErr, stagedErr)
+		if err == nil && !staged && !isVersion(file, work) && !c.includes(file, base, work) {
+			err = c.judgeStashed(e)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
