@@ -87,7 +87,6 @@ func (x *examiner) judgeFailures(ctx context.Context, run checkRun, known knownF
 		if outside {
 			summary += ", outside its scope"
 		}
-		summary += ": if that is not this intent's work, a person can accept it at completion"
 	}
 	// With nothing changed, there is no work to accept in spite of a failure.
 	mayAsk := x.mayAsk && x.base.Tree != x.now
@@ -95,6 +94,8 @@ func (x *examiner) judgeFailures(ctx context.Context, run checkRun, known knownF
 	if excused {
 		x.KnownFailures = slices.Concat(x.KnownFailures, accepted, waiting)
 		x.Unaccepted = append(x.Unaccepted, old...)
+	} else if len(waiting) > 0 {
+		summary += ": if that is not this intent's work, a person can accept it at completion"
 	}
 	return excused, summary, nil
 }

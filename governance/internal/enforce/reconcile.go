@@ -111,7 +111,7 @@ func describeBreaches(id string, found []violation.Breach) *fault.Error {
 		refusal = fault.New(first.Code, "%s changed while the command ran, which the intent does not allow. %s", words.List(paths), first.Reason)
 	}
 	return gate.WithPaths(paths, refusal).With("standing", true).
-		Then("%s If it was yours, restore the file; otherwise tell the person, who can run `remit resolve` to accept it or `remit resolve --restore` to put it back. Until then the intent cannot be completed.", kept)
+		Then("%s If it was yours, write the old content back, as with `git show HEAD:FILE >FILE`; otherwise tell the person, who can run `remit resolve` to accept it or `remit resolve --restore` to put it back. Until then the intent cannot be completed.", kept)
 }
 
 func reasonsOf(found []violation.Breach) string {
