@@ -99,8 +99,9 @@ func FuzzEdits(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		globs := []string{".orchestration/**"}
 		for _, edited := range []string{addOverride(text, "includes", globs), addYAMLIgnore(text, globs[0]), addFlatIgnores(text, globs)} {
-			rest, kept := edited, true
+			rest := edited
 			for _, c := range []byte(strings.Join(strings.Fields(text), "")) {
+				var kept bool
 				if _, rest, kept = strings.Cut(rest, string([]byte{c})); !kept && edited != "" {
 					t.Fatalf("%q became %q", text, edited)
 				}

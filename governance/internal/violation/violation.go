@@ -194,7 +194,8 @@ func (s *Service) AddBreaches(p *gate.Policy, id, madeBy string, disallowed []ga
 			earlier, stands := all[b.Path]
 			edited := stands && !o.Committed && earlier.editedTo(o.Before)
 			// If the earlier violation has been undone, the edit is all that there is to restore.
-			if stands && !(edited && s.restored(earlier)) {
+			undone := edited && s.restored(earlier)
+			if stands && !undone {
 				if b.Copies = earlier.Copies; edited {
 					b.Copies = cmp.Or(b.Copies, s.newCopiesDir())
 					// The file may be edited and replaced again, so each copy has a folder of its own.

@@ -124,11 +124,12 @@ func (m *measurer) findUncalled(ctx context.Context) error {
 			}
 			tried++
 			outcome, err := m.outcome(ctx, mutated([]*attempt{{statement.Crash, s, NotTried}}), setup{})
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
-			} else if outcome == Survived {
+			case outcome == Survived:
 				s.reach[i], s.Statements[i].NewFunction = notRun, statement.Line
-			} else if outcome == Killed {
+			case outcome == Killed:
 				s.reach[i] = run
 			}
 		}

@@ -32,7 +32,8 @@ func CheckOldTests(ctx context.Context, in Input) (*OldTests, error) {
 	}
 	widest, codeChanged := onNone, false
 	for _, f := range in.Files {
-		if f.Before != nil && changesInlineTests(f) {
+		switch {
+		case f.Before != nil && changesInlineTests(f):
 			if _, ok := testcode.Graft(f.After, f.Before); !ok {
 				return nil, fmt.Errorf("the tests in %s cannot be taken apart from its code", f.Path)
 			}
@@ -41,9 +42,9 @@ func CheckOldTests(ctx context.Context, in Input) (*OldTests, error) {
 			_, before := testcode.Split(f.Before)
 			_, after := testcode.Split(f.After)
 			widest = max(widest, effectOf(ctx, changedcode.File{Path: f.Path, Before: bytes.TrimSpace(before), After: bytes.TrimSpace(after)}))
-		} else if testcode.IsTest(f.Path) {
+		case testcode.IsTest(f.Path):
 			widest = max(widest, effectOf(ctx, f))
-		} else {
+		default:
 			codeChanged = codeChanged || changedcode.IsCode(f.Path)
 		}
 	}
