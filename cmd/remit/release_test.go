@@ -17,20 +17,36 @@ import (
 	"remit/trace"
 )
 
-// firstRelease holds what the first release promised and stored. It never changes.
-const firstRelease = "../../testdata/release-1/"
+// release is the folder that holds what a release promised and stored. It never changes.
+type release string
 
-func readFrozen(t *testing.T, name string) string {
+const (
+	firstRelease  release = "../../testdata/release-1/"
+	secondRelease release = "../../testdata/release-2/"
+)
+
+func forEachRelease(t *testing.T, test func(*testing.T, release)) {
+	t.Parallel()
+	for _, each := range []release{firstRelease, secondRelease} {
+		t.Run(filepath.Base(string(each)), func(t *testing.T) {
+			t.Parallel()
+			test(t, each)
+		})
+	}
+}
+
+func (rel release) read(t *testing.T, name string) string {
 	t.Helper()
-	data, err := os.ReadFile(firstRelease + name)
+	data, err := os.ReadFile(string(rel) + name)
 	must(t, err)
 	return string(data)
 }
 
-func TestReleasedToolsAreStillServed(t *testing.T) {
-	t.Parallel()
+func TestReleasedToolsAreStillServed(t *testing.T) { forEachRelease(t, toolsAreServed) }
+
+func toolsAreServed(t *testing.T, rel release) {
 	var promised []*mcp.Tool
-	must(t, json.Unmarshal([]byte(readFrozen(t, "tools.json")), &promised))
+	must(t, json.Unmarshal([]byte(rel.read(t, "tools.json")), &promised))
 	served := listedTools(t, remittest.NewFolder(t, nil).Connect())
 	for _, old := range promised {
 		i := slices.IndexFunc(served, func(tool *mcp.Tool) bool { return tool.Name == old.Name })
@@ -68,9 +84,12 @@ func mustStillAccept(t *testing.T, name string, was, is *jsonschema.Schema) {
 }
 
 func TestReleasedResourcesAndPromptsAreStillServed(t *testing.T) {
-	t.Parallel()
+	forEachRelease(t, resourcesAndPromptsAreServed)
+}
+
+func resourcesAndPromptsAreServed(t *testing.T, rel release) {
 	page := referenceOfMCP(t)
-	_, promised, _ := strings.Cut(readFrozen(t, "reference-mcp.md"), "## Resources")
+	_, promised, _ := strings.Cut(rel.read(t, "reference-mcp.md"), "## Resources")
 	for line := range strings.Lines(promised) {
 		if cells := strings.Split(line, " | "); strings.HasPrefix(line, "| `") {
 			mustContain(t, page, cells[0]+" | "+cells[1]) // with its type, or its arguments
@@ -79,8 +98,11 @@ func TestReleasedResourcesAndPromptsAreStillServed(t *testing.T) {
 }
 
 func TestReleasedCommandsAndFlagsAreStillTaken(t *testing.T) {
-	t.Parallel()
-	sections := strings.Split(readFrozen(t, "reference-cli.md"), "\n## remit ")
+	forEachRelease(t, commandsAndFlagsAreTaken)
+}
+
+func commandsAndFlagsAreTaken(t *testing.T, rel release) {
+	sections := strings.Split(rel.read(t, "reference-cli.md"), "\n## remit ")
 	for _, section := range sections[1:] {
 		name, help, _ := strings.Cut(section, "\n")
 		cmd, rest, err := new(app).rootCommand().Find(strings.Fields(name))
@@ -96,20 +118,20 @@ func TestReleasedCommandsAndFlagsAreStillTaken(t *testing.T) {
 	}
 }
 
-// storedByFirstRelease unpacks a repository, local state and all, in which the
-// first release used every format that it stores.
-func storedByFirstRelease(t *testing.T) *remittest.Repo {
+// stored unpacks a repository, local state and all, in which the release used the formats that it stores.
+func (rel release) stored(t *testing.T) *remittest.Repo {
 	t.Helper()
-	archive, err := filepath.Abs(firstRelease + "stored.tar.gz")
+	archive, err := filepath.Abs(string(rel) + "stored.tar.gz")
 	must(t, err)
 	r := remittest.NewFolder(t, nil)
 	r.Run("tar", "--no-same-owner", "-xzf", archive).OK()
 	return r
 }
 
-func TestWhatTheFirstReleaseStoredStillOpens(t *testing.T) {
-	t.Parallel()
-	r := storedByFirstRelease(t)
+func TestWhatAReleaseStoredStillOpens(t *testing.T) { forEachRelease(t, storedStateOpens) }
+
+func storedStateOpens(t *testing.T, rel release) {
+	r := rel.stored(t)
 	for command, says := range map[string]string{
 		"trace verify":              "intact",
 		"intent list":               "PHASED",
@@ -125,17 +147,31 @@ func TestWhatTheFirstReleaseStoredStillOpens(t *testing.T) {
 		"intent revert NOTES":       "notes/a.txt",
 		"trace log --shared --json": `"action":"receipt"`,
 	} {
-		mustContain(t, storedByFirstRelease(t).Remit(strings.Fields(command)...).Stdout, says)
+		mustContain(t, rel.stored(t).Remit(strings.Fields(command)...).Stdout, says)
 	}
 	c := r.Connect()
 	mustContain(t, c.Select("NOTES").Text, "Notes end in a line feed.")
 	profile, err := c.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "remit://profile"})
 	must(t, err)
 	mustContain(t, profile.Contents[0].Text, "python")
+	stored := len(r.Records(trace.Approval))
 	r.Remit("approve", needsApproval(c, "delete_file", atPath("notes/old.txt"))).OK()
 	c.OK("delete_file", atPath("notes/old.txt"))
-	mustEqual(t, "the requests ever made", len(r.Records(trace.Approval)), 3) // the stored one, approved, used
+	mustEqual(t, "the new records of requests", len(r.Records(trace.Approval))-stored, 2) // the stored one was approved and used
 	r.Remit("trace", "verify").OK()
+}
+
+func TestWhatTheSecondReleaseAddedStillOpens(t *testing.T) {
+	t.Parallel()
+	r := secondRelease.stored(t)
+	mustContain(t, r.Remit("intent", "show", "PROVEN").OK(), "holds", "caught 1 of 1 mutant")
+	mustContain(t, r.Remit("trace", "log", "--intent", "ARCHIVED").OK(), "Archived")
+	mustContain(t, r.Remit("approvals").OK(), "rm lib/scrap.txt")
+	mustContain(t, r.Remit("exec", "seq 2 >>lib/small.txt").Stderr, string(fault.BudgetExceeded)) // one of its two lines is spent
+	mustContain(t, r.Remit("audit", "main~2", "--require-receipt").Stdout, "PROVEN", "caught 1 of 1 mutant")
+	r.Remit("resolve", "--restore").OK()
+	mustEqual(t, "the restored file", r.Read("other.txt"), "other\n")
+	mustContain(t, r.Remit("intent", "complete", "SMALL").OK(), "a person has accepted the failure of red")
 }
 
 func TestANewerFormatIsRefusedClearly(t *testing.T) {
@@ -151,7 +187,7 @@ func TestANewerFormatIsRefusedClearly(t *testing.T) {
 		{".git/remit/main/journal/*", "intent revert NOTES"},
 		{".git/remit/main/requests/*.json", "approvals"},
 	} {
-		r := storedByFirstRelease(t)
+		r := firstRelease.stored(t)
 		names, _ := filepath.Glob(r.Path(each.files))
 		for _, name := range names {
 			r.Write(name, regexp.MustCompile(`(version"?: ?"?)1`).ReplaceAllString(r.Read(name), "${1}7"))

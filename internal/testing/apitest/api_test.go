@@ -53,15 +53,17 @@ func dependOnSources(t *testing.T) {
 	}
 }
 
-func TestFirstReleaseIsStillExported(t *testing.T) {
+func TestWhatWasReleasedIsStillExported(t *testing.T) {
 	dependOnSources(t)
-	frozen, err := os.ReadFile(filepath.Join(root, "testdata", "api", "release-1.txt"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	want := strings.Split(strings.TrimSpace(string(frozen)), "\n")
-	for _, line := range missing(want, topLevelFeatures(t)) {
-		t.Errorf("removed or changed since the first release: %s", line)
+	exported := topLevelFeatures(t)
+	for _, release := range []string{"release-1", "release-2"} {
+		frozen, err := os.ReadFile(filepath.Join(root, "testdata", "api", release+".txt"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, line := range missing(strings.Split(strings.TrimSpace(string(frozen)), "\n"), exported) {
+			t.Errorf("removed or changed since %s: %s", release, line)
+		}
 	}
 }
 
