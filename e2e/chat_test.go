@@ -115,8 +115,12 @@ func TestChatTelegram(t *testing.T) {
 	chatAwait(t, "is queued for claude")
 	question := chatAwait(t, "After how many days?")
 
-	// A reply finds its question after a crash.
+	// A reply finds its question after a crash. The bridge does one thing at a time, so once it answers, it has stored the question.
+	chatWrite(t, chatOwner, "/help", 0)
+	help := chatAwait(t, "Write what you want done")
 	killBridge()
+	// The emulator hands out a message only once, even to the last poll of a bridge that is dead. This lets that poll go first.
+	chatAwait(t, "Write what you want done")
 	chatWrite(t, chatOwner, "Thirty", question.Get("messageId").Int())
 	bridge()
 	chatAwait(t, "has completed", "new auth/days.txt", "build passed", "Tokens now expire.")
@@ -136,7 +140,7 @@ func TestChatTelegram(t *testing.T) {
 		t.Errorf("an agent's text may be read as markup: %s", request)
 	}
 	// The new emulator counts from 1 again, so the bridge takes its first messages for repeats.
-	for range question.Get("messageId").Int() + 1 {
+	for range help.Get("messageId").Int() + 1 {
 		chatWrite(t, 666, "/approve "+id, 0)
 	}
 	chatWrite(t, chatOwner, "/approve "+id, 0)
