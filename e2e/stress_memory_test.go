@@ -16,7 +16,8 @@ import (
 func TestStressMemoryCap(t *testing.T) {
 	r := stressRepo(t)
 	r.Run("truncate", "-s", "4G", ".git/huge").OK()
-	server := r.Command("prlimit", "--data=536870912", "remit", "serve", "--intent", "A", "--patience", "5m")
+	// The cap is 768 MiB. It counts the whole of each thread's stack, used or not, so those get 1 MiB.
+	server := r.Command("prlimit", "--data=805306368", "--stack=1048576", "remit", "serve", "--intent", "A", "--patience", "5m")
 	server.Stderr = t.Output()
 	c := remittest.Dial(t, &mcp.CommandTransport{Command: server}, remittest.Options{})
 
