@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remit/internal/fault"
+	"remit/internal/text/plainjson"
 )
 
 const (
@@ -39,7 +40,7 @@ func refusal(err error, advice string) *mcp.CallToolResult {
 // result gives a value as text and as structured content, since some clients
 // show only one of them.
 func result(out any, advice string) *mcp.CallToolResult {
-	structured, err := encode(out)
+	structured, err := plainjson.Marshal(out)
 	if err != nil {
 		return refusal(err, "")
 	}
@@ -67,16 +68,8 @@ func result(out any, advice string) *mcp.CallToolResult {
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, StructuredContent: json.RawMessage(structured)}
 }
 
-func encode(value any) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes()), err
-}
-
 func withMember(object []byte, key, text string) []byte {
-	value, _ := encode(text) // a string always encodes
+	value, _ := plainjson.Marshal(text) // a string always encodes
 	object = object[:len(object)-1]
 	if len(object) > 1 {
 		object = append(object, ',')
@@ -94,7 +87,7 @@ func shrink(structured []byte) []byte {
 	decoder.UseNumber()
 	_ = decoder.Decode(&tree) // it was just encoded
 	for items, chars := 512, 16_000; ; items, chars = items*3/4, chars*3/4 {
-		cut, _ := encode(bounded(tree, max(items, 1), max(chars, 400)))
+		cut, _ := plainjson.Marshal(bounded(tree, max(items, 1), max(chars, 400)))
 		if len(cut)+wireSize(string(cut)) <= maxResultBytes-2*len(cutNotice)-100 || chars == 0 {
 			return withMember(cut, "cut", cutNotice)
 		}
@@ -164,7 +157,7 @@ func page[T any](items []T, offset int) (shown []T, next int) {
 	shown = []T{}
 	room := pageBytes * 9 / 10
 	for i := offset; i < len(items); i++ {
-		encoded, _ := encode(items[i]) // if it does not encode, neither will the result
+		encoded, _ := plainjson.Marshal(items[i]) // if it does not encode, neither will the result
 		room -= wireSize(string(encoded)) + 1
 		if room < 0 && len(shown) > 0 {
 			return shown, i

@@ -11,6 +11,7 @@ import (
 	"remit/internal/task"
 	"remit/internal/task/agent"
 	"remit/internal/task/delegate"
+	"remit/internal/text/plainjson"
 )
 
 // delegated is the kind of a task that an agent does.
@@ -61,7 +62,7 @@ func delegatedView(t task.Task) taskView {
 		v.Next = "Call task_status with this taskId, and wait: 45000."
 	}
 	if t.Result != nil {
-		v.Result, _ = json.Marshal(t.Result) // it was read from JSON
+		v.Result, _ = plainjson.Marshal(t.Result) // it was read from JSON
 	}
 	return v
 }

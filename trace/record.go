@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"time"
 
+	"remit/internal/text/plainjson"
 	"remit/internal/workspace"
 )
 
@@ -164,13 +165,10 @@ const (
 // seal sets the record's hash and returns its line, which ends in that hash.
 func (r *Record) seal() ([]byte, error) {
 	r.Hash = ""
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(r); err != nil {
+	body, err := plainjson.Marshal(r)
+	if err != nil {
 		return nil, err
 	}
-	body := bytes.TrimSuffix(line.Bytes(), []byte("\n"))
 	r.Hash = workspace.Hash(body)
 	return fmt.Appendf(body[:len(body)-1], "%s%s\"}\n", hashMember, r.Hash), nil
 }

@@ -71,8 +71,8 @@ checks:
              internal/command/sibling]
         - name: basics
           paths:
-            [internal/text/lazy, internal/text/mask, internal/text/prefilter, internal/text/term, internal/text/textdiff,
-             internal/text/words, internal/text/winpath, internal/fault, internal/version]
+            [internal/text/lazy, internal/text/mask, internal/text/plainjson, internal/text/prefilter, internal/text/term,
+             internal/text/textdiff, internal/text/words, internal/text/winpath, internal/fault, internal/version]
 
   - id: gate-is-pure
     description: The gate reads no file and starts no program, so a verdict depends only on its arguments.

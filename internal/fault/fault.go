@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+
+	"remit/internal/text/plainjson"
 )
 
 // Code names a kind of refusal. The values are part of remit's interface.
@@ -87,11 +89,11 @@ func (e *Error) Unwrap() error { return e.cause }
 // MarshalJSON gives the error object of the interface: code, message and next
 // first, then the details.
 func (e *Error) MarshalJSON() ([]byte, error) {
-	head, err := json.Marshal(fields{e.Code, e.Message, e.Next})
+	head, err := plainjson.Marshal(fields{e.Code, e.Message, e.Next})
 	if err != nil || len(e.Details) == 0 {
 		return head, err
 	}
-	details, err := json.Marshal(e.Details)
+	details, err := plainjson.Marshal(e.Details)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"remit/internal/clients"
 	"remit/internal/fault"
+	"remit/internal/text/plainjson"
 )
 
 // reply is a hook's answer in remit's terms. It has no way to say "allow":
@@ -21,13 +22,11 @@ type reply struct {
 
 // refusal gives the same JSON that remit's own tools refuse with.
 func refusal(err error) reply {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(map[string]*fault.Error{"error": fault.From(err)}) != nil {
+	text, encodeErr := plainjson.Marshal(map[string]*fault.Error{"error": fault.From(err)})
+	if encodeErr != nil {
 		return reply{refuse: err.Error()}
 	}
-	return reply{refuse: strings.TrimSpace(text.String())}
+	return reply{refuse: string(text)}
 }
 
 // told words an error that comes too late to refuse anything, for both the agent and the person.

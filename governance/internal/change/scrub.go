@@ -6,6 +6,7 @@ import (
 
 	"remit/governance/internal/gate"
 	"remit/internal/text/mask"
+	"remit/internal/text/plainjson"
 )
 
 // scrub encodes a payload with every string in it masked.
@@ -23,11 +24,7 @@ func (s *Store) scrub(payload gate.Payload) (json.RawMessage, error) {
 	if err := decoder.Decode(&tree); err != nil {
 		return nil, err
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(s.masked(tree))
-	return bytes.TrimSpace(out.Bytes()), err
+	return plainjson.Marshal(s.masked(tree))
 }
 
 func (s *Store) masked(value any) any {

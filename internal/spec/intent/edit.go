@@ -1,7 +1,6 @@
 package intent
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -12,6 +11,7 @@ import (
 
 	"remit/internal/fault"
 	"remit/internal/spec/yamlfile"
+	"remit/internal/text/plainjson"
 )
 
 // SetStatus returns a file of intents with one intent's status changed.
@@ -241,11 +241,8 @@ func scalar(text string) string {
 }
 
 func quote(text string) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSuffix(out.String(), "\n")
+	quoted, _ := plainjson.Marshal(text) // a string always encodes
+	return string(quoted)
 }
 
 func quoteAll(texts []string) string {
