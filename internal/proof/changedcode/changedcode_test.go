@@ -57,6 +57,8 @@ func TestTheseAreChanges(t *testing.T) {
 		"an exported flag":   {"a.js", "exports.on = false", "exports.on = true", "1"},
 		"swapped parameters": {"a.js", "exports.sub = (a, b) => a - b", "exports.sub = (b, a) => a - b", "1"},
 		"a false header":     {"a.js", "a()", "// @generated\nb()", "2"},
+		"quotes in a string": {"a.js", `f('a')`, `f('"a"')`, "1"},
+		"a prefix's letter":  {"a.py", `f('ra')`, `f(r'a')`, "1"},
 		"grouping":           {"a.js", "f((a + b) * c)", "f(a + b * c)", "1"},
 		"indentation":        {"a.py", "if a:\n    b()\nc()\n", "if a:\n    b()\n    c()\n", "3"},
 		"a default value":    {"a.py", "def a(x=1):\n    return x\n", "def a(x=2):\n    return x\n", "1"},

@@ -114,8 +114,8 @@ func (s *statement) addToken(n, parent syntax.Node) {
 	case (text == "(" || text == ")") && parent.Type() == "parenthesized_expression":
 		return
 	case isString(n):
-		quote := max(strings.IndexAny(text, "\"'`"), 0) // Python puts letters before it, as in r'…'.
-		text = `"` + strings.ToLower(text[:quote]) + strings.Trim(text[quote:], "\"'`")
+		prefix, content := syntax.SplitString(text)
+		text = `"` + strings.ToLower(prefix) + `"` + content
 	case n.Type() == "identifier" && n != parent.Field("attribute"):
 		s.names = append(s.names, text)
 	}

@@ -31,7 +31,7 @@ func (r *treeReader) script(n syntax.Node) {
 	}
 	r.calls = slices.DeleteFunc(r.calls, func(c call) bool { return c.contains(at(n)) && c.end == at(n).end && slices.Equal(c.names, chain(n)) })
 	marks := slices.Clone(names[1:])
-	test := function{span: at(n), name: strings.Trim(args[0].Text(), "\"'`")}
+	test := function{span: at(n), name: scriptText(args[0])}
 	head := at(callee)
 	var params []string
 	for _, arg := range args {

@@ -150,7 +150,7 @@ func (r *treeReader) forEach(n syntax.Node) {
 func (r *treeReader) object(n syntax.Node) {
 	for _, pair := range operands(n) {
 		if key, value := pair.Field("key"), pair.Field("value"); is(pair, "pair") {
-			r.records[at(n)] = append(r.records[at(n)], field{strings.Trim(key.Text(), `"'`), at(value)})
+			r.records[at(n)] = append(r.records[at(n)], field{scriptText(key), at(value)})
 			r.branches = append(r.branches, branch{test: at(key), result: at(value), value: true, entry: true})
 		}
 	}

@@ -52,14 +52,22 @@ var hexEscape = lazy.Regexp(`\\(x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{
 
 // unquoted returns a string's prefix and content, normalized.
 func unquoted(text string) string {
-	start := strings.IndexAny(text, "\"'`")
-	if start < 0 {
-		return text
+	prefix, content := syntax.SplitString(text)
+	return strings.Trim(strings.ToLower(prefix), "u") + hexEscape().ReplaceAllStringFunc(content, strings.ToLower)
+}
+
+var scriptEscape = lazy.Regexp(`\\(x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|.)`)
+
+// scriptText returns the value of a JavaScript string, which is what a runner reports as a test's name. For anything else it returns the source.
+func scriptText(n syntax.Node) string {
+	if !isText(n) {
+		return n.Text()
 	}
-	quote := text[start : start+1]
-	if triple := strings.Repeat(quote, 3); strings.HasPrefix(text[start:], triple) {
-		quote = triple
-	}
-	content := strings.TrimSuffix(text[start+len(quote):], quote)
-	return strings.Trim(strings.ToLower(text[:start]), "u") + hexEscape().ReplaceAllStringFunc(content, strings.ToLower)
+	_, content := syntax.SplitString(n.Text())
+	return scriptEscape().ReplaceAllStringFunc(content, func(escape string) string {
+		if char, _, _, err := strconv.UnquoteChar(escape, 0); err == nil && escape != `\a` { // JavaScript has no bell
+			return string(char)
+		}
+		return escape[1:]
+	})
 }

@@ -301,8 +301,9 @@ func TestAStartThatCannotRun(t *testing.T) {
 		"vendor/b/b_test.go": file("package b\nfunc TestTheirs(t *testing.T) {\n" + goCheck + "}\n"),
 		tsTest:               file("describe('cart', () => {\n" + tsPay + "});\n"),
 		pyTest:               file(pyRaise),
+		"quotes.test.js":     file(`it('"a\\b" isn\'t "\u00e9"', () => { expect(f()).toBe(1) })`),
 	})
-	ran := []string{"TestTotal", "cart › rejects", "test_negative"}
+	ran := []string{"TestTotal", "cart › rejects", "test_negative", `"a\b" isn't "é"`}
 	if found := (Result{}).RanOf(list, ran); err != nil || found != nil {
 		t.Errorf("all ran: %v, %v", found, err)
 	}
