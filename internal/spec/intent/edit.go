@@ -116,6 +116,9 @@ func (s source) replaceValue(old *yaml.Node, text string) source {
 }
 
 func (s source) insertMember(mapping *yaml.Node, key, value string) source {
+	if len(mapping.Content) == 0 {
+		return s.insertFirst(mapping, key+": "+value)
+	}
 	first := mapping.Content[0]
 	if mapping.Style&yaml.FlowStyle != 0 {
 		if first.Style == yaml.DoubleQuotedStyle && value[0] != '[' { // a JSON file must stay valid JSON

@@ -150,6 +150,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Add([]byte("id: A\nstanding: true\nowned_scope: ['**']\nbudget: {files: 3, lines: 30}\n"))
+	f.Add([]byte("{}"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = ParseIgnore(data)
 		const own = Dir + "/A.yaml"
