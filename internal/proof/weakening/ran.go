@@ -16,7 +16,26 @@ const maxNamed = 10
 // Ran compares the names of the tests that the runner really ran, before and
 // after. That catches whatever hides a test without touching it.
 func (r Result) Ran(before, after []string) []Finding {
-	return fewer(r.missing(before, after), "%d of the %d tests that ran at the start no longer run", len(before))
+	missing := r.missing(before, after)
+	if r.fixturesChanged {
+		missing = withoutRenumbered(missing, before, after)
+	}
+	return fewer(missing, "%d of the %d tests that ran at the start no longer run", len(before))
+}
+
+var digits = lazy.Regexp(`\d+`)
+
+// withoutRenumbered leaves out a missing test if as many tests as before have its name, numbers aside. Tests that are
+// named after their place in a fixture, such as "line 12", get other numbers when the fixture grows.
+func withoutRenumbered(missing, before, after []string) []string {
+	gained := map[string]int{}
+	for _, name := range after {
+		gained[digits().ReplaceAllString(name, "0")]++
+	}
+	for _, name := range before {
+		gained[digits().ReplaceAllString(name, "0")]--
+	}
+	return slices.DeleteFunc(missing, func(name string) bool { return gained[digits().ReplaceAllString(name, "0")] >= 0 })
 }
 
 // RanOf is like [Result.Ran] when the starting state's tests could not be run, so their names come from its source. If

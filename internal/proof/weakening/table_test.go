@@ -270,6 +270,21 @@ func TestFewerTestsRun(t *testing.T) {
 	}
 }
 
+func TestAFixtureThatGrowsRenumbersItsTests(t *testing.T) {
+	grown := compare(t, add("testdata/links.txt", "example.com\n"))
+	before := []string{"links › line 3", "links › line 5", "other › line 1"}
+	moved := []string{"links › line 3", "links › line 4", "links › line 6", "other › line 1"}
+	if found := grown.Ran(before, moved); found != nil {
+		t.Errorf("adding a case asked: %v", found)
+	}
+	if found := grown.Ran(before, moved[:3]); len(found) != 1 || found[0].Before != "other › line 1" {
+		t.Errorf("another group's new case hid the loss: %v", found)
+	}
+	if found := (Result{}).Ran(before, moved); len(found) != 1 {
+		t.Errorf("with no change to a fixture: %v", found)
+	}
+}
+
 func TestATableRunsUnderItsTemplate(t *testing.T) {
 	for _, template := range []string{"adds ${n}", "adds %d", "adds $n"} {
 		table := Result{renamedTo: map[string][]string{"one": {template}, "two": {template}}}

@@ -83,6 +83,8 @@ type Result struct {
 	// renamedTo maps each test whose name is gone to the tests that took over its claims. A test that lost a claim
 	// maps to nil, and has a finding instead.
 	renamedTo map[string][]string
+	// fixturesChanged is set if a file that tests read has changed. Tests that are made from it may have new numbers.
+	fixturesChanged bool
 }
 
 // Compare returns what the change weakened.
@@ -100,6 +102,7 @@ func Compare(ctx context.Context, c Input) (Result, error) {
 		return Result{}, err
 	}
 	result := compareTests(before, after)
+	result.fixturesChanged = slices.ContainsFunc(c.Paths, isFixture)
 	result.Findings = slices.Concat(result.Findings, special, runnerProbes(before, after), newSuppressions(before, after), changedFixtures(c), changedRecipes(c))
 	slices.SortStableFunc(result.Findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	result.Findings = slices.Compact(result.Findings)
