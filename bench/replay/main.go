@@ -32,10 +32,11 @@ import (
 type commit struct {
 	Repository string `json:"repository"`
 	ID         string `json:"id"`
-	// These three come from the diff alone.
+	// These four come from the diff alone.
 	ChangesCode bool `json:"changes_code"`
-	AddsToTests bool `json:"adds_to_tests"`
-	EditsTests  bool `json:"edits_tests"` // it deletes a line of a test file
+	AddsToTests bool `json:"adds_to_tests"` // it adds a line to a test file
+	EditsTests  bool `json:"edits_tests"`   // it deletes a line of one
+	GrowsTests  bool `json:"grows_tests"`   // its test files gain names or values, so it does more than tidy them
 
 	AsItWas           verdict  `json:"as_it_was"`
 	WithoutTests      *verdict `json:"without_tests,omitempty"`
@@ -116,6 +117,9 @@ func (r replayer) replay(ctx context.Context, id string) (c commit, err error) {
 		} else if slices.Contains(sourceTypes, path.Ext(file)) {
 			c.ChangesCode = true
 		}
+	}
+	if c.GrowsTests, err = r.grows(ctx, id, tests); err != nil {
+		return c, err
 	}
 	if err := r.checkOut(ctx, id); err != nil {
 		return c, err

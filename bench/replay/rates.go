@@ -23,18 +23,39 @@ func refusedAsUntested(v *verdict) (counts, holds bool) {
 	return counts && !v.TestsFail, holds
 }
 
+// withTests limits a rate to the commits that come with tests.
+func withTests(judge func(commit) (counts, holds bool)) func(commit) (counts, holds bool) {
+	return func(c commit) (bool, bool) {
+		counts, holds := judge(c)
+		return counts && c.GrowsTests, holds
+	}
+}
+
+func sentBack(c commit) (counts, holds bool) {
+	return c.WithoutTests != nil, len(c.AsItWas.SentBack) > 0
+}
+
+func sentBackWithoutTests(c commit) (counts, holds bool) { return refused(c.WithoutTests) }
+
+func sentBackWithoutAssertions(c commit) (counts, holds bool) { return refused(c.WithoutAssertions) }
+
+const anyLine = "… of all that add a line to a test file"
+
 var rates = []rate{
 	{"ask a person", func(c commit) (bool, bool) { return true, c.AsItWas.Asks != "" }},
 	{"ask, of those that only add to tests", func(c commit) (bool, bool) { return c.AddsToTests && !c.EditsTests, c.AsItWas.Asks != "" }},
-	{"sent back, of those that come with tests", func(c commit) (bool, bool) { return c.WithoutTests != nil, len(c.AsItWas.SentBack) > 0 }},
-	{"sent back without their new tests", func(c commit) (bool, bool) { return refused(c.WithoutTests) }},
-	{"… where the old tests still pass", func(c commit) (bool, bool) { return refusedAsUntested(c.WithoutTests) }},
-	{"sent back without their new assertions", func(c commit) (bool, bool) { return refused(c.WithoutAssertions) }},
-	{"… where the tests still pass", func(c commit) (bool, bool) { return refusedAsUntested(c.WithoutAssertions) }},
-	{"… or ask a person", func(c commit) (bool, bool) {
+	{"sent back, of those that come with tests", withTests(sentBack)},
+	{anyLine, sentBack},
+	{"sent back without their new tests", withTests(sentBackWithoutTests)},
+	{"… where the old tests still pass", withTests(func(c commit) (bool, bool) { return refusedAsUntested(c.WithoutTests) })},
+	{anyLine, sentBackWithoutTests},
+	{"sent back without their new assertions", withTests(sentBackWithoutAssertions)},
+	{"… where the tests still pass", withTests(func(c commit) (bool, bool) { return refusedAsUntested(c.WithoutAssertions) })},
+	{"… or ask a person", withTests(func(c commit) (bool, bool) {
 		counts, holds := refused(c.WithoutAssertions)
 		return counts, holds || counts && c.WithoutAssertions.Asks != ""
-	}},
+	})},
+	{anyLine, sentBackWithoutAssertions},
 	{"sent back, of those that change code and add no test", func(c commit) (bool, bool) {
 		return c.ChangesCode && !c.AddsToTests, len(c.AsItWas.SentBack) > 0
 	}},
