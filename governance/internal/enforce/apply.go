@@ -106,8 +106,12 @@ func (s *Service) commitPermit(w *trace.Writer, permit *gate.Permit) (*Outcome, 
 		return nil, err
 	}
 	out := &Outcome{TraceID: record.ID, Class: record.MutationClass, Warnings: Waived(permit.Waived())}
-	out.Warnings = append(out.Warnings, s.reminder(permit.Policy(), permit.Change())...)
-	if err := s.spend(permit.Policy(), permit.Change()); err != nil {
+	first, err := s.spend(permit.Policy(), permit.Change())
+	// Nothing else would tell an agent that small fixes need a receipt too, since it has selected no intent.
+	if id := permit.Change().Intent; first && id == permit.Policy().Config.DefaultIntent {
+		out.Warnings = append(out.Warnings, "This is recorded under "+id+". Call complete_intent before you commit, so that it is checked and gets a receipt.")
+	}
+	if err != nil {
 		out.Warnings = append(out.Warnings, "The change was made, but could not be counted against the budget: "+err.Error())
 	}
 	return out, nil

@@ -43,27 +43,15 @@ func (s *Service) spending(p *gate.Policy, id string, onDisk []gate.File) (gate.
 	}), nil
 }
 
-// reminder tells an agent, at its first change under the default intent since the last commit, that small fixes need a
-// receipt too. Nothing else would, since it has selected no intent.
-func (s *Service) reminder(p *gate.Policy, c gate.Change) []string {
-	if c.Intent != p.Config.DefaultIntent || !hasBudget(p, c.Intent) {
-		return nil
-	}
-	if before, err := s.spending(p, c.Intent, c.Files); err != nil || len(before) > 0 {
-		return nil
-	}
-	return []string{"This is recorded under " + c.Intent + ". Call complete_intent before you commit, so that it is checked and gets a receipt."}
-}
-
-// spend adds a change that has just been made to its intent's spending. The caller
-// holds the lock.
-func (s *Service) spend(p *gate.Policy, c gate.Change) error {
+// spend adds a change that has just been made to its intent's spending, and reports whether it is
+// the first since the last commit. The caller holds the lock.
+func (s *Service) spend(p *gate.Policy, c gate.Change) (first bool, err error) {
 	if !hasBudget(p, c.Intent) {
-		return nil
+		return false, nil
 	}
 	before, err := s.spending(p, c.Intent, c.Files)
 	if err != nil {
-		return err
+		return false, err
 	}
-	return s.budgets().Put(c.Intent, spent{s.store.Head().Revision, before.With(c.Files)})
+	return len(before) == 0, s.budgets().Put(c.Intent, spent{s.store.Head().Revision, before.With(c.Files)})
 }
