@@ -3,7 +3,6 @@ package snapshot
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -118,25 +117,23 @@ func (s *session) merge(ctx context.Context, base string, ours Tree, theirs stri
 	}
 	objects := s.git.Objects(ctx)
 	defer objects.Close()
-	var updates bytes.Buffer
+	var updates []git.Difference
 	for _, d := range differences {
 		hash, wasWritten := written[d.Path]
 		if slices.Contains(except, d.Path) || wasWritten && hash == hashOf(objects, d.After) {
 			continue
 		}
-		result, ourID := d.After, ourIDs[d.Path]
+		ourID := ourIDs[d.Path]
 		changedHere := ourID != "" && d.Before.Exists() && ourID != d.Before.ID
-		if !result.Exists() {
-			result = git.Entry{Mode: "0", ID: d.Before.ID} // Mode 0 removes the path from the index.
-		} else if changedHere {
+		if d.After.Exists() && changedHere {
 			// A binary file cannot be merged, and stays as theirs.
-			if id, err := s.mergeFile(ctx, objects, ourID, d.Before.ID, result.ID); err == nil {
-				result.ID = id
+			if id, err := s.mergeFile(ctx, objects, ourID, d.Before.ID, d.After.ID); err == nil {
+				d.After.ID = id
 			}
 		}
-		fmt.Fprintf(&updates, "%s %s\t%s\x00", result.Mode, result.ID, d.Path)
+		updates = append(updates, d)
 	}
-	return s.update(ctx, ours, updates.Bytes())
+	return s.update(ctx, ours, updates)
 }
 
 // hashOf returns the [workspace.Hash] of an entry, or "" if it has no content to read.

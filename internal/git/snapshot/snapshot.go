@@ -141,24 +141,22 @@ func (s *Store) Mix(ctx context.Context, tree, other Tree, paths []string) (Tree
 	if err != nil {
 		return "", err
 	}
-	var updates bytes.Buffer
+	return session.update(ctx, tree, slices.DeleteFunc(differences, func(d git.Difference) bool { return !slices.Contains(paths, d.Path) }))
+}
+
+// update returns a snapshot in which each path of some differences is as it is after them.
+func (s *session) update(ctx context.Context, tree Tree, differences []git.Difference) (Tree, error) {
+	var entries bytes.Buffer
 	for _, d := range differences {
 		if !d.After.Exists() {
 			d.After = git.Entry{Mode: "0", ID: d.Before.ID} // Mode 0 removes the path from the index.
 		}
-		if slices.Contains(paths, d.Path) {
-			fmt.Fprintf(&updates, "%s %s\t%s\x00", d.After.Mode, d.After.ID, d.Path)
-		}
+		fmt.Fprintf(&entries, "%s %s\t%s\x00", d.After.Mode, d.After.ID, d.Path)
 	}
-	return session.update(ctx, tree, updates.Bytes())
-}
-
-// update returns a snapshot with other entries, which are given as `git update-index --index-info` reads them.
-func (s *session) update(ctx context.Context, tree Tree, entries []byte) (Tree, error) {
 	if _, err := s.git.Run(ctx, "read-tree", string(tree)); err != nil {
 		return "", err
 	}
-	if _, err := s.git.Pipe(ctx, entries, "update-index", "--replace", "-z", "--index-info"); err != nil {
+	if _, err := s.git.Pipe(ctx, entries.Bytes(), "update-index", "--replace", "-z", "--index-info"); err != nil {
 		return "", err
 	}
 	return s.write(ctx)
