@@ -50,11 +50,24 @@ func commandHome(t *testing.T) {
 // inBothModes runs a test in the sandbox, where there is one, and without it.
 func inBothModes(t *testing.T, name, config string, test func(*commandFixture)) {
 	for _, how := range []transact.Enforcement{transact.Sandboxed, transact.Unsandboxed} {
-		t.Run(string(how)+"/"+name, func(t *testing.T) {
-			t.Parallel()
-			test(newCommandFixture(t, how, config))
-		})
+		inMode(t, how, string(how)+"/"+name, config, test)
 	}
+}
+
+func sandboxed(t *testing.T, name, config string, test func(*commandFixture)) {
+	inMode(t, transact.Sandboxed, name, config, test)
+}
+
+func unsandboxed(t *testing.T, name, config string, test func(*commandFixture)) {
+	inMode(t, transact.Unsandboxed, name, config, test)
+}
+
+// inMode runs a test beside the others, with a fixture of its own.
+func inMode(t *testing.T, how transact.Enforcement, name, config string, test func(*commandFixture)) {
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		test(newCommandFixture(t, how, config))
+	})
 }
 
 func newCommandFixture(t *testing.T, how transact.Enforcement, config string) *commandFixture {

@@ -14,14 +14,6 @@ import (
 	"remit/internal/fault"
 )
 
-// sandboxed runs a test in the sandbox, beside the others.
-func sandboxed(t *testing.T, name, config string, test func(*commandFixture)) {
-	t.Run(name, func(t *testing.T) {
-		t.Parallel()
-		test(newCommandFixture(t, transact.Sandboxed, config))
-	})
-}
-
 // keeps runs a command with keep_in_scope.
 func (f *commandFixture) keeps(line string) (*Execution, error) {
 	return f.Execute(f.Context(), Command{Line: line, KeepInScope: true})

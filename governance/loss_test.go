@@ -89,14 +89,6 @@ func TestGitDoesNotOverwriteUncommittedWork(t *testing.T) {
 	})
 }
 
-// unsandboxed runs a test without the sandbox, beside the others.
-func unsandboxed(t *testing.T, name, config string, test func(*commandFixture)) {
-	t.Run(name, func(t *testing.T) {
-		t.Parallel()
-		test(newCommandFixture(t, transact.Unsandboxed, config))
-	})
-}
-
 func TestTheLedgerOutlivesCommands(t *testing.T) {
 	commandHome(t)
 	const auto, ledger = "autonomy: autonomous", ".orchestration/agent_trace.jsonl"
