@@ -47,6 +47,9 @@ func (c *Content) Same(other *Content) bool {
 	return (c == nil) == (other == nil) && c.IsLink() == other.IsLink() && bytes.Equal(c.Bytes(), other.Bytes())
 }
 
+// Differ reports whether two contents differ in anything, their modes included.
+func Differ(a, b *Content) bool { return !a.Same(b) || a != nil && a.Mode != b.Mode }
+
 // Hash returns "sha256:" and the hex digest of data. Every hash in remit has this form.
 func Hash(data []byte) string {
 	sum := sha256.Sum256(data)

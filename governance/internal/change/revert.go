@@ -194,7 +194,7 @@ func (s *Store) undo(edits []edit) (changes []gate.File, absent []editID, resolv
 		undone, ok := undoFile(e.File, f.After)
 		if !ok {
 			conflicts[e.Path] = true
-		} else if !differs(f.After, undone) {
+		} else if !workspace.Differ(f.After, undone) {
 			absent = append(absent, e.id)
 		}
 		f.After = undone
@@ -205,15 +205,13 @@ func (s *Store) undo(edits []edit) (changes []gate.File, absent []editID, resolv
 			Then("Nothing was changed. Revert the later intent first, or undo those lines by hand and run this again.")
 	}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if f := files[path]; differs(f.Before, f.After) {
+		if f := files[path]; workspace.Differ(f.Before, f.After) {
 			changes = append(changes, *f)
 		}
 	}
 	slices.Sort(resolved)
 	return changes, absent, slices.Compact(resolved), nil
 }
-
-func differs(a, b *workspace.Content) bool { return !a.Same(b) || a != nil && a.Mode != b.Mode }
 
 // markers counts the lines with which git starts and ends a conflict.
 func markers(c *workspace.Content) (n int) {

@@ -222,9 +222,7 @@ func (x *examiner) isLocalSetting(name string) bool {
 	full := x.site.Workspace.Path(name)
 	info, err := os.Lstat(full)
 	_, written := x.ignored[name]
-	hidden := slices.ContainsFunc(x.site.Hidden, func(top string) bool {
-		return strings.HasPrefix(full+string(filepath.Separator), top+string(filepath.Separator))
-	})
+	hidden := slices.ContainsFunc(x.site.Hidden, func(top string) bool { return workspace.Within(top, full) })
 	return err == nil && info.Mode().IsRegular() && info.Size() <= maxSize && !written && !hidden &&
 		!isSource(name) && !shell.Rebuildable(name) && !workspace.IsOwn(name)
 }

@@ -198,7 +198,7 @@ func (l *Live) Changed(ended bool) (files []File, err error) {
 		if after != nil && after.Mode.IsDir() {
 			after = nil
 		}
-		if !file.before.Same(after) || after != nil && file.before.Mode != after.Mode {
+		if workspace.Differ(file.before, after) {
 			files = append(files, File{Path: p, Before: file.before, After: after})
 		}
 		file.before, file.first = after, time.Now()

@@ -36,7 +36,7 @@ func Merge(ctx context.Context, w *workspace.Workspace, changes []FileDiff) (mer
 			return nil, nil, err
 		case !ok:
 			conflicts = append(conflicts, c.Path)
-		case !after.Same(present) || after != nil && after.Mode != present.Mode:
+		case workspace.Differ(after, present):
 			merged = append(merged, FileDiff{Path: c.Path, Before: present, After: after})
 		}
 	}
